@@ -1,0 +1,38 @@
+"""The one error that bad input raises, and the wording that its messages share."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_MOST_LISTED = 20
+
+
+class InputError(ValueError):
+    """Something the user gave is wrong. The message names the place, the cause and the way out."""
+
+
+@contextmanager
+def at(place: object) -> Iterator[None]:
+    """Put `place` in front of the message of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def listed(names: Iterable[str]) -> str:
+    """Names joined by commas, cut short where there are too many to read."""
+    names = list(names)
+    more = len(names) - _MOST_LISTED
+    return ", ".join(names[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def choices(wrong: str, valid: Iterable[str], what: str) -> str:
+    """The answer to a wrong name: the nearest valid one, then `what` ("Its joints") there are."""
+    valid = list(valid)
+    if not valid:
+        return f"{what}: none."
+    folded = {name.casefold(): name for name in valid}
+    near = difflib.get_close_matches(wrong.casefold(), folded, n=1, cutoff=0.7)
+    hint = f'Did you mean "{folded[near[0]]}"? ' if near else ""
+    return f"{hint}{what} are {listed(valid)}."
