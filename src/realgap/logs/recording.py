@@ -41,6 +41,7 @@ class Recording:
     notes: tuple[str, ...] = ()  # choices made on reading, such as which clock
     warnings: tuple[str, ...] = ()  # what could not be read
     robot_description: str | None = None  # the URDF, where a bag carries one
+    stated_duration: float | None = None  # s; what a data set says of frames that are absent
 
     @property
     def duration(self) -> float | None:
@@ -52,4 +53,4 @@ class Recording:
             if times:
                 span = max(t.max() for t in times) - min(t.min() for t in times)
                 total = (total or 0.0) + float(span)
-        return total
+        return self.stated_duration if total is None else total
