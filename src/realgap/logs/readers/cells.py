@@ -86,7 +86,7 @@ def numbers(field: Field, table: Table) -> Numbers:
         values = np.where(np.isnat(cells), np.nan, nanoseconds / 1e9)
         return Numbers(values, np.zeros(len(cells), bool), values, "s")
     if cells.dtype.kind != "T":
-        return _finite(cells.astype(float), cells)
+        return _finite(np.ascontiguousarray(cells, float), cells)
     try:
         plain = np.where(cells == "", "nan", cells)
         values = plain.astype(float)
@@ -100,8 +100,9 @@ def numbers(field: Field, table: Table) -> Numbers:
 
 def _finite(values: Array, exact: Array) -> Numbers:
     infinite = np.isinf(values)
-    values[infinite] = np.nan
-    return Numbers(values, infinite, exact)
+    return Numbers(
+        np.where(infinite, np.nan, values) if infinite.any() else values, infinite, exact
+    )
 
 
 def _respelled(field: Field, table: Table) -> Numbers:
@@ -131,6 +132,8 @@ def _respelled(field: Field, table: Table) -> Numbers:
 
 def _plain(digits: str, mark: str) -> str:
     group = "," if mark == "." else "."
+    if mark not in digits and not _GROUPED[group].fullmatch(digits):
+        mark, group = group, mark  # A cell typed with the other mark, which can mean nothing else.
     whole, point, fraction = digits.partition(mark)
     if _GROUPED[group].fullmatch(whole):
         whole = whole.replace(group, "")

@@ -44,14 +44,18 @@ def episodes_of(parts: list[Part], request: Request, path: Path) -> list[Episode
     stated = {
         _offered(Field(name, None), part): value
         for part in parts
-        for name, value in part.contents.constants.items()
+        for own in (part.contents.constants, *(table.constants for table in part.tables))
+        for name, value in own.items()
     }
     constants = {field.name: value for field, value in stated.items()}
     if request.columns is None:
         chosen = {field.name: source for field, source in sources.items()}
     else:
         with at(path):
-            chosen = _chosen(request, sources, stated, constants, tables)
+            try:
+                chosen = _chosen(request, sources, stated, constants, tables)
+            except InputError as error:
+                raise InputError(f"{error}{_other_leads(parts)}") from None
 
     series: dict[str, tuple[Part, Series]] = {}
     skipped: dict[Part, list[str]] = {}
@@ -68,6 +72,16 @@ def episodes_of(parts: list[Part], request: Request, path: Path) -> list[Episode
     labels = tables[0].episodes() if len(tables) == 1 else None
     takes = [series] if labels is None else _split(series, labels)
     return [Episode(_aligned(take), constants) for take in takes]
+
+
+def _other_leads(parts: list[Part]) -> str:
+    """Where else a name that was not found may be: in a topic not read, or in what was lost."""
+    topics = sorted(topic for part in parts for topic in part.contents.topics)
+    lost = [warning for part in parts for warning in part.contents.warnings]
+    return "".join(
+        f" {lead}"
+        for lead in [*([f"Its topics are {listed(topics)}."] if topics else []), *lost[:3]]
+    )
 
 
 def _offered(field: Field, part: Part) -> Field:
@@ -120,6 +134,8 @@ def _chosen(
             )
         else:
             message = choices(name, (field.name for field in sources), "Its columns")
+            if not sources:
+                message = "Nothing by that name was recorded."
             if stated:
                 message += f" Its constants are {listed(field.name for field in stated)}."
             raise InputError(f'there is no column "{name}". {message}')
@@ -163,7 +179,7 @@ def _aligned(series: dict[str, tuple[Part, Series]]) -> dict[str, Column]:
     for samples, part in owners.items():
         clock = samples.clock
         if clock is None or not len(clock.seconds):
-            times[samples] = clock and clock.seconds
+            times[samples] = None if clock is None else clock.seconds
         else:
             first = clock.seconds.min()
             late = clock.origin + round(first * 1e9) - origins[part]

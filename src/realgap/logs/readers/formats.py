@@ -3,6 +3,7 @@
 import importlib
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ class Format:
     module: str  # has `read(path, request) -> Contents`, and is imported only when it is needed
     suffixes: tuple[str, ...] = ()
     magic: bytes | None = None  # how a file starts
-    marker: str | None = None  # a pattern that something in a folder matches
+    is_folder: Callable[[Path], bool] | None = None  # whether a folder is one such recording
 
     def read(self, path: Path, request: Request) -> Contents:
         try:
@@ -48,7 +49,38 @@ class Format:
             ) from error
 
 
-FORMATS = (Format("text", "text", (".csv", ".tsv", ".txt", ".dat", ".log", ".tab")),)
+def bag_files(folder: Path) -> list[Path]:
+    """The storage files of a ROS 2 bag, in the order of their numbers."""
+    files = [f for f in folder.iterdir() if re.fullmatch(r"[^.].*\.(db3|mcap)(\.zstd)?", f.name)]
+    plain = [f for f in files if f.suffix != ".zstd" or f.with_suffix("") not in files]
+    return sorted(plain, key=lambda file: (len(file.name), file.name))
+
+
+def _is_bag(folder: Path) -> bool:
+    return (folder / "metadata.yaml").is_file() and bool(bag_files(folder))
+
+
+def _is_data_set(folder: Path) -> bool:
+    meta = folder if folder.resolve().name == "meta" else folder / "meta"
+    return (meta / "info.json").is_file()
+
+
+FORMATS = (
+    Format("text", "text", (".csv", ".tsv", ".txt", ".dat", ".log", ".tab")),
+    Format("JSON", "json_files", (".json", ".jsonl", ".ndjson")),
+    Format("NumPy", "numpy_files", (".npy",), b"\x93NUMPY"),
+    Format("MATLAB", "hdf5", (), b"MATLAB 7.3"),
+    Format("MATLAB", "matlab", (".mat",), b"MATLAB 5.0"),
+    Format("HDF5", "hdf5", (".h5", ".hdf5", ".hdf"), b"\x89HDF"),
+    Format("Parquet", "parquet", (".parquet", ".pq"), b"PAR1"),
+    Format("xlsx", "xlsx", (".xlsx", ".xlsm"), b"PK\x03\x04"),
+    Format("NumPy", "numpy_files", (".npz",), b"PK\x03\x04"),
+    Format("ROS 1 bag", "ros1", (".bag",), b"#ROSBAG"),
+    Format("ROS 2 bag", "ros2", (".mcap",), b"\x89MCAP", _is_bag),
+    Format("ROS 2 bag", "ros2", (".db3",), b"SQLite format 3"),
+    Format("ULog", "ulog", (".ulg", ".ulog"), b"ULog\x01\x12\x35"),
+    Format("LeRobot", "lerobot", is_folder=_is_data_set),
+)
 
 _UNREAD = {
     b"\x1f\x8b": "it is compressed with gzip. Unpack it first.",
@@ -66,7 +98,7 @@ def cause(error: Exception) -> str:
 
 def folder_format(folder: Path) -> Format | None:
     """The format of a folder that is one recording, such as a ROS 2 bag."""
-    return next((f for f in FORMATS if f.marker and any(folder.glob(f.marker))), None)
+    return next((f for f in FORMATS if f.is_folder and f.is_folder(folder)), None)
 
 
 def is_log(path: Path) -> bool:
@@ -102,4 +134,6 @@ def format_of(path: Path) -> Format:
     for magic, reason in _UNREAD.items():
         if start.startswith(magic):
             raise InputError(reason)
+    if start.lstrip().startswith((b'{"', b"[{")) and by_suffix in ([], [FORMATS[0]]):
+        return FORMATS[1]
     return (by_suffix or FORMATS)[0]

@@ -1,6 +1,7 @@
 """Rows of text cells, from a text file or a sheet, as a table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
@@ -24,12 +25,21 @@ def read_grid(
     *,
     row_word: str = "line",
     spaced: bool = False,
+    ragged: bool = False,
     decimal: str | None = None,
 ) -> Table:
-    """`rows` are not blank. `decimal` is the mark to assume where the numbers do not show it."""
+    """`rows` are not blank. `decimal` is the mark to assume where the numbers do not show it.
+
+    Rows are `ragged` if they leave out the empty cells at their end, as a sheet's do.
+    """
     head = list(islice(rows, HEAD))
     limits.hold(max((len(row.cells) for row in head), default=0), limits.COLUMNS, "columns")
+    if ragged:
+        width = max((len(row.cells) for row in head), default=0)
+        head = [row._replace(cells=row.cells + [""] * (width - len(row.cells))) for row in head]
     layout = find_layout(head, spaced=spaced)
+    if ragged:
+        layout = replace(layout, width=width, least=1)
     contents.constants |= layout.constants
     fields = _fields(layout)
     needed = [i for i, f in enumerate(fields) if i < 2 or request.needs(f.name, f.unit)]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from realgap.errors import InputError
 from realgap.logs.readers.cells import MISSING, is_stamp, is_value, is_word
@@ -17,8 +18,7 @@ _SETTING = re.compile(
 _SAMPLE = 40
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     line: int
     cells: list[str]
     comment: bool = False
@@ -109,7 +109,7 @@ def find_layout(rows: list[Row], *, spaced: bool = False) -> Layout:
     width = max(len(headings or ()), filled if headings else usual)
     least = usual if spaced else min([usual, *common])
     remarks = rows[:end] + [row for row in rows[end:first] if row.comment]
-    return Layout(headings, units, start, width, min(least, width), _constants(remarks))
+    return Layout(headings, units, start, width, min(least, width), settings(remarks))
 
 
 def _opens(rows: list[Row], index: int, is_heading: Callable[[Row], bool]) -> bool:
@@ -164,7 +164,7 @@ def _is_units(cells: list[str]) -> bool:
     return bool(units) and 2 * len(units) >= len(stated) + (len(stated) > 2)
 
 
-def _constants(rows: list[Row]) -> dict[str, float]:
+def settings(rows: list[Row]) -> dict[str, float]:
     """Settings above the table: `kp = 40`, `kp: 40`, or a name and a number in two cells."""
     found = {}
     for row in rows:

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +55,12 @@ def read_recording(
             formats.append(format_.name)
         if len(files) == 1 or (is_folder and _alike(files.values())):
             episodes = _one_after_another(files, request)
+            if len(files) > 1:
+                for contents in files.values():
+                    contents.notes.append(
+                        f"The {len(files)} files have the same columns, so each is an episode. "
+                        "If they were recorded together, list them instead of their folder."
+                    )
         else:
             episodes = _side_by_side(files, request, shown if is_folder else None)
     stated = [c.stated_duration for c in files.values() if c.stated_duration is not None]
@@ -88,6 +95,11 @@ def _alike(files: Collection[Contents]) -> bool:
         frozenset(field.name for tables in c.episodes for t in tables for field in t.fields)
         for c in files
     }
+    tables = [table for contents in files for tables in contents.episodes for table in tables]
+    if tables and all(table.unnamed for table in tables):
+        # Without names, only the stamps can tell: the same ones mean the same moments.
+        first: Any = [table.fields[0].cells for table in tables]
+        return len(names) == 1 and not all(np.array_equal(first[0], cells) for cells in first)
     return len(names) == 1
 
 
@@ -105,7 +117,7 @@ def _side_by_side(
 ) -> list[Episode]:
     stems = [file.stem for file in files]
     names = [file.name for file in files]
-    parts = []
+    parts: list[Part] = []
     for file, contents in files.items():
         if len(contents.episodes) != 1:
             raise InputError(f"{file}: it holds several episodes, so it must be read by itself.")

@@ -47,7 +47,10 @@ def read_stamps(field: Field, table: Table) -> Stamps:
     assert cells is not None
     if cells.dtype.kind in "mM":
         ticks = cells.astype(f"{cells.dtype.kind}8[ns]").astype(np.int64)
-        return _from_nanoseconds(field, np.where(np.isnat(cells), None, ticks).tolist())
+        absent = np.isnat(cells)
+        first = int(ticks[absent.argmin()])
+        since = np.where(absent, np.nan, ticks - first)
+        return Stamps(field.name, (field,), Decimal(first), since, "ns", certain=True)
     if cells.dtype.kind == "T":
         sample = cells[cells != ""][:20].tolist()
         if 2 * sum(map(is_stamp, sample)) > len(sample):

@@ -25,10 +25,15 @@ class Request:
         """Each name asked for, with and without a file's stem, a unit and a repeat's number."""
         found = set()
         for asked in [*(self.columns or ()), *([self.time] if self.time else [])]:
-            for name in (asked, asked.partition("/")[2]):
+            for name in (
+                asked,
+                f"/{asked}",
+                asked.partition("/")[2],
+                "/" + asked.partition("/")[2],
+            ):
                 bare = re.sub(r"#\d+$", "", name.strip())
                 found |= {fold(name), fold(bare), fold(split_unit(bare)[0])}
-        return frozenset(found - {""})
+        return frozenset(found - {"", "/"})
 
     def names(self, name: str) -> bool:
         """Whether the column `name` was asked for by name."""
@@ -38,6 +43,11 @@ class Request:
         """Whether a column whose name starts with `prefix` was asked for by name."""
         prefix = fold(prefix)
         return any(spelling.startswith(prefix) for spelling in self._spellings)
+
+    def indices(self, name: str) -> list[int]:
+        """The elements of the array `name` that were asked for, as `name[3]`."""
+        pattern = re.compile(rf"{re.escape(fold(name))}\[(\d{{1,9}})\].*")
+        return sorted({int(m[1]) for m in map(pattern.fullmatch, self._spellings) if m})
 
     def wants(self, name: str) -> bool:
         return self.columns is None or self.names(name)
@@ -82,6 +92,7 @@ class Table:
     row_word: str = "row"
     decimal: str | None = None  # the mark that the file's numbers use, where that is evident
     unnamed: bool = False  # the names are ours, so a clock can be known only by its values
+    constants: dict[str, float] = field(default_factory=dict)  # that hold for its episode alone
 
 
 @dataclass
@@ -94,6 +105,7 @@ class Contents:
     warnings: list[str] = field(default_factory=list)
     robot_description: str | None = None
     stated_duration: float | None = None
+    topics: dict[str, None] = field(default_factory=dict)  # all, whether or not they were read
 
 
 def several(count: int, what: str) -> str:
