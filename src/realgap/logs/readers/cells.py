@@ -15,7 +15,8 @@ TEXT = np.dtypes.StringDType()
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "nat", "-", "--"})
 
 _TRUTH = {"true": "1", "false": "0", "yes": "1", "no": "0", "on": "1", "off": "0"}
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "’": "'"})
+_TYPOGRAPHY = str.maketrans("−–－\u00a0\u202f’．０１２３４５６７８９", "---  '.0123456789")
+_BOOKKEEPERS_MINUS = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
 _PLAIN = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _SPELLED = re.compile(
     r"([-+]?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)(?:[eEdD][-+]?\d+)?)"
@@ -38,9 +39,11 @@ class Numbers:
 
 def _digits(cell: str) -> tuple[str, str | None] | None:
     """The number in a cell, still with its own marks, and the unit behind it."""
-    cell = cell.translate(_TYPOGRAPHY).strip().lstrip("'")
     if len(cell) > 400:
         return None
+    cell = cell.translate(_TYPOGRAPHY).strip().lstrip("'")
+    if negative := _BOOKKEEPERS_MINUS.fullmatch(cell):
+        cell = f"-{negative[1] or negative[2]}"
     if (found := _SPELLED.fullmatch(cell)) and (found[2] is None or is_unit(found[2])):
         return re.sub("[ ']", "", found[1]).lower().replace("d", "e"), found[2]
     if _HEX.fullmatch(cell):
@@ -57,6 +60,11 @@ def is_stamp(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """Whether a cell holds data, as opposed to a name or a remark."""
     return bool(_PLAIN.fullmatch(cell)) or _digits(cell) is not None or is_stamp(cell)
+
+
+def is_figure(cell: str) -> bool:
+    """Whether a cell is a value that could not also be a name, as `on` could."""
+    return is_value(cell) and cell.strip().casefold() not in _TRUTH
 
 
 def is_word(cell: str) -> bool:

@@ -56,6 +56,11 @@ def timing(table: Table, request: Request, notes: list[str]) -> Timing:
         return Timing(Clock("rate", 0, np.arange(table.rows) / request.rate))
     found = sorted(_candidates(table), key=lambda s: (round(_faults(s), 1), -_likeness(s)))
     if not found:
+        notes += [
+            f'"{field.name}" is not taken as the clock: it holds no stamps that advance.'
+            for field in table.fields
+            if table.rows and clock_likeness(field.name, field.unit) == 2
+        ]
         return Timing(None)
     best, *rest = found
     if table.unnamed:
@@ -95,8 +100,10 @@ def _candidates(table: Table) -> list[Stamps]:
         steps = stamps.steps
         forward = (steps > 0).sum() / max((steps != 0).sum(), 1)
         counts_rows = not (stamps.unit or field.name == "t") and (steps == 1).all()
-        if likeness == 2 or fold(field.name) == "time" or field.name == "t":
-            sound = stamps.step > 0 or (table.rows == 1 and not np.isnan(stamps.offsets[0]))
+        if likeness == 2 or field.name == "t":
+            # Kept even if it runs backwards, for `check` to report; but `t` may be a torque.
+            sound = stamps.step > 0 and (likeness == 2 or not 0.3 < forward < 0.7)
+            sound |= table.rows == 1 and not np.isnan(stamps.offsets[0])
         elif likeness or dated:
             sound = forward >= 0.8 and not counts_rows
         else:

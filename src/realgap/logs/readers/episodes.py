@@ -1,5 +1,6 @@
 """The tables of one take, from one file or several, as episodes of named columns."""
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,6 +47,7 @@ def episodes_of(parts: list[Part], request: Request, path: Path) -> list[Episode
         for part in parts
         for own in (part.contents.constants, *(table.constants for table in part.tables))
         for name, value in own.items()
+        if math.isfinite(value)
     }
     constants = {field.name: value for field, value in stated.items()}
     if request.columns is None:
@@ -88,7 +90,7 @@ def _offered(field: Field, part: Part) -> Field:
     if not part.prefix:
         return field
     names = (field.name, *field.aliases)
-    full = [f"{part.prefix}/{name}" for name in names]
+    full = [f"{part.prefix}/{name.lstrip('/')}" for name in names]
     return replace(field, name=full[0], aliases=(*full[1:], *names))
 
 

@@ -69,7 +69,8 @@ def clock_likeness(name: str, unit: str | None) -> int:
     """2 for a heading that says "time" and no more, 1 for one that hints at it, else 0."""
     if time_unit(unit) is None and unit and is_unit(unit) and not re.match("tick|count|-", unit):
         return 0
-    parts = words(name)
+    leaf = re.split(r"[/.](?=\S)", name)[-1]  # `timing/x` is no clock, but `time/s` is
+    parts = words(name if time_unit(leaf) or leaf in ("data", "value") else leaf)
     named = [word for word in parts if not time_unit(word)]
     if len(named) == 1 and _CLOCK_WORD.fullmatch(named[0]):
         return 2

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from realgap.errors import InputError
-from realgap.logs.readers.cells import MISSING, is_stamp, is_value, is_word
+from realgap.logs.readers.cells import MISSING, is_figure, is_stamp, is_value, is_word
 from realgap.logs.readers.headers import is_unit, split_unit
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -43,7 +43,7 @@ def trimmed(cells: list[str]) -> list[str]:
 
 def find_layout(rows: list[Row], *, spaced: bool = False) -> Layout:
     """`rows` are not blank. Where cells are `spaced`, none can be empty, so counts must agree."""
-    valued = [r.cells for r in rows if not r.comment and any(map(is_value, r.cells))]
+    valued = [r.cells for r in rows if not r.comment and any(map(is_figure, r.cells))]
     if not valued:
         raise InputError("it has no rows of numbers.")
     body = valued[len(valued) // 2 :][-_SAMPLE:]
@@ -74,7 +74,9 @@ def find_layout(rows: list[Row], *, spaced: bool = False) -> Layout:
         if not any(re.search(r"\w", cell) for cell in cells):  # a rule of dashes
             return False
         named = sum(is_word(cells[i]) for i in numeric if i < len(cells))
-        return 2 * named > len(numeric) or (named > 0 and _counts_up(cells[1:]))
+        if named and (_counts_up(cells[1:]) or not any(map(is_figure, cells))):
+            return True
+        return 2 * named > len(numeric)
 
     first = next(
         (
@@ -95,6 +97,8 @@ def find_layout(rows: list[Row], *, spaced: bool = False) -> Layout:
     if header is not None and header - 1 in above and _is_units(rows[header].cells):
         header -= 1
     if header is None:
+        while first and _is_spoiled_data(rows[first - 1], usual):
+            first -= 1
         headings = _uneven_headings(rows[:first], body[0], filled, spaced)
         start = end = first
         units: list[str] = []
@@ -107,9 +111,15 @@ def find_layout(rows: list[Row], *, spaced: bool = False) -> Layout:
             start += 1
     common = [width for width, count in widths.items() if count > max(1, len(body) / 10)]
     width = max(len(headings or ()), filled if headings else usual)
-    least = usual if spaced else min([usual, *common])
+    # A row may leave out the remarks at its end, or whatever many other rows leave out.
+    least = usual if spaced else min([usual, *common, max(numeric, default=usual) + 1])
     remarks = rows[:end] + [row for row in rows[end:first] if row.comment]
     return Layout(headings, units, start, width, min(least, width), settings(remarks))
+
+
+def _is_spoiled_data(row: Row, width: int) -> bool:
+    figures = sum(map(is_figure, row.cells))
+    return not row.comment and len(row.cells) == width and 2 * figures > width
 
 
 def _opens(rows: list[Row], index: int, is_heading: Callable[[Row], bool]) -> bool:

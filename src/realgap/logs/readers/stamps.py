@@ -16,6 +16,8 @@ _UNIT_WORDS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns":
 _UNIX_SECONDS = (6e8, 4.2e9)  # the years 1989 to 2103
 # Steps that mean a likely rate for a robot's log in one unit only: 5 Hz to 2 kHz, or wider.
 _LIKELY_STEPS = {"s": (0, 0.5), "ms": (1.5, 250), "us": (450, 250e3), "ns": (450e3, 2e9)}
+_DAY = 86_400 * 10**9
+_DAY_NUMBERS = ((32_874, 73_050), (726_834, 767_011))  # 1990 to 2100, in spreadsheets and MATLAB
 _COUNTER_BITS = (16, 24, 31, 32)
 
 
@@ -105,7 +107,7 @@ def to_clock(stamps: Stamps, unit: str | None, notes: list[str]) -> Clock:
         unit = stamps.unit or _assumed_unit(stamps, notes)
     if stamps.wrap:
         notes.append(f'The clock "{stamps.name}" overflows at {stamps.wrap} bits; it is unwrapped.')
-    tick = NANOSECONDS[unit]
+    tick = _DAY if unit == "day" else NANOSECONDS[unit]
     seconds = stamps.offsets * (tick / 1e9) if tick >= 1e9 else stamps.offsets / (1e9 / tick)
     return Clock(stamps.name, int(stamps.origin * tick), seconds)
 
@@ -117,6 +119,9 @@ def _assumed_unit(stamps: Stamps, notes: list[str]) -> str:
         if _UNIX_SECONDS[0] < size * scale < _UNIX_SECONDS[1] and step * scale <= 60:
             notes.append(f'The clock "{stamps.name}" is taken as Unix time in {word}.')
             return unit
+    if 0 < step * 86_400 < 2.5 and any(low < size < high for low, high in _DAY_NUMBERS):
+        notes.append(f'The clock "{stamps.name}" is taken as dates counted in days.')
+        return "day"
     for unit, (low, high) in _LIKELY_STEPS.items():
         if low <= step <= high:
             hertz = float(f"{1e9 / NANOSECONDS[unit] / step:.2g}") if step else 0

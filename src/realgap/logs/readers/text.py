@@ -4,53 +4,109 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from realgap.errors import InputError
 from realgap.logs.readers import limits
 from realgap.logs.readers.cells import is_value, is_word
-from realgap.logs.readers.grid import HEAD, read_grid
+from realgap.logs.readers.grid import HEAD, Block, read_grid
 from realgap.logs.readers.layout import Row
-from realgap.logs.readers.table import Contents, Request
+from realgap.logs.readers.table import Contents, Request, several
 
 _MARKS = ("#", "%", "//")
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [\[(][^\s\])]*[\])](?!\S))?)')
 _LONGEST_LINE = 10**6
+_PASSAGE = 2**18  # characters
+_HELD = 30  # lines
 
 
 def read(path: Path, request: Request) -> Contents:
     limits.hold(path.stat().st_size, limits.TEXT_BYTES, "bytes of text")
     contents = Contents()
     with path.open(encoding="utf-8-sig") as file:
-        lines = _lines(iter(lambda: file.readline(_LONGEST_LINE), ""), contents)
-        head = list(islice(lines, 2 * HEAD))
-        delimiter = _delimiter(head)
-        rows = _uncut(_rows(chain(head, lines), delimiter), path, contents)
+        passages = _passages(file, contents)
+        first = next(passages, [""])
+        delimiter = _delimiter(first[: 2 * HEAD])
+        pieces = _pieces(first, passages, delimiter, contents)
         decimal = "," if delimiter == ";" else None
-        table = read_grid(rows, request, contents, spaced=delimiter is None, decimal=decimal)
+        table = read_grid(pieces, request, contents, spaced=delimiter is None, decimal=decimal)
     contents.episodes.append([table])
     return contents
 
 
-def _lines(lines: Iterator[str], contents: Contents) -> Iterator[str]:
-    for number, line in enumerate(lines, 1):
-        if "\0" in line:
-            if number == 1:
+def _passages(file: TextIO, contents: Contents) -> Iterator[list[str]]:
+    """Lists of whole lines. The file's very last line is empty if the one before it was ended."""
+    number, rest = 1, ""
+    while text := file.read(_PASSAGE):
+        text = rest + text
+        lines = text.split("\n")
+        if "\0" in text:
+            if number == 1 and "\0" in lines[0]:
                 raise InputError("it is not UTF-8 text, nor any other format of log.")
             # A logger that loses power leaves the rest of its last block as zeros.
-            if line.strip("\0\n") or len(contents.warnings) == 0:
-                contents.warnings[:] = [f"Left out line {number}, which has zero bytes in it."]
-            line = "\n"
-        elif len(line) == _LONGEST_LINE:
-            raise InputError(f"line {number} is past the limit of {_LONGEST_LINE:,} characters.")
-        yield line
+            spoiled = [i for i, line in enumerate(lines) if "\0" in line]
+            warning = f"Left out {several(len(spoiled), 'line')} with zero bytes, from line "
+            contents.warnings.append(f"{warning}{number + spoiled[0]}.")
+            lines = ["" if "\0" in line else line for line in lines]
+            if spoiled[-1] == len(lines) - 1:
+                lines[-1] = "#"  # so that the rest of that line is passed over too
+        # The last lines wait for the next passage: one may be unfinished, or inside quotes.
+        end = max(len(lines) - _HELD, 0)
+        if '"' in text:
+            quotes = sum(line.count('"') for line in lines[:end])
+            while quotes % 2 and end < len(lines) - 1:
+                quotes, end = quotes + lines[end].count('"'), end + 1
+        limits.hold(max(map(len, lines)), _LONGEST_LINE, "characters in one line")
+        rest = "\n".join(lines[end:])
+        if end >= HEAD or (end and number > 1):
+            yield lines[:end]
+            number += end
+        else:
+            rest = "\n".join(lines)
+    yield rest.split("\n")
+
+
+def _pieces(
+    first: list[str], passages: Iterator[list[str]], delimiter: str | None, contents: Contents
+) -> Iterator[Row | Block]:
+    lines, number = first, 1
+    for following in passages:
+        start = 0 if number > 1 else HEAD
+        block = _block(lines[start:], number + start, delimiter)
+        if block is None or '"' in "".join(lines[:start]):
+            yield from _rows(lines, number, delimiter)
+        else:
+            yield from _rows(lines[:start], number, delimiter)
+            yield block
+        lines, number = following, number + len(lines)
+    rows = list(_rows(lines, number, delimiter))
+    if lines[-1].strip() and _is_cut(rows):
+        contents.warnings.append(f"Left out line {rows.pop().line}, the last, which is cut short.")
+    yield from rows
+
+
+def _block(lines: list[str], number: int, delimiter: str | None) -> Block | None:
+    """The quick way through lines that are all alike, with nothing quoted, remarked or blank."""
+    text = (delimiter or " ").join(lines)
+    if any(mark in text for mark in ('"', "[", "(", *_MARKS)):
+        return None
+    if delimiter is None:
+        counts = {len(line.split()) for line in lines}
+    else:
+        counts = {line.count(delimiter) + 1 for line in lines}
+        if not all(line.strip(f" \t{delimiter}") for line in lines):
+            return None
+    if len(counts) != 1 or 0 in counts:
+        return None
+    return Block(number, counts.pop(), text.split(delimiter))
 
 
 def _split(line: str, delimiter: str | None) -> list[str]:
     if delimiter is not None:
         if '"' not in line:
-            return line.rstrip("\n").split(delimiter)
+            return line.split(delimiter)
         return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     if '"' in line or "[" in line or "(" in line:
         return [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
@@ -80,9 +136,9 @@ def _delimiter(head: list[str]) -> str | None:
     return min(words, key=words.__getitem__, default=",")
 
 
-def _rows(lines: Iterator[str], delimiter: str | None) -> Iterator[Row]:
+def _rows(lines: list[str], first: int, delimiter: str | None) -> Iterator[Row]:
     blank = f" \t\n\x1a{delimiter or ''}"
-    numbered = enumerate(lines, 1)
+    numbered = enumerate(lines, first)
     ahead: deque[tuple[int, str]] = deque()
     while item := (ahead.popleft() if ahead else next(numbered, None)):
         number, line = item
@@ -96,36 +152,20 @@ def _rows(lines: Iterator[str], delimiter: str | None) -> Iterator[Row]:
             # A quoted cell may hold line breaks; a quote that never closes spoils only its line.
             ahead.extend(islice(numbered, 20 - len(ahead)))
             end = next((i for i, (_, more) in enumerate(ahead) if more.count('"') % 2), -1)
-            line += "".join(ahead.popleft()[1] for _ in range(end + 1))
+            line += "".join(f" {ahead.popleft()[1]}" for _ in range(end + 1))
         cells = _split(line, delimiter)
         if '"' not in line or any(cell.strip() for cell in cells):
             yield Row(number, cells or [""])
 
 
-def _uncut(rows: Iterator[Row], path: Path, contents: Contents) -> Iterator[Row]:
-    """Hold back the last row if the file stops inside it, where 1.5e-3 would read as 1.5."""
-    recent: deque[Row] = deque(maxlen=30)
-    for row in rows:
-        if recent:
-            yield recent[-1]
-        recent.append(row)
-    if not recent:
-        return
-    last = recent.pop()
-    with path.open("rb") as file:
-        file.seek(-1, 2)
-        ended = file.read(1) in b"\r\n"
-    before = [r.cells[-1] for r in recent if len(r.cells) == len(last.cells) and not r.comment]
-    lengths = [_decimals(cell) for cell in before if not is_word(cell)]
-    if (
-        not ended
-        and not last.comment
-        and len(lengths) >= 5
-        and _decimals(last.cells[-1]) < min(lengths)
-    ):
-        contents.warnings.append(f"Left out line {last.line}, the last, which is cut short.")
-    else:
-        yield last
+def _is_cut(rows: list[Row]) -> bool:
+    """Whether a last row with no line end stops inside a number, where 1.5e-3 would read as 1.5."""
+    if not rows or rows[-1].comment:
+        return False
+    last = rows[-1].cells
+    alike = [row.cells[-1] for row in rows[-_HELD:-1] if len(row.cells) == len(last)]
+    lengths = [_decimals(cell) for cell in alike if not is_word(cell)]
+    return len(lengths) >= 5 and _decimals(last[-1]) < min(lengths)
 
 
 def _decimals(cell: str) -> int:
