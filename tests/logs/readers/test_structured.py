@@ -184,3 +184,26 @@ def test_lerobot_with_frames_missing(tmp_path, writers):
     assert "action.a" in recording.episodes[1].columns
     with pytest.raises(InputError, match="frames are absent"):
         read_recording(root, columns=["action.a"])
+
+
+def test_a_mat_file_that_would_crash_scipy_is_refused(tmp_path):
+    path = tmp_path / "log.mat"
+    scipy.io.savemat(path, {"t": TIME, "x": TIME})
+    data = bytearray(path.read_bytes())
+    data[data.rindex(TIME.tobytes()) - 8] = 200  # the type of x's numbers
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="variable 2 is damaged"):
+        read_recording(path)
+
+
+def test_a_wild_stamp_costs_only_its_row(tmp_path):
+    np.savez(tmp_path / "log.npz", time=[1e300, *TIME[1:]], x=TIME)
+    recording = read_recording(tmp_path / "log.npz")
+    assert recording.duration == pytest.approx(0.38)
+    assert "row 1" in recording.warnings[0]
+
+
+def test_an_array_shorter_than_the_clock_is_not_given_it(read):
+    recording = read(json.dumps({"t": [*T, 0.3], "x": X}), "log.json")
+    assert recording.episodes[0].columns["x"].time is None
+    assert "as many stamps as x" in recording.warnings[0]

@@ -182,3 +182,18 @@ def test_any_text_is_read_or_refused_for_a_reason(tmp_path_factory, text):
         read_recording(path)
     except InputError as error:
         assert "cannot be read as" not in str(error)
+
+
+def test_aligned_headings_may_hold_spaces(read):
+    text = "Time (s)   Joint angle (deg)   Torque\n" + BODY.replace(",", "    ")
+    assert list(read(text).episodes[0].columns) == ["Joint angle", "Torque"]
+
+
+@pytest.mark.parametrize("cell", ['"[{}, 2.5]"', "[{}.  2.5]", '"({}, 2.5)"'])
+def test_printed_vectors_are_columns(read, cell):
+    text = "t,u,q\n" + "".join(f"0.{i},0,{cell.format(i)}\n" for i in range(3))
+    assert values(read(text, columns=["q[0]"]), "q[0]") == [0, 1, 2]
+
+
+def test_a_long_preamble(read):
+    assert values(read("# remark\n" * 3000 + CLEAN), "angle") == [0.5, 0.75, -1.5]

@@ -80,7 +80,7 @@ def timing(table: Table, request: Request, notes: list[str]) -> Timing:
 
 
 def _likeness(stamps: Stamps) -> int:
-    if len(stamps.fields) > 1:
+    if len(stamps.fields) > 1 or "header" in words(stamps.name):  # as exported from a bag
         return 3
     return clock_likeness(stamps.name, stamps.fields[0].unit)
 

@@ -71,6 +71,11 @@ def episodes_of(parts: list[Part], request: Request, path: Path) -> list[Episode
     for part, names in skipped.items():
         part.contents.notes.append(f"Columns without numbers are left out: {listed(names)}.")
 
+    untimed = [name for name, (_, one) in series.items() if one.samples.clock is None]
+    if untimed and any(table.timing.clock for table in tables):
+        series[untimed[0]][0].contents.warnings.append(
+            f"The log has a clock, but none with as many stamps as {listed(untimed)}."
+        )
     labels = tables[0].episodes() if len(tables) == 1 else None
     takes = [series] if labels is None else _split(series, labels)
     return [Episode(_aligned(take), constants) for take in takes]

@@ -1,5 +1,6 @@
 """Rows of text cells, from a text file or a sheet, as a table."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from realgap.logs.readers.layout import Layout, Row, find_layout, trimmed
 from realgap.logs.readers.table import Contents, Field, Request, Table, several
 
 HEAD = 400  # rows that are looked at to find the layout
+_VECTOR = re.compile(r"\s*(\[[-+.,\deE\s]+\]|\([-+.\deE]+(, [-+.\deE]+)+\))\s*")
 _BATCH = 50_000  # cells
 
 
@@ -47,7 +49,9 @@ def read_grid(
     Rows are `ragged` if they leave out the empty cells at their end, as a sheet's do.
     """
     head: list[Row] = []
-    while len(head) < HEAD and (piece := next(pieces, None)):
+    remarks = 0
+    while len(head) - min(remarks, 100 * HEAD) < HEAD and (piece := next(pieces, None)):
+        remarks += isinstance(piece, Row) and piece.comment
         head += islice(piece.rows(), HEAD) if isinstance(piece, Block) else [piece]
         if isinstance(piece, Block) and len(piece.cells) > HEAD * piece.width:
             rest = Block(piece.line + HEAD, piece.width, piece.cells[HEAD * piece.width :])
@@ -61,7 +65,11 @@ def read_grid(
         layout = replace(layout, width=width, least=1)
     contents.constants |= layout.constants
     fields = _fields(layout)
-    needed = [i for i, f in enumerate(fields) if i < 2 or request.needs(f.name, f.unit)]
+    needed = [
+        i
+        for i, f in enumerate(fields)
+        if i < 2 or request.needs(f.name, f.unit) or request.indices(f.name)
+    ]
     sample = head[layout.start :: max(1, len(head) * layout.width // 1000)]
     decimal = decimal_mark(c for row in sample if not row.comment for c in row.cells) or decimal
     # Stamps stay as text, since a float would round them.
@@ -82,8 +90,21 @@ def read_grid(
         if any(part.dtype == TEXT for part in parts):
             parts = [part.astype(TEXT, copy=False) for part in parts]
         fields[i] = replace(fields[i], cells=np.concatenate(parts))
+    fields = [part for field in fields for part in _elements(field)]
     unnamed = layout.headings is None
     return Table(fields, count, None, np.concatenate(lines), row_word, decimal, unnamed)
+
+
+def _elements(field: Field) -> list[Field]:
+    """A column of printed vectors, such as `[0.1, 0.2]`, as a column for each element."""
+    if field.cells is None or field.cells.dtype != TEXT or not _VECTOR.fullmatch(field.cells[0]):
+        return [field]
+    rows = [cell.strip("[]() ").replace(",", " ").split() for cell in field.cells.tolist()]
+    width = len(rows[0])
+    if not 1 < width <= limits.VECTOR:
+        return [field]
+    cells = np.array([row if len(row) == width else [""] * width for row in rows], TEXT)
+    return [Field(f"{field.name}[{i}]", cells[:, i], field.unit) for i in range(width)]
 
 
 def _may_be_clock(field: Field, index: int, layout: Layout, request: Request) -> bool:

@@ -10,7 +10,7 @@ from realgap.logs.readers.cells import numbers
 from realgap.logs.readers.clocks import timing
 from realgap.logs.readers.headers import fold
 from realgap.logs.readers.names import numbered
-from realgap.logs.readers.stamps import to_clock
+from realgap.logs.readers.stamps import LARGEST_STAMP, to_clock
 from realgap.logs.readers.table import (
     EPISODE_NAMES,
     Clock,
@@ -50,7 +50,9 @@ class TimedTable:
         self._shared: dict[tuple[int, bytes], Samples] = {}
         self._other_clocks: dict[str, Clock] = {}
         clock = self.timing.clock
-        self._stamped = np.ones(table.rows, bool) if clock is None else ~np.isnan(clock.seconds)
+        self._stamped = np.ones(table.rows, bool)
+        if clock is not None:
+            self._stamped = np.abs(clock.seconds) < LARGEST_STAMP
         others = [~np.isnan(other.offsets) for other in self.timing.others]
         lost = np.flatnonzero(~np.any([self._stamped, *others], axis=0))
         if len(lost):

@@ -12,6 +12,8 @@ from realgap.logs.readers.cells import is_stamp, numbers
 from realgap.logs.readers.headers import NANOSECONDS, suffix_unit, time_unit
 from realgap.logs.readers.table import Clock, Field, Table
 
+LARGEST_STAMP = 2e19  # in any unit; past it a stamp can only be damage
+
 _UNIT_WORDS = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
 _UNIX_SECONDS = (6e8, 4.2e9)  # the years 1989 to 2103
 # Steps that mean a likely rate for a robot's log in one unit only: 5 Hz to 2 kHz, or wider.
@@ -58,16 +60,16 @@ def read_stamps(field: Field, table: Table) -> Stamps:
         if 2 * sum(map(is_stamp, sample)) > len(sample):
             return _from_nanoseconds(field, dates.nanoseconds(cells.tolist()))
     read = numbers(field, table)
-    known = np.flatnonzero(~np.isnan(read.values))
-    offsets, origin = read.values, Decimal(0)
+    offsets = np.where(np.abs(read.values) < LARGEST_STAMP, read.values, np.nan)
+    known, origin = np.flatnonzero(~np.isnan(offsets)), Decimal(0)
+    middle = len(known) // 2
     # A float holds Unix time to 0.2 µs at best, so large stamps lose their origin first.
-    if len(known) and abs(read.values[known[0]]) > 1e6:
+    if len(known) and abs(offsets[known[middle]]) > 1e6:
         exact = read.exact[known].tolist()
         if read.exact.dtype.kind == "T":
             exact = [Decimal(cell) for cell in exact]
-        offsets = np.full(len(cells), np.nan)
-        offsets[known] = [float(stamp - exact[0]) for stamp in exact]
-        origin = Decimal(exact[0])
+        offsets[known] = [float(stamp - exact[middle]) for stamp in exact]
+        origin = Decimal(exact[middle])
     unit = time_unit(field.unit) or time_unit(read.unit) or suffix_unit(field.name)
     return _unwrapped(Stamps(field.name, (field,), origin, offsets, unit))
 

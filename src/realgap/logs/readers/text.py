@@ -28,7 +28,10 @@ def read(path: Path, request: Request) -> Contents:
     with path.open(encoding="utf-8-sig") as file:
         passages = _passages(file, contents)
         first = next(passages, [""])
-        delimiter = _delimiter(first[: 2 * HEAD])
+        sample = _sample(first)
+        delimiter = _delimiter(sample)
+        if delimiter is None:
+            first[:HEAD] = (_regrouped(line, len(sample[0].split())) for line in first[:HEAD])
         pieces = _pieces(first, passages, delimiter, contents)
         decimal = "," if delimiter == ";" else None
         table = read_grid(pieces, request, contents, spaced=delimiter is None, decimal=decimal)
@@ -113,13 +116,25 @@ def _split(line: str, delimiter: str | None) -> list[str]:
     return line.split()
 
 
-def _delimiter(head: list[str]) -> str | None:
+def _sample(head: list[str]) -> list[str]:
+    """Some lines from well below any title."""
+    lines = [line for line in head if line.strip(" \t,;") and not line.startswith(_MARKS)][:HEAD]
+    return lines[len(lines) // 2 :][-12:]
+
+
+def _regrouped(line: str, width: int) -> str:
+    """Quote headings that have single spaces in them and wider gaps between them."""
+    headings = re.split(r"\s{2,}", line.strip())
+    if len(line.split()) > len(headings) == width and not line.lstrip().startswith((*_MARKS, '"')):
+        return " ".join(f'"{heading}"' for heading in headings)
+    return line
+
+
+def _delimiter(lines: list[str]) -> str | None:
     """What separates the cells; None for runs of spaces.
 
     `csv.Sniffer` is misled by titles and decimal commas, so this asks which split gives numbers.
     """
-    lines = [line for line in head if line.strip(" \t\n,;") and not line.startswith(_MARKS)]
-    lines = lines[len(lines) // 2 :][-12:]
     words: dict[str | None, int] = {}
     for delimiter in ("\t", ";", "|", ",", None):
         rows = [_split(line, delimiter)[:100] for line in lines]
