@@ -1,0 +1,64 @@
+"""Measure the gap between a robot and its simulation, and close it."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from realgap.effects import Effect
+    from realgap.errors import InputError
+    from realgap.evaluation import stress, success_rate
+    from realgap.identification import compare, fit
+    from realgap.parameters import Parameter, Spread
+    from realgap.project import Project, load, run
+    from realgap.robot import Robot, load_model
+    from realgap.tasks import Task
+    from realgap.training import CrossEntropy, train
+    from realgap.worlds import Twin, Worlds
+
+__all__ = [
+    "CrossEntropy",
+    "Effect",
+    "InputError",
+    "Parameter",
+    "Project",
+    "Robot",
+    "Spread",
+    "Task",
+    "Twin",
+    "Worlds",
+    "compare",
+    "fit",
+    "load",
+    "load_model",
+    "run",
+    "stress",
+    "success_rate",
+    "train",
+]
+
+# Imported on first use, so that `realgap --help` does not wait for MuJoCo.
+_HOMES = {
+    "effects": ("Effect",),
+    "errors": ("InputError",),
+    "evaluation": ("stress", "success_rate"),
+    "identification": ("compare", "fit"),
+    "parameters": ("Parameter", "Spread"),
+    "project": ("Project", "load", "run"),
+    "robot": ("Robot", "load_model"),
+    "tasks": ("Task",),
+    "training": ("CrossEntropy", "train"),
+    "worlds": ("Twin", "Worlds"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"realgap.{home}"), name)
+    if name in _HOMES or name in ("logs", "report"):
+        return importlib.import_module(f"realgap.{name}")
+    raise AttributeError(f"module 'realgap' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,53 @@
+"""The command line's grammar. It imports nothing heavy, so that help is quick."""
+
+import argparse
+from pathlib import Path
+
+_WITH_PROJECT = {
+    "run": "the whole loop, through to report.html",
+    "record": "write logs from the project's simulated stand-in",
+    "compare": "measure the gap between the model and the logs",
+    "fit": "fit a twin: twin.xml and twin.json",
+    "train": "train a policy across the twin's spread",
+    "stress": "find the policy's success rate and margins",
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="realgap",
+        description="Measure the gap between a robot and its simulation, and close it.",
+        epilog="Exit status: 0 fine, 1 a check failed, 2 bad input.",
+    )
+    top.add_argument("--version", action="store_true", help="print the version")
+    choices = top.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add(name: str, purpose: str, out: str) -> argparse.ArgumentParser:
+        command = choices.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        command.add_argument("--out", type=Path, metavar="DIR", help=f"for results (default: {out})")
+        command.add_argument("--seed", type=_whole, default=0, metavar="N", help="(default: 0)")
+        command.add_argument("--json", action="store_true", help="print one JSON document")
+        return command
+
+    demo = add("demo", "the whole loop on a bundled example", "realgap-demo")
+    demo.add_argument("name", nargs="?", default="pendulum", help="pendulum or randomization")
+    demo.add_argument("--copy", type=Path, metavar="DIR", help="copy its files here, and stop")
+    for name, purpose in _WITH_PROJECT.items():
+        command = add(name, purpose, "out/ beside the project file")
+        command.add_argument(
+            "project", nargs="?", type=Path, default=Path("realgap.toml"), metavar="PROJECT",
+            help="the project file or its folder (default: realgap.toml)",
+        )  # fmt: skip
+        if name in ("train", "stress"):
+            command.add_argument("--ideal", action="store_true", help="use the unfitted model")
+        if name == "compare":
+            command.add_argument("--twin", action="store_true", help="compare the fitted twin")
+        if name == "stress":
+            command.add_argument("--trials", type=_whole, default=400, metavar="N", help="(default: 400)")
+    return top
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number, 0 or more')
+    return int(text)

@@ -1,0 +1,116 @@
+"""One function for each command. Each runs a stage and returns both views of its result."""
+
+import importlib
+import importlib.resources
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from realgap import files, identification
+from realgap.errors import InputError, choices
+from realgap.project import Project, load, recording, stages
+from realgap.report import terminal, write_report
+from realgap.report.verdicts import verdicts
+from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
+
+
+@dataclass(frozen=True)
+class Outcome:
+    data: Any  # for --json
+    text: str
+    status: int = 0
+
+
+def demo(options: Namespace) -> Outcome:
+    examples = Path(str(importlib.resources.files("realgap"))) / "examples"
+    names = sorted(path.parent.name for path in examples.glob("*/realgap.toml"))
+    if options.name not in names:
+        hint = choices(options.name, names, "The examples")
+        raise InputError(f'there is no example "{options.name}". {hint}')
+    folder, out = examples / options.name, options.out or Path("realgap-demo")
+    if options.copy:
+        return _copy(folder, options.copy)
+    if not (folder / "experiment.py").exists():
+        return _run(load(folder, out), options.seed)
+    result = importlib.import_module(f"realgap.examples.{options.name}.experiment").run(out, options.seed)
+    return Outcome(result, terminal.paragraphs(str(result), f"Report: {out / 'report.html'}"))
+
+
+def run(options: Namespace) -> Outcome:
+    return _run(load(options.project, options.out), options.seed)
+
+
+def record(options: Namespace) -> Outcome:
+    paths = recording.record(load(options.project, options.out), options.seed)
+    lines = ["Recorded from the simulated stand-in:", *(f"  {path}" for path in paths)]
+    return Outcome({"logs": paths, "simulated": True}, "\n".join(lines))
+
+
+def compare(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    if options.twin:
+        twin = stages.stored_twin(project)
+        result = identification.compare(twin, project.logs, window=project.window)
+        return Outcome(result, terminal.show_comparison(result, ()))
+    result, notes = stages.compare(project), assemble(project.robot).notes
+    return Outcome({**files.plain(result), "notes": notes}, terminal.show_comparison(result, notes))
+
+
+def fit(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    twin = stages.fit(project, options.seed)
+    wrote = f"Wrote {project.out / 'twin.xml'} and {project.out / 'twin.json'}"
+    return Outcome(_twin_data(twin), terminal.paragraphs(terminal.show_twin(twin), wrote))
+
+
+def train(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    policy = stages.train(project, _subject(project, options), options.seed)
+    wrote = f"Wrote {project.out / stages.POLICY}"
+    return Outcome(policy, terminal.paragraphs(terminal.show_policy(policy), wrote))
+
+
+def stress(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    policy = stages.stored_policy(project)
+    result = stages.stress(project, _subject(project, options), policy, options.seed, options.trials)
+    return Outcome(result, str(result))
+
+
+def _subject(project: Project, options: Namespace) -> Twin:
+    stages.task_of(project)
+    return Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project)
+
+
+def _twin_data(twin: Twin) -> dict[str, Any]:
+    return {name: getattr(twin, name) for name in ("parameters", "validation", "logs", "notes")}
+
+
+def _run(project: Project, seed: int) -> Outcome:
+    result = stages.run(project, seed)
+    report, said = write_report(result), list(verdicts(result))
+    data = {
+        "verdict": [verdict.headline for verdict in said],
+        **_twin_data(result.twin),
+        "before": result.before,
+        "after": result.after,
+        "stress": result.stress,
+        "report": report,
+    }
+    if trials := result.stand_in:
+        data["success"] = {"ideal": trials.ideal.share, "twin": trials.twin.share}
+        data["stand_in"] = {"simulated": True, "ideal": trials.ideal, "twin": trials.twin}
+    return Outcome(data, terminal.paragraphs(terminal.show_verdicts(said), f"Report: {report}"))
+
+
+def _copy(example: Path, folder: Path) -> Outcome:
+    sources = [path for path in sorted(example.iterdir()) if path.is_file() and path.name[0] != "_"]
+    for source in sources:
+        if (folder / source.name).exists():
+            raise InputError(f"{folder / source.name} exists, and stays. Copy to another folder.")
+    for source in sources:
+        files.write(folder / source.name, source.read_bytes())
+    copied = [folder / source.name for source in sources]
+    return Outcome({"files": copied}, "\n".join(["Copied:", *(f"  {path}" for path in copied)]))

@@ -1,0 +1,56 @@
+"""Running one command, and turning its outcome into output and an exit status."""
+
+import json
+import logging
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+from realgap.cli.arguments import parser
+from realgap.errors import InputError
+
+
+class _Lines(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 fine, 1 a check failed, 2 bad input."""
+    grammar = parser()
+    options = grammar.parse_args(arguments)
+    if options.version:
+        from importlib.metadata import version
+
+        print(version("realgap"))
+        return 0
+    if options.command is None:
+        grammar.print_help(sys.stderr)
+        return 2
+    logger, handler = logging.getLogger("realgap"), _Lines()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        from realgap import files
+        from realgap.cli import commands
+
+        with redirect_stdout(sys.stderr):  # a print in the user's own task must not spoil the JSON
+            outcome = getattr(commands, options.command)(options)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"error: {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted. Earlier results are unchanged.", file=sys.stderr)
+        return 130
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+    text = json.dumps(files.plain(outcome.data), indent=1) if options.json else outcome.text
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
+    return outcome.status

@@ -1,0 +1,131 @@
+"""Commands and measurements that arrive late.
+
+MuJoCo's own delay acts as a whole step for any value below one step, so a fit could neither find
+a short delay nor reach zero. Worlds therefore delay signals here, by linear interpolation, which
+equals the native delay from one step up. `twin.xml` gets the native one.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import mujoco
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.parameters import Distribution, Parameter, Randomness
+from realgap.parameters.distributions import Amount
+from realgap.robot.effect import TIMESTEP, Effect
+
+LONGEST = 5.0  # s
+
+
+def shifted(series: Array, ticks: Array, first: int, count: int) -> Array:
+    """`series[..., first + k - ticks]` for k below `count`, interpolated and held at the ends."""
+    whole = np.floor(ticks)
+    part = (ticks - whole)[..., None]
+    rows = np.arange(first - 1, first + count) - whole.astype(np.intp)[..., None]
+    taken = np.take_along_axis(series, rows.clip(0, series.shape[-1] - 1), axis=-1)
+    return taken[..., 1:] + part * (taken[..., :-1] - taken[..., 1:])
+
+
+@dataclass(frozen=True)
+class _Delay(Effect):
+    owners: Mapping[str, str]  # signal: the actuator or sensor that delays it
+
+    def memory(self, parameters: Named) -> float:
+        return max((float(parameters[f"{o}.delay"].max()) for o in self.owners.values()), default=0)
+
+    def idle(self, parameters: Named) -> bool:
+        return self.memory(parameters) == 0
+
+    def start(self, signals: Named, parameters: Named) -> Any:
+        late = [s for s, owner in self.owners.items() if parameters[f"{owner}.delay"].any()]
+        ticks = self._ticks(late, parameters)
+        first = np.stack([signals[signal] for signal in late])
+        return late, ticks, np.repeat(first[..., None], math.ceil(ticks.max()) + 1, axis=-1)
+
+    def steps(
+        self, state: Any, signals: Named, parameters: Named, randomness: Randomness
+    ) -> tuple[Any, Named]:
+        late, ticks, past = state
+        series = np.concatenate([past, np.stack([signals[signal] for signal in late])], axis=-1)
+        kept = past.shape[-1]
+        delayed = shifted(series, ticks, kept, series.shape[-1] - kept)
+        return (late, ticks, series[..., -kept:]), dict(zip(late, delayed, strict=True))
+
+    def _ticks(self, signals: Iterable[str], parameters: Named) -> Array:
+        seconds = np.stack([parameters[f"{self.owners[signal]}.delay"] for signal in signals])
+        return seconds / parameters[TIMESTEP]
+
+
+def _bake(element: Any, delay: float, timestep: float) -> None:
+    """The native delay cannot lie between 0 and one step, so such a value is rounded."""
+    if delay >= timestep / 2:
+        element.delay = max(delay, timestep)
+        element.nsample = math.ceil(element.delay / timestep) + 1
+        element.interp = 1
+
+
+def _prior(nominal: float, scales: Mapping[str, float]) -> Distribution:
+    return Amount.around(nominal, max(0.08, 3 * scales["world.period"]))
+
+
+@dataclass(frozen=True)
+class CommandDelay(_Delay):
+    """The time from a command being sent to its actuator getting it. A loop's target is delayed,
+    and the loop itself is not."""
+
+    stage: ClassVar = "commands"
+    nominal: Mapping[str, float]  # actuator: the delay that the model file gave it
+
+    def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
+        for owner in self.owners.values():
+            yield Parameter(f"{owner}.delay", self.nominal[owner], "s", 0.0, LONGEST)
+
+    def priors(
+        self, model: mujoco.MjModel, scales: Mapping[str, float]
+    ) -> Mapping[str, Distribution]:
+        return {p.name: _prior(p.nominal, scales) for p in self.parameters(model)}
+
+    def bake(self, spec: mujoco.MjSpec, parameters: Mapping[str, float]) -> bool:
+        for owner in self.owners.values():
+            actuator = spec.actuator(owner.removeprefix("actuator."))
+            _bake(actuator, parameters[f"{owner}.delay"], spec.option.timestep)
+        return True
+
+
+@dataclass(frozen=True)
+class SensorDelay(_Delay):
+    """The age of a measurement when it is reported."""
+
+    stage: ClassVar = "measurements"
+
+    def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
+        for owner in dict.fromkeys(self.owners.values()):
+            yield Parameter(f"{owner}.delay", 0.0, "s", 0.0, LONGEST)
+
+    def priors(
+        self, model: mujoco.MjModel, scales: Mapping[str, float]
+    ) -> Mapping[str, Distribution]:
+        # Logs show only the sum of a command's delay and a sensor's. So positions set the clock,
+        # commands get the whole loop's delay, and other sensors get their lag behind positions.
+        sensors = dict.fromkeys(self.owners.values())
+        placed = [s for s in sensors if s.endswith((".position", ".orientation"))]
+        clocks = placed or list(sensors)
+        return {f"{s}.delay": _prior(0.0, scales) for s in sensors if s not in clocks}
+
+    def undo(self, signals: Named, parameters: Named) -> Named:
+        ticks = self._ticks(self.owners, parameters)
+        return {
+            name: shifted(signals[name], -late, 0, signals[name].shape[-1])
+            for name, late in zip(self.owners, ticks, strict=True)
+            if late.any()
+        }
+
+    def bake(self, spec: mujoco.MjSpec, parameters: Mapping[str, float]) -> bool:
+        for owner in self.owners.values():
+            sensor = spec.sensor(owner.removeprefix("sensor."))
+            _bake(sensor, parameters[f"{owner}.delay"], spec.option.timestep)
+        return True

@@ -1,0 +1,59 @@
+"""A joint's damping, dry friction and armature."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from realgap.arrays import Named
+from realgap.parameters import Distribution, Parameter
+from realgap.parameters.distributions import Amount
+from realgap.robot.effect import Effect, Field
+from realgap.robot.model import SLIDE
+
+# quantity: (model field, unit for a hinge, unit for a slide)
+_QUANTITIES = {
+    "damping": ("dof_damping", "N·m·s/rad", "N·s/m"),
+    "friction": ("dof_frictionloss", "N·m", "N"),
+    "armature": ("dof_armature", "kg·m²", "kg"),
+}
+
+
+@dataclass(frozen=True)
+class Joint(Effect):
+    """Viscous damping, dry friction that sticks, and the motor's own inertia (armature)."""
+
+    joint: str
+
+    def edit(self, spec: mujoco.MjSpec) -> None:
+        joint = spec.joint(self.joint)
+        if np.allclose(joint.solimp_friction[:2], (0.9, 0.95)):  # MuJoCo's default, which creeps
+            joint.solimp_friction[:2] = 0.999
+            joint.solref_friction[0] = 2 * spec.option.timestep
+
+    def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
+        joint = model.joint(self.joint)
+        for quantity, (field, *units) in _QUANTITIES.items():
+            nominal = float(getattr(model, field)[joint.dofadr[0]])
+            unit = units[int(joint.type[0]) == SLIDE]
+            yield Parameter(f"joint.{self.joint}.{quantity}", nominal, unit, low=0.0)
+
+    def priors(
+        self, model: mujoco.MjModel, scales: Mapping[str, float]
+    ) -> Mapping[str, Distribution]:
+        stem = f"joint.{self.joint}"
+        if f"{stem}.load" not in scales:
+            return {}
+        load = scales[f"{stem}.load"]
+        # Each is large when it alone accounts for half of what the joint had to overcome.
+        large = (load / scales[f"{stem}.velocity"] / 2, load / 2, scales[f"{stem}.inertia"] / 2)
+        return {
+            parameter.name: Amount.around(parameter.nominal, size)
+            for parameter, size in zip(self.parameters(model), large, strict=True)
+        }
+
+    def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
+        dof = model.joint(self.joint).dofadr[0]
+        for quantity, (field, *_) in _QUANTITIES.items():
+            yield Field(field, dof, parameters[f"joint.{self.joint}.{quantity}"])

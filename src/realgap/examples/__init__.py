@@ -1,0 +1,1 @@
+"""Bundled projects. They use the public API only."""

@@ -1,0 +1,1 @@
+"""A rotary pendulum whose robot is a simulated stand-in."""

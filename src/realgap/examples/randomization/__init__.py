@@ -1,0 +1,1 @@
+"""A published experiment on domain randomization, repeated."""

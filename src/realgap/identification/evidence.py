@@ -1,0 +1,138 @@
+"""What the logs say near one point, as a quadratic in the features.
+
+Errors within a window are far from independent, so the curvature of the sum of squares overstates
+the evidence many times over. The real evidence is measured from how much the windows disagree
+about the parameters (a sandwich estimate, with each window's own pull on the fit taken out).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.identification.objective import Objective, Point
+from realgap.identification.unknowns import Unknowns
+
+_FAINT = 0.02  # a direction with less evidence than this, beside the prior's 1, is unseen
+_MOST_LEVERAGE = 0.8
+_LAGS = 3  # windows over which errors may stay alike
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """The logs' chi-square, as |root @ features - target|²."""
+
+    root: Array
+    target: Array
+
+
+class Evidence:
+    """Derivatives at a point. `seen` (direction, feature) limits them to what the logs can see."""
+
+    def __init__(self, objective: Objective, point: Point, seen: Array | None = None) -> None:
+        unknowns = objective.unknowns
+        self._overlap = objective.replay.windows.overlap
+        self.point, self._logs = point, objective.replay.windows.logs
+        self.features = unknowns.features(point.scores[None])[0]
+        self._slopes = unknowns.slopes(point.scores[None])[0]
+        if seen is None or not len(seen):
+            seen, self.directions = np.eye(len(self.features)), np.eye(len(point.scores))
+        else:
+            self.directions = np.linalg.svd(seen @ self._slopes, full_matrices=False)[2].T
+        self._steps = np.linalg.pinv(seen @ self._slopes @ self.directions, rcond=1e-9) @ seen
+        self._products = objective.products(point, self.directions)
+        self.temper(1.0)
+
+    def temper(self, redundancy: float) -> None:
+        """Count every `redundancy` samples as one, and solve for each window's start."""
+        self.redundancy, along = redundancy, self.directions.shape[1]
+        products = self._products / redundancy
+        self._coupling = products[:, along:-1, :along]
+        self._own = products[:, along:-1, along:-1] + np.eye(self.point.nudges.shape[1])
+        self._pull = products[:, along:-1, -1] + self.point.nudges
+        solved = np.linalg.solve(self._own, self._coupling).transpose(0, 2, 1)
+        self.curvatures = products[:, :along, :along] - solved @ self._coupling
+        self._gradients = products[:, :along, -1] - (solved @ self._pull[..., None])[..., 0]
+        sizes, axes = np.linalg.eigh(self.curvatures.sum(axis=0))
+        kept = sizes > max(1e-3 * _FAINT**2, 1e-11 * sizes[-1])
+        self._sizes, self._whiten = sizes[kept], axes[:, kept] / np.sqrt(sizes[kept])
+
+    def calibrate(self, redundancy: float, most: float) -> float:
+        """Find the redundancy at which the windows disagree as much as their curvature implies."""
+        for _ in range(3):
+            self.temper(redundancy)
+            scatter = np.diag(self._scatter())[self._sizes > 1]
+            if len(scatter):
+                redundancy = float(np.clip(redundancy * scatter.mean(), 1, most))
+        self.temper(redundancy)
+        return redundancy
+
+    def quadratic(self, by_direction: bool = False) -> Quadratic:
+        """With `by_direction`, each direction is trusted by its own scatter, not by the mean."""
+        root = (self._whiten * self._sizes).T @ self._steps
+        target = root @ self.features - self._whiten.T @ self._gradients.sum(axis=0)
+        if not by_direction or not len(root):
+            return Quadratic(root, target)
+        count, rank = len(self._gradients) / self._overlap, len(root)
+        scatter = (count * self._scatter() + rank * np.eye(rank)) / (count + rank)
+        sizes, axes = np.linalg.eigh(scatter)
+        loosen = axes.T / np.sqrt(np.maximum(sizes, 0.7))[:, None]
+        return Quadratic(loosen @ root, loosen @ target)
+
+    def seen(self) -> Array:
+        """The directions in the features that hold any evidence, even counted in full."""
+        return self.quadratic().root[self._sizes * self.redundancy > _FAINT**2]
+
+    def nudges(self, features: Array, shares: Array) -> Array:
+        """The starts that go best with each of several sets of features."""
+        steps = (features - self.features) @ self._steps.T
+        pull = shares[:, None, None] * self._pull + np.einsum("wnd,sd->swn", self._coupling, steps)
+        return self.point.nudges - np.linalg.solve(self._own, pull[..., None])[..., 0]
+
+    def _scatter(self) -> Array:
+        """The covariance of the whitened gradient; the identity if the weights are honest."""
+        leverage = self._whiten.T @ self.curvatures @ self._whiten
+        gradients = self._gradients @ self._whiten
+        gradients = gradients - leverage @ gradients.sum(axis=0)  # as at the logs' own optimum
+        sizes, axes = np.linalg.eigh(leverage)
+        undone = np.einsum("wij,wi->wj", axes, gradients) / np.sqrt(1 - sizes.clip(0, _MOST_LEVERAGE))
+        gradients = np.einsum("wij,wj->wi", axes, undone)
+        alone, near = gradients.T @ gradients, np.zeros((len(self._sizes),) * 2)
+        for lag in range(1, (_LAGS + 1) * self._overlap):
+            same_log = (self._logs[lag:] == self._logs[:-lag])[:, None]
+            product = (gradients[lag:] * same_log).T @ gradients[:-lag]
+            near += min(1, (_LAGS + 1 - lag / self._overlap) / (_LAGS + 0.5)) * (product + product.T)
+        # Under a periodic command, model errors of neighbours cancel by luck: give no credit.
+        sizes, axes = np.linalg.eigh(near)
+        return alone + axes * sizes.clip(0) @ axes.T
+
+
+def settle(
+    unknowns: Unknowns,
+    root: Array,
+    targets: Array,
+    anchors: Array,
+    pulls: Array,
+    start: Array,
+    rounds: int = 8,
+) -> Array:
+    """Minimise |root @ features - target|² + pull × |scores - anchor|², for several sets at once.
+
+    It runs no simulation. The last rounds heed the logs alone, so that every result is on their
+    ridge even where the rounds were too few for it to settle along the ridge.
+    """
+    if not len(root):
+        return anchors
+    scores = np.broadcast_to(start, anchors.shape).copy()
+    for turn in range(rounds + 3):
+        slopes = root @ unknowns.slopes(scores)
+        reached = unknowns.features(scores) @ root.T
+        free = (anchors - scores) * (turn < rounds)
+        miss = targets - reached - (slopes @ free[..., None])[..., 0]
+        gram = slopes @ slopes.transpose(0, 2, 1) + pulls[:, None, None] * np.eye(len(root))
+        step = free + (slopes.transpose(0, 2, 1) @ np.linalg.solve(gram, miss[..., None]))[..., 0]
+        if turn == rounds - 1:
+            targets = reached + (slopes @ step[..., None])[..., 0]
+        longest = 2 / (1 + min(turn, rounds) / 3)
+        scores += step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / longest)
+    return scores

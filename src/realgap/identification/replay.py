@@ -1,0 +1,92 @@
+"""Driving worlds with logged commands, to see what they would have measured."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.identification.starts import choose_starts
+from realgap.identification.windows import Windows
+from realgap.robot import Robot
+from realgap.worlds import Worlds
+from realgap.worlds.assembly import assemble
+
+_MOST_NUMBERS = 12_000_000  # in one batch's trace; it bounds the memory
+_MOMENT = 1e-4  # s, for carrying a rate of change through an effect's `undo`
+
+
+class Replay:
+    """Replays a robot's windows for many sets of parameter values at once."""
+
+    def __init__(self, robot: Robot, windows: Windows, timestep: float | None = None) -> None:
+        self.robot, self.windows = robot, windows
+        self.assembly = assemble(robot)
+        self.timestep = timestep or float(self.assembly.model.opt.timestep)
+        self.ticks = math.ceil(windows.seconds / self.timestep - 1e-6)
+        self.starts = choose_starts(self.assembly, windows.at_start)
+        self._memory = 0
+
+    def predict(self, values: Named, nudges: Array | None = None) -> Array:
+        """What each set of values, (set,) by name, measures: (set, window, signal, sample).
+
+        `nudges`, (set, window, state), move each start by that many of its standard errors. A
+        window in which the simulation blew up is NaN.
+        """
+        return np.concatenate([part for _, part in self.in_parts(values, nudges)], axis=1)
+
+    def in_parts(self, values: Named, nudges: Array | None = None) -> Iterator[tuple[slice, Array]]:
+        """As `predict`, for a few windows at a time."""
+        sizes = [len(value) for value in values.values()]
+        sets = len(nudges) if nudges is not None else max(sizes, default=1)
+        model = self.assembly.model
+        width = 2 * (model.nq + model.nv + model.nsensordata + model.nu)
+        step = max(1, _MOST_NUMBERS // (sets * self.ticks * width))
+        for first in range(0, len(self.windows), step):
+            rows = slice(first, min(first + step, len(self.windows)))
+            yield rows, self._run(values, sets, rows, None if nudges is None else nudges[:, rows])
+
+    def _run(self, values: Named, sets: int, rows: slice, nudges: Array | None) -> Array:
+        count = rows.stop - rows.start
+        each = {name: np.repeat(value, count) for name, value in values.items()}
+        worlds = Worlds(self.robot, each, count=sets * count, timestep=self.timestep)
+        memory = worlds.memory
+        self._remember(memory)
+
+        def tiled(array: Array, last: int | None) -> Array:
+            stop = None if last is None else self._memory + last
+            return np.tile(array[rows, self._memory - memory : stop], (sets, 1))
+
+        sent = {name: tiled(array, None) for name, array in self._commands.items()}
+        seen = {name: tiled(part.value, memory + 1) for name, part in self._around.items()}
+        soon = {n: seen[n] + _MOMENT * tiled(p.rate, memory + 1) for n, p in self._around.items()}
+        true, later = worlds.undo(seen), worlds.undo(soon)
+        now = {name: array[:, memory] for name, array in true.items()}
+        state = self.starts.state(now, {n: (later[n][:, memory] - now[n]) / _MOMENT for n in now})
+        if nudges is not None:
+            for i, (name, error) in enumerate(self.starts.errors.items()):
+                state[name] = state[name] + (nudges[:, :, i] * error[rows]).ravel()
+        start = worlds.reset(
+            state,
+            commands={name: array[:, :memory] for name, array in sent.items()},
+            history={name: array[:, :memory] for name, array in true.items()},
+        )
+        trace = worlds.advance({name: array[:, memory:] for name, array in sent.items()}, self.ticks)
+        signals = self.windows.signals
+        measured = np.stack([np.hstack([start.measured[n], trace.measured[n]]) for n in signals], 1)
+        measured[worlds.diverged] = np.nan
+        return self._sampled(measured.reshape(sets, count, len(signals), -1), rows)
+
+    def _remember(self, memory: int) -> None:
+        """Resample the logs around each window, far enough for effects with this much memory."""
+        if memory > self._memory:
+            self._memory = reach = 2 * memory
+            self._commands = self.windows.commands(self.timestep, reach, self.ticks)
+            self._around = self.windows.around_start(self.timestep * np.arange(-reach, reach + 1))
+
+    def _sampled(self, measured: Array, rows: slice) -> Array:
+        """A trace over ticks, at the times of the log's own samples."""
+        ticks = self.windows.offsets[None, rows] / self.timestep
+        before = np.minimum(ticks.astype(int), self.ticks - 1)
+        early, late = (np.take_along_axis(measured, before + i, axis=3) for i in (0, 1))
+        return early + (ticks - before) * (late - early)

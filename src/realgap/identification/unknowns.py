@@ -1,0 +1,184 @@
+"""What a fit estimates, and the priors that it starts from.
+
+A fit works on *scores*: one number for each unknown, standard normal under the prior. Every score
+gives a physically possible robot, so the optimiser needs no bounds.
+
+It models the logs in *features*: for a body its mass, first moment and inertia about its origin,
+in which the dynamics are linear. What the logs cannot see is a flat subspace of the features,
+where in masses and centres it is a curved ridge that a Gaussian would fall off.
+"""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.effects.body import Body
+from realgap.errors import InputError, at
+from realgap.parameters import Choice, Rule
+from realgap.parameters.distributions import Near, Times, heavy
+from realgap.parameters.parameter import carried
+from realgap.parameters.rules import resolve
+from realgap.robot.inertias import from_moments, to_components, to_matrix, to_moments
+from realgap.worlds.assembly import Assembly
+
+_MASS_FACTOR = 1.3
+_CENTRE_SHARE = 0.15  # of the body's size
+_EXTENT_FACTOR = 1.35  # on how far the mass spreads along each axis
+_SHEAR = 0.2
+_STEP = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Unknowns:
+    assembly: Assembly
+    rules: Mapping[str, Rule]  # priors of single parameters
+    shaped: tuple[Body, ...]  # bodies whose inertia has the default, joint prior
+    held: Mapping[str, float]
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        """One for each score. Those of a shaped inertia only label its six coordinates."""
+        shapes = {name for body in self.shaped for name in body.inertia}
+        return [
+            name
+            for name in self.assembly.parameters
+            if name not in self.held and (name in self.rules or name in shapes)
+        ]
+
+    def holding(self, name: str, value: float) -> "Unknowns":
+        return replace(self, held={**self.held, name: value})
+
+    def values(self, scores: Array) -> dict[str, Array]:
+        """Parameter values, (set,) by name, from scores (set, unknown)."""
+        parameters = self.assembly.parameters
+        score = dict(zip(self.names, scores.T, strict=True))
+        values = {name: np.full(len(scores), value) for name, value in self.held.items()}
+        for name, rule in self.rules.items():
+            if name in score:
+                found = parameters[name]
+                values[name] = np.clip(rule.apply(found.nominal, score[name]), found.low, found.high)
+        for body in self.shaped:
+            shape = [score.get(name, np.zeros(len(scores))) for name in body.inertia]
+            inertia = self._inertia(body, values[body.mass], np.stack(shape, axis=1))
+            values = dict(zip(body.inertia, inertia.T, strict=True)) | values
+        return carried(parameters, {}, values)
+
+    def features(self, scores: Array) -> Array:
+        """(set, feature), each in units of its prior's width."""
+        return self._features(scores) / self._widths
+
+    def slopes(self, scores: Array) -> Array:
+        """The derivatives of the features by the scores, (set, feature, unknown)."""
+        return self._slopes(scores) / self._widths[:, None]
+
+    @functools.cached_property
+    def _widths(self) -> Array:
+        widths = np.linalg.norm(self._slopes(np.zeros((1, len(self.names))))[0], axis=1)
+        return np.where(widths > 0, widths, 1.0)
+
+    @functools.cached_property
+    def _blocks(self) -> list[Body | str]:
+        """Each body with an unknown, and each other unknown. They do not affect each other."""
+        bodies = [effect for effect in self.assembly.effects if isinstance(effect, Body)]
+        owner = {name: b for b in bodies for name in (b.mass, *b.centre, *b.inertia)}
+        return [owner.get(name, name) for name in self.names]
+
+    def _features(self, scores: Array) -> Array:
+        values = self.values(scores)
+        parts = [
+            self._moments(block, values) if isinstance(block, Body) else values[block][:, None]
+            for block in dict.fromkeys(self._blocks)
+        ]
+        return np.hstack(parts)
+
+    def _slopes(self, scores: Array) -> Array:
+        # Finite differences, with one unknown of every block moved at once.
+        blocks = list(dict.fromkeys(self._blocks))
+        of_unknown = np.array([blocks.index(block) for block in self._blocks])
+        of_feature = np.repeat(range(len(blocks)), [10 if isinstance(b, Body) else 1 for b in blocks])
+        turn = np.array([(of_unknown[:i] == block).sum() for i, block in enumerate(of_unknown)])
+        moves = _STEP * (turn == np.arange(-1, turn.max() + 1)[:, None])
+        moved = self._features((scores[:, None] + moves).reshape(-1, len(turn)))
+        moved = moved.reshape(len(scores), len(moves), -1)
+        changes = (moved[:, 1:] - moved[:, :1]).transpose(0, 2, 1) / _STEP
+        return changes[:, :, turn] * (of_feature[:, None] == of_unknown)
+
+    def _moments(self, body: Body, values: Named) -> Array:
+        count = len(next(iter(values.values())))
+        mass, centre, inertia = (
+            np.stack([values.get(n, np.full(count, self._nominal([n])[0])) for n in names], axis=1)
+            for names in ([body.mass], body.centre, body.inertia)
+        )
+        shift = to_components(from_moments(centre[:, :, None] * centre[:, None, :]))
+        return np.hstack([mass, mass * centre, inertia + mass * shift])
+
+    def _inertia(self, body: Body, mass: Array, scores: Array) -> Array:
+        """The model's own spread of mass, stretched and sheared. That keeps it possible."""
+        stretch = np.zeros((len(scores), 3, 3))
+        stretch[:, (0, 1, 2), (0, 1, 2)] = 1
+        stretch[:, (1, 2, 2), (0, 0, 1)] = _SHEAR * heavy(scores[:, 3:])
+        root = self._roots[body] @ (_EXTENT_FACTOR ** heavy(scores[:, :3])[:, :, None] * stretch)
+        return mass[:, None] * to_components(from_moments(root @ root.transpose(0, 2, 1)))
+
+    @functools.cached_property
+    def _roots(self) -> dict[Body, Array]:
+        roots = {}
+        for body in self.shaped:
+            moments = to_moments(to_matrix(self._nominal(body.inertia))) / self._nominal([body.mass])
+            sizes, axes = np.linalg.eigh(moments)
+            roots[body] = axes * np.sqrt(np.maximum(sizes, 1e-4 * sizes[-1])) @ axes.T
+        return roots
+
+    def _nominal(self, names: list[str]) -> Array:
+        return np.array([self.assembly.parameters[name].nominal for name in names])
+
+
+def choose_unknowns(
+    assembly: Assembly, scales: Mapping[str, float], entries: Mapping[str, Any]
+) -> Unknowns:
+    """The default choice, with the entries of `[fit]` over it."""
+    parameters = assembly.parameters
+    priors = {name: p.prior for name, p in parameters.items() if p.prior}
+    for effect in assembly.effects:
+        priors |= effect.priors(assembly.model, scales)
+    shaped = _main_bodies(assembly)
+    for body in shaped:
+        priors[body.mass] = Times(parameters[body.mass].nominal, _MASS_FACTOR)
+        width = _CENTRE_SHARE * _size(assembly, body)
+        priors |= {name: Near(parameters[name].nominal, width) for name in body.centre}
+    rules, held = {name: Rule(prior) for name, prior in priors.items()}, {}
+    with at("[fit]"):
+        for name, (pattern, rule) in resolve(entries, parameters).items():
+            if rule.fixed:
+                held[name] = float(rule.apply(parameters[name].nominal, np.zeros(1))[0])
+            elif isinstance(rule.distribution, Choice) or rule.shared:
+                raise InputError(
+                    f'"{pattern}": a prior cannot be a choice or shared. Give a number, or a '
+                    "uniform, log_uniform or normal distribution."
+                )
+            else:
+                rules[name] = rule
+    return Unknowns(assembly, rules, tuple(shaped), held)
+
+
+def _main_bodies(assembly: Assembly) -> list[Body]:
+    """The heaviest body of each rigid group. Motion cannot tell the group's members apart."""
+    model, heaviest = assembly.model, {}
+    bodies = [effect for effect in assembly.effects if isinstance(effect, Body)]
+    for body in sorted(bodies, key=lambda body: model.body(body.body).mass[0]):
+        heaviest[int(model.body(body.body).weldid[0])] = body
+    return [body for body in bodies if body in heaviest.values()]
+
+
+def _size(assembly: Assembly, body: Body) -> float:
+    """A length for the body: its centre's offset, its radius of gyration, or its reach."""
+    model = assembly.model
+    found = model.body(body.body)
+    children = model.body_pos[model.body_parentid == found.id]
+    reach = np.linalg.norm(children, axis=1).max(initial=0) / 2
+    gyration = np.sqrt(found.inertia.max() / found.mass[0])
+    return float(max(np.linalg.norm(found.ipos), gyration, reach))

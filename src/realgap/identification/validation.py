@@ -1,0 +1,51 @@
+"""Whether a twin predicts data that it has not seen better than the unfitted model does."""
+
+import numpy as np
+
+from realgap.arrays import Named
+from realgap.identification.gaps import distances, gap_units, mean_squares, root_mean_square
+from realgap.identification.replay import Replay
+from realgap.worlds.twin import Validation
+
+_RESAMPLES = 1000
+_BLOCK = 3  # neighbouring windows are resampled together, as their errors are alike
+_WORTHWHILE = 0.97  # a gain of less than this is not called one
+
+
+def validate(replay: Replay, values: Named, data: str, seed: int) -> Validation:
+    windows = replay.windows
+    before, after = (distances(windows, replay.predict(of)[0]) for of in ({}, values))
+    count = len(windows)
+    firsts = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, -(-count // _BLOCK), 1))
+    block = np.arange(_BLOCK if count >= 4 * _BLOCK else 1)
+    rows = np.vstack([np.arange(count), np.resize((firsts + block) % count, (_RESAMPLES, count))])
+    # Signals differ in unit, so each is weighed by the error that model and twin have in it.
+    totals = np.zeros((2, count))
+    for signal in before:
+        squares = np.stack([mean_squares(of[signal]) for of in (before, after)])
+        totals += squares / max(squares.mean(), 1e-12)
+    model, twin = totals[:, rows].mean(axis=2) + 1e-9
+    ratios = np.sqrt(twin / model)
+    ratio, (low, high) = float(ratios[0]), np.percentile(ratios[1:], [5, 95])
+    better = bool(high < _WORTHWHILE and count > 2)
+    figure = f"its gap is {ratio:.0%} of the model's (90 % interval {low:.0%} to {high:.0%})"
+    figure = figure.replace("%", " %").replace("90  %", "90 %")
+    if better:
+        verdict = f"The twin is better than the model on {data}: {figure}."
+    elif low > 1 / _WORTHWHILE:
+        verdict = f"The twin is worse than the model on {data}: {figure}. Do not rely on it."
+    else:
+        verdict = f"The twin is no better than the model on {data}: {figure}."
+    return Validation(
+        data,
+        count,
+        windows.seconds,
+        {signal: root_mean_square(distance) for signal, distance in before.items()},
+        {signal: root_mean_square(distance) for signal, distance in after.items()},
+        gap_units(replay.robot),
+        ratio,
+        float(low),
+        float(high),
+        better,
+        verdict,
+    )

@@ -1,0 +1,57 @@
+"""Random numbers that are a pure function of seed, world, episode and name."""
+
+import functools
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+
+from realgap.arrays import Array
+
+
+@dataclass(frozen=True)
+class Randomness:
+    """One key for each world. The same key and name always give the same number.
+
+    A world's numbers therefore depend neither on the other worlds in its batch nor on the order
+    of the calls, and worlds that are given the same key meet the same luck.
+    """
+
+    keys: Array  # uint64
+
+    @classmethod
+    def seeded(cls, seed: int, count: int, purpose: str = "") -> "Randomness":
+        """Keys for `count` worlds. Each `purpose` is a stream of its own."""
+        root = np.full(count, _hashed(f"{seed}/{purpose}"), np.uint64)
+        return cls(root).fold(np.arange(count))
+
+    def fold(self, label: str | ArrayLike) -> "Randomness":
+        """A new, independent stream for a name, or for whole numbers such as episodes or ticks."""
+        salt = _hashed(label) if isinstance(label, str) else np.asarray(label).astype(np.uint64)
+        return Randomness(_mixed(self.keys + np.atleast_1d(salt) * np.uint64(0x9E3779B97F4A7C15)))
+
+    def __getitem__(self, index: object) -> "Randomness":
+        return Randomness(self.keys[index])  # type: ignore[call-overload]
+
+    def uniform(self, name: str | ArrayLike, low: ArrayLike = 0.0, high: ArrayLike = 1.0) -> Array:
+        """A number strictly between `low` and `high` for each key."""
+        share = ((self.fold(name).keys >> np.uint64(12)) + 0.5) * 2.0**-52
+        return np.asarray(low) + np.subtract(high, low) * share
+
+    def normal(self, name: str | ArrayLike) -> Array:
+        """A standard normal number for each key."""
+        return ndtri(self.uniform(name))
+
+
+@functools.lru_cache(maxsize=4096)
+def _hashed(text: str) -> np.uint64:
+    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))
+
+
+def _mixed(keys: Array) -> Array:
+    """The SplitMix64 finaliser: a one-to-one scramble of 64 bits."""
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))

@@ -1,0 +1,110 @@
+"""Finding a task or an effect by its bundled name, or as "module:object" in the user's code."""
+
+import dataclasses
+import importlib
+import importlib.util
+import inspect
+import sys
+import traceback
+import types
+import typing
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from realgap.errors import InputError, choices
+
+T = TypeVar("T")
+
+
+def build(
+    kind: type[T],
+    name: object,
+    settings: Mapping[str, Any],
+    bundled: Mapping[str, type[T]],
+    folder: Path | None,
+) -> T:
+    """Make the `kind` of thing that `name` names. A user's module is looked for in `folder` first."""
+    word = kind.__name__.lower()
+    if not isinstance(name, str):
+        raise InputError(f'needs name = "...": a bundled {word}, or "module:object".')
+    if ":" in name:
+        found = _find(name, folder)
+    elif name in bundled:
+        found = bundled[name]
+    else:
+        raise InputError(
+            f'there is no {word} "{name}". {choices(name, bundled, f"The bundled {word}s")} '
+            'Name your own as "module:object".'
+        )
+    if isinstance(found, type) and issubclass(found, kind):
+        check_settings(found, settings)
+        return found(**settings)
+    if isinstance(found, kind):
+        check_settings(type(found), settings, complete=False)
+        return dataclasses.replace(found, **settings) if settings else found  # type: ignore[type-var]
+    raise InputError(f'"{name}" is neither a subclass of realgap.{kind.__name__} nor one of them.')
+
+
+def _find(name: str, folder: Path | None) -> Any:
+    module_name, _, attribute = name.partition(":")
+    source = folder / f"{module_name.replace('.', '/')}.py" if folder else None
+    try:
+        if source and source.is_file():
+            module = _run_file(module_name, source)
+        else:
+            module = importlib.import_module(module_name)
+    except Exception as error:  # the user's module may raise anything
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(source)]
+        place = f"{source}, line {frames[-1].lineno}: " if frames else ""
+        raise InputError(f'cannot import "{module_name}": {place}{error}') from None
+    if not hasattr(module, attribute):
+        names = [key for key in vars(module) if not key.startswith("_")]
+        raise InputError(
+            f'"{module_name}" has no "{attribute}". {choices(attribute, names, "Its names")}'
+        )
+    return getattr(module, attribute)
+
+
+def _run_file(name: str, source: Path) -> types.ModuleType:
+    """Import one file. Two projects may each have a module of this name, so it is never reused."""
+    specification = importlib.util.spec_from_file_location(name, source)
+    assert specification is not None and specification.loader is not None
+    module = importlib.util.module_from_spec(specification)
+    earlier = sys.modules.get(name)
+    sys.modules[name] = module
+    sys.path.insert(0, str(source.parent))
+    try:
+        specification.loader.exec_module(module)
+    finally:
+        sys.path.remove(str(source.parent))
+        if earlier is not None:
+            sys.modules[name] = earlier
+    return module
+
+
+def check_settings(made: type, settings: Mapping[str, Any], complete: bool = True) -> None:
+    """Raise InputError unless `made(**settings)` has the right keys, with values of the right types."""
+    accepted = {k: p for k, p in inspect.signature(made).parameters.items() if k[0] != "_"}
+    for key, value in settings.items():
+        if key not in accepted:
+            raise InputError(f'there is no setting "{key}". {choices(key, accepted, "Settings")}')
+        if not _is_a(value, accepted[key].annotation):
+            raise InputError(f"{key} = {value!r} is of the wrong type.")
+    for key, parameter in accepted.items():
+        if complete and parameter.default is parameter.empty and key not in settings:
+            raise InputError(f'the setting "{key}" is missing.')
+
+
+def _is_a(value: Any, annotation: Any) -> bool:
+    """Whether a value from a project file suits an annotation. Unfamiliar annotations pass."""
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union):
+        return any(_is_a(value, part) for part in parts)
+    if origin in (dict, Mapping):
+        return isinstance(value, Mapping) and all(_is_a(v, parts[1]) for v in value.values())
+    if origin is not None:
+        return not isinstance(value, str | int | float) or origin is typing.Literal
+    if annotation is float:
+        return type(value) in (int, float) and abs(value) < float("inf")
+    return type(value) is annotation if annotation in (int, str, bool, type(None)) else True

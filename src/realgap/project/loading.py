@@ -1,0 +1,101 @@
+"""Reading a project file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from realgap import files, plugins
+from realgap.errors import InputError, at
+from realgap.logs import read_recording
+from realgap.parameters.rules import resolve
+from realgap.project.log_files import LogFiles, parse_log_files
+from realgap.project.project import Project
+from realgap.project.signals import parse_signals
+from realgap.project.stand_in import parse_stand_in
+from realgap.project.tables import Table, by_name, expanded
+from realgap.robot import Model, Robot, load_model
+from realgap.robot.importing import parse_model
+from realgap.tasks import Task
+from realgap.tasks.catalogue import BUNDLED
+from realgap.training import CrossEntropy
+from realgap.worlds.assembly import assemble
+from realgap.worlds.storing import parse_effect
+
+VERSION = 1
+MOST_BYTES = 4 << 20
+NAME = "realgap.toml"
+_TABLES = ("logs", "commands", "measurements", "fit", "randomize", "task", "train", "stand_in", "record")
+_BAGS = (".bag", ".mcap", ".db3")
+
+
+def load(path: str | Path = NAME, out: str | Path | None = None) -> Project:
+    """Read and check a project file, or the `realgap.toml` in a folder.
+
+    `out` is the folder for results; by default, `out/` beside the file.
+    """
+    path = Path(path) / NAME if Path(path).is_dir() else Path(path)
+    if not path.exists():
+        raise InputError(f"{path}: there is no such project file. `realgap init` drafts one.")
+    text = files.read_text(path, MOST_BYTES)
+    with at(path):
+        try:
+            entries = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            hint = ' Write a path with "/", or in single quotes.' * ("\\" in str(error) or "hex" in str(error))
+            raise InputError(f"not valid TOML: {error}.{hint}") from None
+        except RecursionError:
+            raise InputError("its tables nest too deeply.") from None
+        return _project(entries, path, Path(out) if out else path.parent / "out")
+
+
+def open_model(path: Path) -> Model:
+    """A model file, or the `/robot_description` of a bag."""
+    if not path.is_dir() and path.suffix.lower() not in _BAGS:
+        return load_model(path)
+    description = read_recording(path, columns=()).robot_description
+    with at(path):
+        if description is None:
+            raise InputError("it holds no /robot_description. Give the robot's URDF or MJCF file.")
+        return parse_model(description, path)
+
+
+def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
+    version = Table(entries).number("version", VERSION, positive=True)
+    if version > VERSION:
+        raise InputError(f"its version, {version}, is newer than this realgap's. Upgrade realgap.")
+    top, folder = Table(entries, ("version", "model", "effects", *_TABLES)), path.parent
+    if "model" not in entries:
+        raise InputError('it names no model. Add model = "robot.urdf" above the first table.')
+    with at("model"):
+        model = open_model(folder / expanded(entries["model"]))
+    signals = parse_signals(model, entries.get("commands", {}), entries.get("measurements", {}))
+    with at("effects"):
+        effects = [parse_effect(entry, folder) for entry in top.many("effects")]
+    robot = Robot(model, signals.commands, signals.measurement_sources, effects)
+    rules = {}
+    for table in ("fit", "randomize"):
+        parameters = assemble(robot).parameters
+        with at(f"[{table}]"):
+            rules[table] = by_name(entries.get(table, {}))
+            resolve(rules[table], parameters)
+    with at("[logs]"):
+        log_files = parse_log_files(entries.get("logs", {}), folder)
+    stand_in = None
+    if "stand_in" in entries:
+        stand_in = parse_stand_in(entries["stand_in"], entries.get("record", {}), robot, folder)
+        if not log_files.fit:
+            log_files = LogFiles(
+                out, ("logs/fit-*.csv",), ("logs/holdout.csv",), "time", window=log_files.window
+            )
+    task = None
+    if "task" in entries:
+        with at("[task]"):
+            settings = dict(Table(entries["task"]).entries)
+            settings |= {k: by_name(v) for k, v in settings.items() if isinstance(v, dict)}
+            task = plugins.build(Task, settings.pop("name", None), settings, BUNDLED, folder)
+    with at("[train]"):
+        plugins.check_settings(CrossEntropy, Table(entries.get("train", {})).entries)
+        training = CrossEntropy(**entries.get("train", {}))
+    return Project(
+        path, out, rules["fit"], rules["randomize"], task, training, robot, signals, log_files, stand_in
+    )

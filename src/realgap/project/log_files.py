@@ -1,0 +1,143 @@
+"""`[logs]`: which files there are, and reading them."""
+
+import glob
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from realgap.errors import InputError, at, choices
+from realgap.identification.starts import rotations
+from realgap.logs import Log, Logs, Series, Stretch, read_log
+from realgap.parameters.distributions import is_number
+from realgap.parameters.names import split
+from realgap.progress import logger, progress
+from realgap.project.signals import Signals
+from realgap.project.tables import Table, expanded
+from realgap.robot.signals import components
+
+Entry = str | tuple[str, ...]  # a pattern, of which each match is a log; or the files of one log
+Files = tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class LogFiles:
+    folder: Path  # paths are relative to it
+    fit: tuple[Entry, ...] = ()
+    holdout: tuple[Entry, ...] = ()
+    time: str | None = None
+    time_unit: str | None = None
+    rate: float | None = None
+    window: float | None = None
+    exclude: Mapping[str, list[tuple[float, float]]] = field(default_factory=dict)
+
+    def matches(self, pattern: str) -> list[Path]:
+        """The files or folders that a pattern names. `*` is the only wildcard."""
+        whole = str(self.folder / expanded(pattern))
+        escaped = "*".join(map(glob.escape, whole.split("*")))
+        return sorted(map(Path, glob.glob(escaped, recursive=True)))  # noqa: PTH207
+
+    def find(self, role: str) -> list[Files]:
+        """The files of each log in `fit` or `holdout`."""
+        found: dict[Files, Files] = {}
+        for entry in getattr(self, role):
+            paths = []
+            for pattern in (entry,) if isinstance(entry, str) else entry:
+                with at(f"[logs] {role}"):
+                    paths += self.matches(pattern) or self._missing(pattern)
+            for files in [(p,) for p in paths] if isinstance(entry, str) else [tuple(paths)]:
+                found.setdefault(tuple(path.resolve() for path in files), files)
+        return list(found.values())
+
+    def read(self, signals: Signals) -> Logs:
+        held, fitted = self.find("holdout"), self.find("fit")
+        kept_out = {path.resolve() for files in held for path in files}
+        for files in [files for files in fitted if files[0].resolve() in kept_out]:
+            logger.warning(f"{files[0]} is in both fit and holdout, so it is only held out.")
+            fitted.remove(files)
+        if not fitted:
+            raise InputError('[logs] leaves no log to fit. Name some: fit = ["logs/*.csv"].')
+        known = {path.resolve() for files in (*fitted, *held) for path in files}
+        for pattern in self.exclude:
+            if not known & {path.resolve() for path in self.matches(pattern)}:
+                raise InputError(f'[logs] exclude: "{pattern}" is not among the logs.')
+        logs = []
+        with progress("Reading", len(fitted) + len(held), "log") as advance:
+            for files in (*fitted, *held):
+                logs.append(self.read_one(files, signals))
+                advance()
+        return Logs(tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]))
+
+    def read_one(self, files: Files, signals: Signals) -> Log:
+        log = read_log(
+            files[0] if len(files) == 1 else files,
+            signals.command_sources,
+            signals.measurement_sources,
+            time=self.time,
+            time_unit=self.time_unit,
+            rate=self.rate,
+        )
+        for name in signals.in_world:
+            log = log.edited(lambda stretch, name=name: _into_body_frame(stretch, name))  # type: ignore[misc]
+        for pattern, spans in self.exclude.items():
+            if {path.resolve() for path in self.matches(pattern)} & {p.resolve() for p in files}:
+                log = log.without(spans)
+        for warning in log.warnings:
+            logger.warning(warning)
+        return log
+
+    def _missing(self, pattern: str) -> list[Path]:
+        path = self.folder / expanded(pattern)
+        if not path.parent.is_dir():
+            raise InputError(f'no file matches "{pattern}": there is no folder {path.parent}.')
+        names = sorted(other.name for other in path.parent.iterdir())
+        hint = choices(path.name, names, f"The files in {path.parent}")
+        raise InputError(f'no file matches "{pattern}". {hint}')
+
+
+def _into_body_frame(stretch: Stretch, name: str) -> Stretch:
+    kind, owner, *_ = split(name)
+    measured, orientation = stretch.measurements, f"{kind}.{owner}.orientation"
+    time = measured[components(name)[0]].time
+    turn = rotations(orientation, {n: measured[n].at(time) for n in components(orientation)})
+    turned = turn.apply(np.stack([measured[n].at(time) for n in components(name)], 1), inverse=True)
+    changed = {part: Series(time, turned[:, i].copy()) for i, part in enumerate(components(name))}
+    return replace(stretch, measurements={**measured, **changed})
+
+
+def parse_log_files(entries: Any, folder: Path) -> LogFiles:
+    table = Table(entries, ("fit", "holdout", "time", "time_unit", "rate", "window", "exclude"))
+    roles = []
+    for role in ("fit", "holdout"):
+        items = [tuple(item) if isinstance(item, list) else item for item in table.many(role)]
+        if not all(item and isinstance(item, str | tuple) for item in items):
+            raise InputError(f'{role} must list paths in quotes: {role} = ["logs/*.csv"].')
+        roles.append(tuple(items))
+    with at("exclude"):
+        exclude = {k: _spans(k, v) for k, v in Table(table.entries.get("exclude", {})).entries.items()}
+    window = table.number("window", positive=True)
+    if window is not None and not 0.01 <= window <= 600:
+        raise InputError("window must be from 0.01 to 600 seconds.")
+    return LogFiles(
+        folder,
+        roles[0],
+        roles[1],
+        table.text("time"),
+        table.text("time_unit", ("s", "ms", "us", "ns")),
+        table.number("rate", positive=True),
+        window,
+        exclude,
+    )
+
+
+def _spans(path: str, spans: Any) -> list[tuple[float, float]]:
+    if isinstance(spans, list) and spans and all(map(is_number, spans)):
+        spans = [spans]
+    if not isinstance(spans, list) or not all(
+        isinstance(span, list) and len(span) == 2 and all(map(is_number, span)) and span[0] < span[1]
+        for span in spans
+    ):
+        raise InputError(f'"{path}" needs [[from, to], ...] in seconds, each from below its to.')
+    return [(start, end) for start, end in spans]

@@ -1,0 +1,60 @@
+"""A project: one robot, its logs, and what is to be done with them."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from realgap.errors import at
+from realgap.identification.limits import lift_limits
+from realgap.logs import Logs
+from realgap.logs.log import samples
+from realgap.project.log_files import LogFiles
+from realgap.project.signals import Signals
+from realgap.project.stand_in import StandIn
+from realgap.robot import Robot
+from realgap.tasks import Task
+from realgap.training import CrossEntropy
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """What `load` returns. The logs are read when they are first asked for."""
+
+    path: Path
+    out: Path  # where stages store their results
+    priors: Mapping[str, Any]  # [fit]
+    randomize: Mapping[str, Any]
+    task: Task | None
+    training: CrossEntropy
+    _declared: Robot  # as the file alone describes it
+    _signals: Signals
+    _files: LogFiles
+    _stand_in: StandIn | None
+
+    @functools.cached_property
+    def logs(self) -> Logs:
+        with at(self.path):
+            return self._files.read(self._signals)
+
+    @functools.cached_property
+    def robot(self) -> Robot:
+        """The robot, with any false limits lifted and the loop gains that its logs hold."""
+        return lift_limits(self._as_modelled, self.logs.all) if self._files.fit else self._declared
+
+    @property
+    def window(self) -> float | None:
+        return self._files.window
+
+    @functools.cached_property
+    def _as_modelled(self) -> Robot:
+        """A gain that the logs hold varies in a replay; elsewhere it is their median."""
+        declared, commands = self._declared, []
+        for command in declared.commands:
+            logged = {gain: samples(self.logs.fit, f"{command.name}.{gain}") for gain in ("kp", "kd")}
+            medians: dict[str, Any] = {g: float(np.median(v)) for g, v in logged.items() if len(v)}
+            commands.append(replace(command, **medians))
+        return Robot(declared.model, commands, declared.measurements, declared.effects)

@@ -1,0 +1,153 @@
+"""Running a project's stages, each of which stores its result where the next will find it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from realgap import evaluation, files, identification, training
+from realgap.errors import InputError, at
+from realgap.evaluation import Rate, Stress
+from realgap.identification import Comparison
+from realgap.progress import logger
+from realgap.project.project import Project
+from realgap.project.recording import has_real_logs, record
+from realgap.tasks import LinearPolicy, Task
+from realgap.worlds import Twin
+
+POLICY = "policy.json"
+_STAND_IN_TRIALS = 200
+
+
+@dataclass(frozen=True)
+class StandInTrials:
+    """Both policies, tried on the simulated stand-in."""
+
+    hidden: Twin
+    ideal_policy: LinearPolicy
+    ideal: Rate  # of the policy trained on the unfitted model
+    twin: Rate
+
+
+@dataclass(frozen=True)
+class Run:
+    """The results of the whole loop. What a project has no task or no logs for is None."""
+
+    project: Project
+    seed: int
+    twin: Twin
+    before: Comparison | None = None  # the unfitted model, on the same logs as `after`
+    after: Comparison | None = None
+    policy: LinearPolicy | None = None
+    stress: Stress | None = None
+    stand_in: StandInTrials | None = None
+    hidden: Mapping[str, float] = field(default_factory=dict)  # a stand-in's true values
+
+
+def compare(project: Project) -> Comparison:
+    robot, logs = project.robot, project.logs
+    with at(project.path):
+        comparison = identification.compare(robot, logs, window=project.window)
+    files.store(project.out / "compare.json", "comparison", 1, comparison)
+    return comparison
+
+
+def fit(project: Project, seed: int) -> Twin:
+    robot, logs = project.robot, project.logs
+    with at(project.path):
+        twin = identification.fit(robot, logs, project.priors, seed=seed, window=project.window)
+    twin.save(project.out)
+    return twin
+
+
+def stored_twin(project: Project) -> Twin:
+    """The twin that `fit` stored; for a project with no logs, the unfitted model."""
+    if not project._files.fit:
+        return Twin.ideal(project.robot)
+    path = project.out / "twin.json"
+    if not path.exists():
+        raise InputError(f"{path} is missing. Run `realgap fit` first, or use --ideal for the model.")
+    twin = Twin.load(path, project.path.parent)
+    fitted, declared = twin.robot, project._declared
+    if (fitted.model.source, fitted.command_names, fitted.measurements) != (
+        declared.model.source,
+        declared.command_names,
+        declared.measurements,
+    ):
+        raise InputError(f"{path} is of another model or other signals. Run `realgap fit` again.")
+    return twin
+
+
+def stored_policy(project: Project) -> LinearPolicy:
+    task_of(project)
+    if not (project.out / POLICY).exists():
+        raise InputError(f"{project.out / POLICY} is missing. Run `realgap train` first.")
+    return LinearPolicy.load(project.out / POLICY)
+
+
+def train(project: Project, twin: Twin, seed: int) -> LinearPolicy:
+    task = task_of(project)
+    with at(project.path):
+        policy = training.train(task, twin.randomized(project.randomize), project.training, seed=seed)
+    policy.save(project.out / POLICY)
+    return policy
+
+
+def stress(project: Project, twin: Twin, policy: LinearPolicy, seed: int, trials: int = 400) -> Stress:
+    task, varied = task_of(project), twin.randomized(project.randomize)
+    with at(project.path):
+        result = evaluation.stress(policy, task, varied, trials=trials, seed=seed)
+    files.store(project.out / "stress.json", "stress", 1, result)
+    return result
+
+
+def run(project: Project, seed: int = 0) -> Run:
+    """Record (from a stand-in), compare, fit, train and stress, as far as the project allows."""
+    stand_in = project._stand_in if not has_real_logs(project) else None
+    if stand_in:
+        logger.info("Recording from the simulated stand-in")
+        record(project, seed)
+    result = Run(project, seed, Twin.ideal(project.robot))
+    if project.task:
+        with at(project.path):  # a mistake in the task should not wait for the fit
+            project.task.prepare(replace(result.twin, coverage=_any_range(project)))
+    if project._files.fit or not project.task:
+        logger.info("Comparing the model with the logs")
+        compare(project)
+        logger.info("Fitting the twin")
+        twin = fit(project, seed)
+        scored = project.logs.holdout or project.logs.fit
+        before, after = (
+            identification.compare(subject, scored, window=project.window)
+            for subject in (project.robot, twin)
+        )
+        hidden = stand_in.hidden(seed).spread.best if stand_in else {}
+        result = replace(result, twin=twin, before=before, after=after, hidden=hidden)
+    if not project.task:
+        return result
+    logger.info(f"Training on {result.twin.origin}")
+    policy = train(project, result.twin, seed)
+    logger.info("Stress-testing the policy")
+    result = replace(result, policy=policy, stress=stress(project, result.twin, policy, seed))
+    if not stand_in:
+        return result
+    logger.info("Training on the unfitted model, and trying both policies on the stand-in")
+    ideal, real = (
+        replace(twin, coverage=result.twin.coverage)
+        for twin in (Twin.ideal(project.robot), stand_in.hidden(seed))
+    )
+    naive = training.train(project.task, ideal, project.training, seed=seed)
+    rates = (
+        evaluation.success_rate(p, project.task, real, trials=_STAND_IN_TRIALS, seed=seed)
+        for p in (naive, policy)
+    )
+    return replace(result, stand_in=StandInTrials(real, naive, *rates))
+
+
+def _any_range(project: Project) -> dict[str, tuple[float, float]]:
+    """Stands in for the logged range of each command until a fit has recorded it."""
+    return dict.fromkeys(project.robot.command_names if project._files.fit else (), (-1.0, 1.0))
+
+
+def task_of(project: Project) -> Task:
+    if project.task is None:
+        raise InputError(f'{project.path}: it has no [task]. Add one, such as name = "balance".')
+    return project.task

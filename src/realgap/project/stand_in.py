@@ -1,0 +1,44 @@
+"""A simulated robot that plays the real one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from realgap.errors import InputError, at
+from realgap.parameters import Randomness
+from realgap.project.tables import Table, by_name
+from realgap.robot import Robot
+from realgap.worlds import Twin
+from realgap.worlds.storing import parse_effect
+
+
+@dataclass(frozen=True)
+class StandIn:
+    robot: Robot  # with its extra effects
+    entries: Mapping[str, Any]
+    seconds: float  # of each log
+    rate: float  # Hz
+    amplitude: float | None  # of the commands; None finds one
+
+    def hidden(self, seed: int) -> Twin:
+        """The one robot that this seed makes. Stages see only its logs and its trials."""
+        varied = Twin.ideal(self.robot).randomized(self.entries)
+        drawn = varied.spread.draw_with(Randomness.seeded(seed, 1, "stand-in"))
+        best = {name: float(values[0]) for name, values in drawn.items()}
+        return replace(varied, spread=replace(varied.spread, best=best, rules={}))
+
+
+def parse_stand_in(entries: Any, recording: Any, robot: Robot, folder: Path) -> StandIn:
+    with at("[stand_in]"):
+        extra = [parse_effect(entry, folder) for entry in Table(entries).many("effects")]
+        hidden = by_name({key: value for key, value in entries.items() if key != "effects"})
+        robot = Robot(robot.model, robot.commands, robot.measurements, (*robot.effects, *extra))
+        Twin.ideal(robot).randomized(hidden)
+    with at("[record]"):
+        table = Table(recording, ("seconds", "rate", "amplitude"))
+        seconds = table.number("seconds", 10.0, positive=True)
+        rate = table.number("rate", 250.0, positive=True)
+        if not 10 <= seconds * rate <= 1e6:
+            raise InputError("seconds × rate must be from 10 to a million rows.")
+        return StandIn(robot, hidden, seconds, rate, table.number("amplitude", positive=True))

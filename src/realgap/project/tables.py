@@ -1,0 +1,81 @@
+"""Typed access to the tables of a project file."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from realgap.errors import InputError, choices
+from realgap.parameters.distributions import is_number
+
+_KINDS = ("actuator", "body", "joint", "mount", "sensor", "world")
+_SETTINGS = {"column", "columns", "uniform", "log_uniform", "normal", "choice", "scale", "add"}
+
+
+class Table:
+    """A table that refuses unknown keys and values of the wrong type."""
+
+    def __init__(self, entries: Any, keys: Iterable[str] | None = None) -> None:
+        if not isinstance(entries, dict):
+            raise InputError(f"expected a table, not {entries!r}.")
+        self.entries: dict[str, Any] = entries
+        keys = None if keys is None else list(keys)
+        for key in entries:
+            if keys is not None and key not in keys:
+                raise InputError(f'there is no key "{key}" here. {choices(key, keys, "The keys")}')
+
+    def text(self, key: str, options: Iterable[str] | None = None) -> str | None:
+        value = self.entries.get(key)
+        if value is not None and not isinstance(value, str):
+            raise InputError(f"{key} must be text in quotes, not {value!r}.")
+        if value is not None and options is not None and value not in options:
+            raise InputError(f'{key} cannot be "{value}". {choices(value, options, "Its values")}')
+        return value
+
+    def number(self, key: str, default: Any = None, *, positive: bool = False) -> Any:
+        value = self.entries.get(key)
+        if value is None:
+            return default
+        if not is_number(value) or (positive and value <= 0):
+            raise InputError(f"{key} must be a {'positive ' * positive}number, not {value!r}.")
+        return value
+
+    def many(self, key: str) -> list[Any]:
+        """A list, where one item may stand for a list of one."""
+        value = self.entries.get(key, [])
+        return value if isinstance(value, list) else [value]
+
+
+def by_name(entries: Any) -> dict[str, Any]:
+    """A table of named entries. TOML nests a name that lacks its quotes; this undoes that."""
+    flat: dict[str, Any] = {}
+
+    def add(name: str, value: Any, nested: bool) -> None:
+        if nested and isinstance(value, Mapping) and value and not _SETTINGS & set(value):
+            for key, inner in value.items():
+                add(f"{name}.{key}", inner, nested)
+        elif name in flat:
+            raise InputError(f'"{name}" is given twice.')
+        else:
+            flat[name] = value
+
+    for key, value in Table(entries).entries.items():
+        add(key.strip(), value, key in _KINDS)
+    return flat
+
+
+def expanded(written: Any) -> str:
+    """A path with `${VAR}` and a leading `~` filled in, and with forward slashes."""
+    if not isinstance(written, str) or not written.strip() or "\0" in written:
+        raise InputError(f"expected a path in quotes, not {written!r}.")
+
+    def variable(match: re.Match[str]) -> str:
+        if not os.environ.get(match[1]):
+            raise InputError(f'"{written}" needs the environment variable {match[1]}, which is unset.')
+        value = os.environ[match[1]]
+        # A relative folder in a variable means what it means in the shell that set it.
+        return str(Path(value).resolve()) if match.start() == 0 and Path(value).exists() else value
+
+    path = re.sub(r"\$\{(\w+)\}", variable, written.strip())
+    return os.path.expanduser(path).replace("\\", "/")  # noqa: PTH111 (it may hold wildcards)

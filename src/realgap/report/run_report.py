@@ -1,0 +1,39 @@
+"""The report of a whole run."""
+
+from pathlib import Path
+
+from realgap.project import Run
+from realgap.report.blocks import Section, Table
+from realgap.report.estimates import parameter_section
+from realgap.report.page import write_page
+from realgap.report.policies import margin_section, policy_section
+from realgap.report.traces import gap_section
+from realgap.report.verdicts import verdicts
+from realgap.worlds.assembly import assemble
+
+
+def write_report(run: Run, path: str | Path | None = None) -> Path:
+    """Write a run's page; by default, `report.html` among its other results."""
+    twin, project, sections = run.twin, run.project, []
+    notes = list(twin.notes or assemble(twin.robot).notes)
+    if run.before and run.after:
+        real = "simulated stand-in" if any(log.simulated for log in twin.logs) else "real robot"
+        sections += [gap_section(twin.robot, run.before, run.after, real), parameter_section(twin, run.hidden)]
+        notes += [warning for log in project.logs.all for warning in log.warnings]
+    if run.stress and run.policy and project.task:
+        sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]
+    record = [Table(("What was changed or assumed",), [(note,) for note in notes])] if notes else []
+    if twin.logs:
+        rows = [
+            (log.path.name, role, log.seconds)
+            for role, logs in (("fit", project.logs.fit), ("held out", project.logs.holdout))
+            for log in logs
+        ]
+        record.append(Table(("Log", "Use", "Seconds"), rows))
+        covered = [(name, twin.robot.unit(name), *span) for name, span in twin.coverage.items()]
+        caption = "The twin rests on this motion, and may be wrong beyond it."
+        record.append(Table(("Signal", "Unit", "From", "To"), covered, caption))
+    sections.append(Section("What this rests on", record))
+    path = Path(path or project.out / "report.html")
+    write_page(path, f"realgap: {twin.robot.model.name}", list(verdicts(run)), sections)
+    return path

@@ -1,0 +1,78 @@
+"""Results as text for a terminal."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+from realgap.errors import listed
+from realgap.identification import Comparison
+from realgap.report.blocks import Verdict
+from realgap.report.page import number
+from realgap.report.verdicts import twin_verdict
+from realgap.tasks import LinearPolicy
+from realgap.worlds import Twin
+
+_WIDTH = 100
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    rows = list(rows)
+    sides = ["left" if isinstance(cell, str) else "right" for cell in rows[0]] if rows else None
+    cells = [[c if isinstance(c, str) else number(c) for c in row] for row in rows]
+    return tabulate(cells, headers, colalign=sides, disable_numparse=True)
+
+
+def wrapped(text: str, first: str = "") -> str:
+    rest = " " * len(first)
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def bullets(notes: Iterable[str]) -> str:
+    return "\n".join(wrapped(note, "- ") for note in notes)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def show_verdicts(verdicts: Iterable[Verdict]) -> str:
+    return paragraphs(*(f"{wrapped(v.headline)}\n{wrapped(v.detail, '  ')}" for v in verdicts))
+
+
+def show_comparison(comparison: Comparison, notes: Iterable[str]) -> str:
+    rows = [(g.signal, g.unit, g.horizon, g.gap, g.baseline) for g in comparison.gaps]
+    blown = f"The simulation blew up in {comparison.diverged} windows." * bool(comparison.diverged)
+    return paragraphs(
+        bullets(notes),
+        wrapped(
+            f"RMS error of {comparison.subject} on {comparison.data}, over {comparison.windows} "
+            f"windows of {comparison.seconds:g} s:"
+        ),
+        table(("signal", "unit", "horizon (s)", "gap", "without physics"), rows),
+        blown,
+    )
+
+
+def show_twin(twin: Twin) -> str:
+    estimates = twin.parameters.items()
+    rows = [(n, e.unit, e.nominal, e.value, e.low, e.high) for n, e in estimates if e.identified]
+    unknown = [name for name, found in estimates if not (found.identified or found.held)]
+    return paragraphs(
+        bullets(twin.notes),
+        table(("identified", "unit", "model", "twin", "90 % from", "to"), rows) if rows else "",
+        wrapped(f"The logs cannot tell {listed(unknown)}.") if unknown else "",
+        show_verdicts([twin_verdict(twin)]),
+    )
+
+
+def show_policy(policy: LinearPolicy) -> str:
+    last = policy.rounds[-1]
+    return wrapped(
+        f"Trained a linear policy on {policy.trained_on} in {len(policy.rounds)} rounds. In the "
+        f"last, the kept candidates succeeded in {100 * last.success:.0f} % of their simulated "
+        "attempts. `realgap stress` tests it in new worlds."
+    )

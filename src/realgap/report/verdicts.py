@@ -1,0 +1,67 @@
+"""What a run comes to, in a few sentences."""
+
+from collections.abc import Iterator
+
+from realgap.evaluation import Stress
+from realgap.project import Run
+from realgap.report.blocks import Tone, Verdict
+from realgap.report.page import number
+from realgap.worlds import Twin
+
+
+def verdicts(run: Run) -> Iterator[Verdict]:
+    if any(log.simulated for log in run.twin.logs):
+        yield Verdict(
+            "The robot here is a simulated stand-in.",
+            "It has hidden values and effects. Nothing here was measured on hardware.",
+        )
+    if run.twin.logs:
+        yield twin_verdict(run.twin)
+    if run.stress:
+        yield policy_verdict(run.stress)
+    if trials := run.stand_in:
+        yield Verdict(
+            f"On the stand-in, the policy trained on the twin succeeds in {100 * trials.twin.share:.0f} % "
+            f"of trials, and the one trained on the model in {100 * trials.ideal.share:.0f} %.",
+            f"Twin: {trials.twin}. Model: {trials.ideal}.",
+            _tone(trials.twin.share),
+        )
+
+
+def twin_verdict(twin: Twin) -> Verdict:
+    fitted = [found for found in twin.parameters.values() if not found.held]
+    told = f"The logs identify {sum(f.identified for f in fitted)} of {len(fitted)} fitted parameters."
+    found = twin.validation
+    if found is None:
+        return Verdict("The twin is not validated: the logs are too short to keep a part out.", told, "doubt")
+    headline, _, figure = found.verdict.partition(": ")
+    gaps = [
+        f"{name} {number(found.model[name])} → {number(found.twin[name])} {found.units[name]}"
+        for name in list(found.model)[:4]
+    ]
+    return Verdict(
+        f"{headline}.",
+        f"{figure[0].upper()}{figure[1:]} RMS error over {found.windows} windows of "
+        f"{found.seconds:g} s: {'; '.join(gaps)}. {told}",
+        "good" if found.better else "bad",
+    )
+
+
+def policy_verdict(stress: Stress) -> Verdict:
+    detail = f"{stress.success}."
+    if stress.margins and (tightest := stress.margins[0]).room <= 1:
+        edges = [value for value in (tightest.fails_below, tightest.fails_above) if value is not None]
+        detail += (
+            f" The tightest margin is {tightest.name}: it is {number(tightest.centre)}, and the "
+            f"policy fails at {' and at '.join(map(number, edges))} {tightest.unit}".rstrip() + "."
+        )
+    return Verdict(
+        f"The policy succeeds in {100 * stress.success.share:.0f} % of simulated trials across "
+        f"{stress.tested_on}.",
+        detail,
+        _tone(stress.success.share),
+    )
+
+
+def _tone(share: float) -> Tone:
+    return "good" if share >= 0.9 else "doubt" if share >= 0.7 else "bad"

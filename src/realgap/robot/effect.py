@@ -1,0 +1,113 @@
+"""The contract of an effect: one way in which reality differs from the ideal model."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import mujoco
+
+from realgap.arrays import Array, Named
+from realgap.parameters import Distribution, Parameter, Randomness
+
+TIMESTEP = "world.timestep"
+"""The key, among the parameters that `step` gets, of the seconds between two of its steps."""
+
+
+class Field(NamedTuple):
+    """A value for each world, to be written to `MjModel.<name>[index]`."""
+
+    name: str  # such as "dof_damping" or "opt.gravity"
+    index: Any
+    value: Array
+
+
+class Effect:
+    """Subclass it as a frozen dataclass, and override only the parts that are needed.
+
+    1. `edit` changes the model once.
+    2. `fields` maps parameters to model fields.
+    3. `step` alters signals as the worlds run, where `stage` is set.
+
+    The first two run at the engine's speed and survive in `twin.xml`. Every method is pure, and
+    every array has the worlds on its first axis.
+    """
+
+    stage: ClassVar[Literal["commands", "physics", "measurements"] | None] = None
+    """Where `step` acts.
+
+    - "commands": it sees and alters the commands on their way to the robot.
+    - "physics": it sees the commands and the true state. It may alter commands, and add forces as
+      `joint.<name>.load`, `body.<name>.force[x]` and `body.<name>.torque[x]` (world frame).
+    - "measurements": it sees and alters what the sensors report.
+    """
+
+    random: ClassVar[bool] = False
+    """True for pure noise, which a replay leaves out because it cannot repeat it."""
+
+    @property
+    def rate(self) -> float | None:
+        """Steps a second, with the output held in between. None is every physics step."""
+        return None
+
+    def edit(self, spec: mujoco.MjSpec) -> None:
+        """Change the model, once and for all worlds."""
+
+    def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
+        """This effect's parameters, given the edited model."""
+        return ()
+
+    def priors(
+        self, model: mujoco.MjModel, scales: Mapping[str, float]
+    ) -> Mapping[str, Distribution]:
+        """Priors that depend on the size of the logged motion, for the parameters to be fitted.
+
+        `scales` holds the typical size of each command, of each measurement, and of each measured
+        joint's `.position`, `.velocity`, `.load` and `.inertia`; and `world.period`, the seconds
+        between samples.
+        """
+        return {}
+
+    def adjust(self, parameters: Named) -> Named:
+        """Other parameters that follow from this effect's, such as an inertia from a length."""
+        return {}
+
+    def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
+        """Where the parameters go in the model."""
+        return ()
+
+    def idle(self, parameters: Named) -> bool:
+        """Whether `step` would change nothing at these values, so that it can be skipped."""
+        return False
+
+    def memory(self, parameters: Named) -> float:
+        """The seconds of past input that the state depends on.
+
+        A replay runs the effect over that much of the log before each window.
+        """
+        return 0.0
+
+    def start(self, signals: Named, parameters: Named) -> Any:
+        """The state after `signals` have been steady for long."""
+        return None
+
+    def step(
+        self, state: Any, signals: Named, parameters: Named, randomness: Randomness
+    ) -> tuple[Any, Named]:
+        """The next state, and the signals that it alters or adds; each (world,)."""
+        raise NotImplementedError
+
+    def steps(
+        self, state: Any, signals: Named, parameters: Named, randomness: Randomness
+    ) -> tuple[Any, Named]:
+        """Override this instead of `step` to do many ticks at once; each array is (world, tick).
+
+        It is open to the stages "commands" and "measurements", at every physics step.
+        """
+        raise NotImplementedError
+
+    def undo(self, signals: Named, parameters: Named) -> Named:
+        """The true signals behind measured ones, (world, tick). A replay starts from them."""
+        return {}
+
+    def bake(self, spec: mujoco.MjSpec, parameters: Mapping[str, float]) -> bool:
+        """Put a native form of `step` into `twin.xml`. Returns False if it has none."""
+        return False

@@ -1,0 +1,195 @@
+"""Opening MJCF and URDF files as people have them, and saying what had to change."""
+
+import hashlib
+import math
+import re
+import warnings
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import mujoco
+
+from realgap.errors import InputError, at, listed
+from realgap.files import read_text
+from realgap.robot import urdf
+from realgap.robot.assets import find_asset
+from realgap.robot.inertias import mend_inertias
+from realgap.robot.model import HINGE, Model
+
+MOST_BYTES = 64 << 20
+MOST_DEPTH = 400  # of XML elements; a serial chain of n bodies nests n deep
+_READABLE_MESHES = (".stl", ".obj", ".msh")
+
+
+def load_model(path: str | Path) -> Model:
+    """Import an MJCF, URDF or xacro file. The file itself is never changed."""
+    path = Path(path)
+    text = read_text(path, MOST_BYTES)
+    with at(path):
+        return parse_model(text, path)
+
+
+def parse_model(text: str, path: Path) -> Model:
+    """Import a model's text. Files that it refers to are looked for beside `path`."""
+    root = _parse_xml(text)
+    notes: list[str] = []
+    if urdf.is_xacro(root):
+        root = _parse_xml(urdf.expand_xacro(text, path))
+        notes.append("Expanded the xacro macros.")
+    if root.tag not in ("robot", "mujoco"):
+        raise InputError(f"the top element is <{root.tag}>, not URDF's <robot> or MJCF's <mujoco>.")
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            if root.tag == "robot":
+                spec = _from_urdf(root, path, notes)
+            elif root.find(".//include") is not None or root.find("asset/model") is not None:
+                spec = mujoco.MjSpec.from_file(str(path))
+            else:
+                spec = mujoco.MjSpec.from_string(text.lstrip())
+            spec.compiler.savecompiled = False
+            spec.compiler.fusestatic = False  # every link keeps its name
+            assets = _gather_assets(spec, path.parent, notes)
+            _name_the_unnamed(spec, notes)
+            notes += mend_inertias(spec)
+            spec.assets = assets
+            spec.compile()
+            xml = spec.to_xml()
+        notes += dict.fromkeys(f"MuJoCo warns: {_one_line(str(w.message))}" for w in caught)
+    except InputError:
+        raise
+    except (ValueError, mujoco.FatalError) as error:
+        raise InputError(f"MuJoCo refuses it: {_one_line(str(error))}") from None
+    return Model(path.name, xml, assets, tuple(notes), hashlib.sha256(xml.encode()).hexdigest()[:16])
+
+
+def _one_line(message: str) -> str:
+    return re.sub(r"\s*\n\s*", "; ", message.removeprefix("Error: ").strip())
+
+
+def _parse_xml(text: str) -> ET.Element:
+    try:
+        root = ET.fromstring(text.lstrip())
+    except ET.ParseError as error:
+        raise InputError(f"not well-formed XML: {error}.") from None
+    level = [root]
+    for _ in range(MOST_DEPTH):
+        level = [child for element in level for child in element]
+    if level:
+        raise InputError(f"its elements nest deeper than the limit of {MOST_DEPTH}.")
+    return root
+
+
+def _from_urdf(root: ET.Element, path: Path, notes: list[str]) -> mujoco.MjSpec:
+    notes += urdf.prepare(root, path.parent)
+    spec = mujoco.MjSpec.from_string(ET.tostring(root, encoding="unicode"))
+    spec.compiler.discardvisual = False
+    if root.find("mujoco/option[@integrator]") is None:
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # Exporters fill in ±π for a joint that turns freely, since URDF demands a limit.
+    turning = [
+        joint
+        for joint in spec.joints
+        if int(joint.type) == HINGE and joint.range[1] - joint.range[0] > 2 * math.pi - 0.01
+    ]
+    for joint in turning:
+        joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
+    if turning:
+        notes.append(
+            f"Lifted the limits of {listed(joint.name for joint in turning)}: in a URDF, a range "
+            "of a full turn or more is usually a placeholder for a joint with no stops."
+        )
+    # The base is welded to the world, so MuJoCo's own parent-child filter would not spare it.
+    for body in spec.bodies[1:]:
+        base = _welded_to_world(body.parent) if body.joints else []
+        for other in base:
+            if other.geoms and body.geoms and int(body.joints[0].type) != 0:
+                spec.add_exclude(bodyname1=other.name, bodyname2=body.name)
+    return spec
+
+
+def _welded_to_world(body: mujoco.MjsBody) -> list[mujoco.MjsBody]:
+    """The chain from `body` up to the world, if nothing in it can move."""
+    chain = [body]
+    while chain[-1].name != "world":
+        if chain[-1].joints:
+            return []
+        chain.append(chain[-1].parent)
+    return chain
+
+
+def _gather_assets(spec: mujoco.MjSpec, folder: Path, notes: list[str]) -> dict[str, bytes]:
+    """Read the files that the model refers to, and drop the meshes and textures that are absent."""
+    assets: dict[str, bytes] = {}
+
+    def take(element: object, attribute: str, directory: str) -> bool:
+        written = getattr(element, attribute)
+        found = find_asset(Path(written).name if spec.strippath else written, folder / directory)
+        if found is not None:
+            content = found.read_bytes()
+            name = f"{hashlib.sha256(content).hexdigest()[:8]}-{found.stem}{found.suffix.lower()}"
+            assets[name] = content
+            setattr(element, attribute, name)
+        return found is not None
+
+    absent = []
+    for mesh in list(spec.meshes):
+        mesh.name = mesh.name or Path(mesh.file).stem
+        readable = mesh.file.lower().endswith(_READABLE_MESHES)
+        if mesh.file and not (readable and take(mesh, "file", mesh.compiler.meshdir)):
+            absent.append(mesh.file)
+            _drop_mesh(spec, mesh)
+    for texture in list(spec.textures):
+        texture.name = texture.name or Path(texture.file).stem
+        if texture.file and not take(texture, "file", texture.compiler.texturedir):
+            absent.append(texture.file)
+            for material in spec.materials:
+                material.textures = ["" if t == texture.name else t for t in material.textures]
+            spec.delete(texture)
+    for other in (*spec.hfields, *spec.skins):
+        other.name = other.name or Path(other.file).stem
+        if other.file and not take(other, "file", spec.meshdir):
+            raise InputError(f'it needs the file "{other.file}", which is absent.')
+    spec.meshdir = spec.texturedir = ""
+    spec.strippath = False
+    if absent:
+        notes.append(
+            f"Dropped the shapes that use {listed(absent)}: absent, or not STL, OBJ or MSH. "
+            "They are not drawn and do not collide."
+        )
+    return assets
+
+
+def _drop_mesh(spec: mujoco.MjSpec, mesh: mujoco.MjsMesh) -> None:
+    for geom in [geom for geom in spec.geoms if geom.meshname == mesh.name]:
+        spec.delete(geom)
+    spec.delete(mesh)
+
+
+def _name_the_unnamed(spec: mujoco.MjSpec, notes: list[str]) -> None:
+    """Names follow from what an object belongs to, so that they survive edits elsewhere."""
+    given = []
+    groups = (
+        (spec.bodies, lambda body: f"{body.parent.name}_child"),
+        (spec.joints, lambda joint: f"{joint.parent.name}_joint"),
+        (spec.sites, lambda site: f"{site.parent.name}_mount"),
+        (spec.actuators, lambda actuator: actuator.target),
+    )
+    for elements, suggest in groups:
+        taken = {element.name for element in elements}
+        for element in elements:
+            if not element.name:
+                element.name = unused(suggest(element), taken)
+                taken.add(element.name)
+                given.append(element.name)
+    if given:
+        notes.append(f"Named what had no name: {listed(given)}.")
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """`name`, or the first of `name_2`, `name_3`... that is not taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate

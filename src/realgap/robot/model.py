@@ -1,0 +1,91 @@
+"""A robot model after import."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import mujoco
+
+from realgap.errors import InputError, choices
+
+HINGE, SLIDE, FREE = (
+    int(kind)
+    for kind in (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_FREE)
+)
+
+# MuJoCo would print its warnings on standard output and leave a log file in the working folder.
+# Worlds reads its warning counters instead.
+_logging = mujoco.MjLogConfig.get()
+_logging.logto_console = _logging.logto_file = False
+_logging.set()
+
+
+@dataclass(frozen=True)
+class Model:
+    """Self-contained MJCF in which every object has a name."""
+
+    name: str  # of the file that it came from
+    xml: str = field(repr=False)
+    assets: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # meshes and textures
+    notes: tuple[str, ...] = ()  # what the import dropped or changed
+    source: str = ""  # a fingerprint of the model as imported, which later edits keep
+
+    def spec(self) -> mujoco.MjSpec:
+        """A copy to edit."""
+        spec = mujoco.MjSpec.from_string(self.xml, assets=dict(self.assets))
+        spec.compiler.savecompiled = False  # keeps every digit on saving
+        return spec
+
+    @functools.cached_property
+    def compiled(self) -> mujoco.MjModel:
+        """For looking things up; do not change it."""
+        return self.spec().compile()
+
+    def names(self, kind: str) -> list[str]:
+        """The names of every `body`, `joint` (hinges and slides), `actuator` or `mount`."""
+        model = self.compiled
+        if kind == "joint":
+            return scalar_joints(model)
+        if kind == "body":
+            return [model.body(i).name for i in range(1, model.nbody)]
+        if kind == "mount":
+            return [model.site(i).name for i in range(model.nsite)]
+        return [model.actuator(i).name for i in range(model.nactuator)]
+
+    def require(self, kind: str, name: str) -> None:
+        names = self.names(kind)
+        if name not in names:
+            plural = "bodies" if kind == "body" else f"{kind}s"
+            raise InputError(
+                f'{self.name} has no {kind} "{name}". {choices(name, names, f"Its {plural}")}'
+            )
+
+    def slides(self, joint: str) -> bool:
+        return int(self.compiled.joint(joint).type[0]) == SLIDE
+
+    def limits(self, joint: str) -> tuple[float, float] | None:
+        found = self.compiled.joint(joint)
+        return (float(found.range[0]), float(found.range[1])) if found.limited[0] else None
+
+    def without_limits(self, reasons: Mapping[str, str]) -> "Model":
+        """This model with the limits of some joints lifted, and the reason for each noted."""
+        if not reasons:
+            return self
+        spec = self.spec()
+        for joint in reasons:
+            spec.joint(joint).limited = mujoco.mjtLimited.mjLIMITED_FALSE
+        return replace(self, xml=spec.to_xml(), notes=(*self.notes, *reasons.values()))
+
+
+def scalar_joints(model: mujoco.MjModel) -> list[str]:
+    """The hinges and slides."""
+    return [model.joint(i).name for i in range(model.njnt) if model.jnt_type[i] in (HINGE, SLIDE)]
+
+
+def free_bodies(model: mujoco.MjModel) -> dict[str, int]:
+    """The joint of each body that floats."""
+    return {
+        model.body(model.jnt_bodyid[i]).name: i
+        for i in range(model.njnt)
+        if model.jnt_type[i] == FREE
+    }

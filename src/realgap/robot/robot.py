@@ -1,0 +1,66 @@
+"""A model, its effects, and the signals that command and measure it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from realgap.errors import InputError, at
+from realgap.parameters.names import split
+from realgap.robot.effect import Effect
+from realgap.robot.model import Model
+from realgap.robot.signals import command_unit, components, measurement_unit
+
+
+@dataclass(frozen=True)
+class Command:
+    """A signal that drives the robot. A target needs its loop's gains, unless the model has them."""
+
+    name: str
+    kp: float | None = None  # N·m/rad, or N/m
+    kd: float | None = None  # N·m·s/rad, or N·s/m
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Robot:
+    """What is simulated.
+
+    Every robot has parameters for its masses, joints, drives and sensors; `effects` add to them.
+    A measured vector, such as `body.base.gyro`, is held as its components.
+    """
+
+    model: Model
+    commands: tuple[Command, ...]
+    measurements: tuple[str, ...]
+    effects: tuple[Effect, ...]
+
+    def __init__(
+        self,
+        model: Model,
+        commands: Iterable[Command | str] = (),
+        measurements: Iterable[str] = (),
+        effects: Iterable[Effect] = (),
+    ) -> None:
+        driven = tuple(Command(c) if isinstance(c, str) else c for c in commands)
+        for command in driven:
+            with at(f'[commands] "{command.name}"'):
+                command_unit(model, command.name)
+                is_loop = split(command.name).quantity.startswith("target")
+                if not is_loop and (command.kp, command.kd) != (None, None):
+                    raise InputError("only a target or a target_velocity takes kp and kd.")
+        measured = []
+        for name in measurements:
+            with at(f'[measurements] "{name}"'):
+                measurement_unit(model, name)
+            measured += components(name)
+        object.__setattr__(self, "model", model)
+        object.__setattr__(self, "commands", driven)
+        object.__setattr__(self, "measurements", tuple(dict.fromkeys(measured)))
+        object.__setattr__(self, "effects", tuple(effects))
+
+    @property
+    def command_names(self) -> tuple[str, ...]:
+        return tuple(command.name for command in self.commands)
+
+    def unit(self, signal: str) -> str:
+        """The SI unit of a command or measurement."""
+        is_command = signal in self.command_names
+        return (command_unit if is_command else measurement_unit)(self.model, signal)

@@ -1,0 +1,89 @@
+"""The names and units of the signals that command and measure a robot."""
+
+from realgap.errors import InputError, choices
+from realgap.parameters.names import split
+from realgap.robot.model import Model
+
+_XYZ = ("x", "y", "z")
+
+# quantity: (unit for a hinge, unit for a slide)
+_JOINT_MEASUREMENTS = {"position": ("rad", "m"), "velocity": ("rad/s", "m/s")}
+_JOINT_COMMANDS = {
+    "torque": ("N·m", None),
+    "force": (None, "N"),
+    "target": ("rad", "m"),
+    "target_velocity": ("rad/s", "m/s"),
+}
+# quantity: (unit, components). The first three are in the world's frame, the rest in the body's.
+FRAME_MEASUREMENTS = {
+    "position": ("m", _XYZ),
+    "orientation": ("", ("w", *_XYZ)),
+    "velocity": ("m/s", _XYZ),
+    "velocimeter": ("m/s", _XYZ),
+    "gyro": ("rad/s", _XYZ),
+    "accelerometer": ("m/s²", _XYZ),
+}
+LOOP_SETTINGS = ("kp", "kd", "enable")
+
+
+def command_unit(model: Model, name: str) -> str:
+    """The SI unit of a command. Raises InputError if the model cannot take it."""
+    kind, owner, quantity, component = split(name)
+    if kind == "actuator" and quantity == "ctrl" and not component:
+        model.require("actuator", owner)
+        return ""
+    if kind == "joint" and not component:
+        return _joint_unit(model, owner, quantity, _JOINT_COMMANDS, "command")
+    raise InputError(
+        "a command is named joint.<name>.torque, .force, .target or .target_velocity, or "
+        "actuator.<name>.ctrl."
+    )
+
+
+def measurement_unit(model: Model, name: str) -> str:
+    """The SI unit of a measurement, or of a whole vector. Raises InputError for a wrong name."""
+    kind, owner, quantity, component = split(name)
+    if kind == "joint" and not component:
+        return _joint_unit(model, owner, quantity, _JOINT_MEASUREMENTS, "measurement")
+    if kind not in ("body", "mount"):
+        raise InputError(
+            "a measurement is named joint.<name>.position or .velocity, or body.<name>. or "
+            f"mount.<name>. and one of {', '.join(FRAME_MEASUREMENTS)}."
+        )
+    model.require(kind, owner)
+    if quantity not in FRAME_MEASUREMENTS:
+        raise InputError(
+            f'a {kind} has no "{quantity}". {choices(quantity, FRAME_MEASUREMENTS, "Quantities")}'
+        )
+    unit, parts = FRAME_MEASUREMENTS[quantity]
+    if component and component not in parts:
+        raise InputError(f"the components of {quantity} are {', '.join(parts)}.")
+    return unit
+
+
+def components(name: str) -> list[str]:
+    """The scalar signals that a name stands for: itself, or each component of a vector."""
+    kind, _, quantity, component = split(name)
+    if kind not in ("body", "mount") or component:
+        return [name]
+    return [f"{name}[{part}]" for part in FRAME_MEASUREMENTS[quantity][1]]
+
+
+def sensor_of(measurement: str) -> str:
+    """The stem of a measurement's faults: `sensor.elbow.position` for `joint.elbow.position`."""
+    _, owner, quantity, _ = split(measurement)
+    return f"sensor.{owner}.{quantity}"
+
+
+def _joint_unit(
+    model: Model, joint: str, quantity: str, table: dict[str, tuple], what: str
+) -> str:
+    model.require("joint", joint)
+    slides = model.slides(joint)
+    valid = {key: units[slides] for key, units in table.items() if units[slides]}
+    if quantity not in valid:
+        raise InputError(
+            f'"{quantity}" is no {what} of a {"slide" if slides else "hinge"}. '
+            + choices(quantity, valid, f"Its {what}s")
+        )
+    return valid[quantity]

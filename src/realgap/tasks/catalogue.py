@@ -1,0 +1,6 @@
+"""The tasks that a project file can name."""
+
+from realgap.tasks.balance import Balance
+from realgap.tasks.task import Task
+
+BUNDLED: dict[str, type[Task]] = {"balance": Balance}

@@ -1,0 +1,99 @@
+"""The contract of a task: what a policy sees, does and must achieve."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.errors import InputError, at
+from realgap.parameters import Randomness
+from realgap.parameters.names import select
+from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
+
+MOST_STEPS = 1_000_000  # of the policy, in one episode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """Subclass it as a frozen dataclass. Its fields are the settings of `[task]`.
+
+    Every method is a pure function of arrays, (world,) by signal name. `measured` holds what the
+    sensors report, late and noisy. `state` holds the truth, which only judges the policy.
+    """
+
+    rate: float = 50.0  # Hz
+    seconds: float = 5.0
+    hold: float = 0.0  # `achieved` must be true for this many seconds at the end
+    limit: float | Mapping[str, float] | None = None
+    """The largest size of each command. By default the model's limit, else the largest logged.
+    The policy does not use a command whose limit is 0."""
+
+    def __post_init__(self) -> None:
+        if not (self.rate > 0 and 1 <= self.rate * self.seconds <= MOST_STEPS):
+            raise InputError(f"rate × seconds must be from 1 to {MOST_STEPS} steps, both positive.")
+        if not 0 <= self.hold <= self.seconds:
+            raise InputError("hold must be from 0 to the task's seconds.")
+
+    @property
+    def watch(self) -> tuple[str, ...]:
+        """Signals that `state` needs beyond the joints' and free bodies': `body.tip.position`."""
+        return ()
+
+    def prepare(self, twin: Twin) -> Self:
+        """This task, checked against a robot and with its defaults filled in."""
+        return self
+
+    def start(self, randomness: Randomness) -> Mapping[str, Array | float]:
+        """The state signals at the start. The others are at rest in the model's pose."""
+        return {}
+
+    def observe(self, measured: Named, previous: Named) -> Named:
+        """What the policy sees, from this step's measurements and the last one's.
+
+        Scale each to be about 1 when things are going wrong: training starts from that guess.
+        """
+        return measured
+
+    def reward(self, state: Named, commands: Named) -> Array:
+        """For one step. Keep it positive, or failing early will pay."""
+        raise NotImplementedError
+
+    def failed(self, state: Named) -> Array | bool:
+        """Whether the episode ends here, as a failure."""
+        return False
+
+    def achieved(self, state: Named) -> Array | bool:
+        """Whether the goal is met. An episode succeeds if it ends so, without having failed."""
+        return True
+
+
+def command_ranges(task: Task, twin: Twin) -> dict[str, tuple[float, float]]:
+    """The commands that the policy gives, and the range of each."""
+    assembly, names = assemble(twin.robot), twin.robot.command_names
+    limits: dict[str, float] = {}
+    with at("[task] limit"):
+        if isinstance(task.limit, Mapping):
+            for pattern, size in task.limit.items():
+                limits |= dict.fromkeys(select(pattern, names, "command"), size)
+        elif task.limit is not None:
+            limits = dict.fromkeys(names, task.limit)
+        if any(size < 0 for size in limits.values()):
+            raise InputError("a limit is a size, and cannot be negative.")
+    ranges = {}
+    for name in names:
+        low, high = assembly.command_limits(name)
+        if name in limits:
+            low, high = max(low, -limits[name]), min(high, limits[name])
+        elif not np.isfinite(high - low) and name in twin.coverage:
+            largest = max(map(abs, twin.coverage[name]))
+            low, high = -largest, largest
+        if not np.isfinite(high - low):
+            raise InputError(f"[task]: the model sets no limit on {name}. Give one: limit = ...")
+        if high > low:
+            ranges[name] = (low, high)
+    if not ranges:
+        raise InputError("[task]: the policy has no command to give. See [commands] and limit.")
+    return ranges

@@ -1,0 +1,144 @@
+"""A robot put together: its compiled model, its effects, and where each signal lives."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.effects.body import Body
+from realgap.effects.delay import CommandDelay, SensorDelay
+from realgap.effects.gain import Gain
+from realgap.effects.joint import Joint
+from realgap.effects.noise import SensorNoise
+from realgap.errors import InputError, at
+from realgap.parameters import Parameter
+from realgap.parameters.names import select
+from realgap.parameters.parameter import carried
+from realgap.robot import Robot
+from realgap.robot.drives import add_drives
+from realgap.robot.effect import Effect
+from realgap.robot.signals import sensor_of
+from realgap.worlds.addresses import Address, add_sensors, sensor_addresses, state_addresses
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    robot: Robot
+    model: mujoco.MjModel
+    effects: tuple[Effect, ...]  # in the order in which they act
+    parameters: Mapping[str, Parameter]
+    owned: tuple[tuple[str, ...], ...]  # the parameters of each effect
+    actuators: Mapping[str, str]  # command: its actuator
+    state: Mapping[str, Address]  # the signals that make up the state
+    sensed: Mapping[str, Address]  # other true signals, which MuJoCo's sensors give
+    notes: tuple[str, ...]
+
+    def complete(self, values: Mapping[str, Array | float], count: int) -> dict[str, Array]:
+        """Every parameter's value in each of `count` worlds, within its bounds."""
+        given = {}
+        for name, value in values.items():
+            if name not in self.parameters:
+                select(name, self.parameters)
+                raise InputError(f'"{name}" is a pattern. Worlds take one value for each name.')
+            if not np.isfinite(value).all():
+                raise InputError(f"{name} has a value that is not a finite number.")
+            parameter = self.parameters[name]
+            given[name] = np.broadcast_to(np.clip(value, parameter.low, parameter.high), count)
+        nominal = {name: np.full(count, p.nominal) for name, p in self.parameters.items()}
+        full = carried(self.parameters, nominal, given)
+        # The robot's own effects may set an inertia, so the bodies have the last word.
+        for effect in sorted(self.effects, key=lambda effect: isinstance(effect, Body)):
+            if not isinstance(effect, Body) or self.changes(effect, full):
+                full |= effect.adjust(full)
+        return full
+
+    def changes(self, effect: Effect, values: Named) -> bool:
+        """Whether any of an effect's parameters is off its nominal value."""
+        names = self.owned[self.effects.index(effect)]
+        return any((values[name] != self.parameters[name].nominal).any() for name in names)
+
+    def command_limits(self, command: str) -> tuple[float, float]:
+        """The range of a command that the model allows; infinite where it sets none."""
+        actuator = self.model.actuator(self.actuators[command])
+        slot = self.model.actuator_ctrladr[actuator.id]
+        ranges = [(-np.inf, np.inf)]
+        if self.model.actuator_ctrllimited[slot]:
+            ranges.append(self.model.actuator_ctrlrange[slot])
+        if command.startswith("joint."):
+            joint = actuator.trnid[0]
+            if command.endswith(".target") and self.model.jnt_limited[joint]:
+                ranges.append(self.model.jnt_range[joint])
+            if command.endswith((".torque", ".force")):
+                if self.model.jnt_actfrclimited[joint]:
+                    ranges.append(self.model.jnt_actfrcrange[joint])
+                if self.model.actuator_forcelimited[actuator.id]:
+                    ranges.append(self.model.actuator_forcerange[actuator.id])
+        return float(max(r[0] for r in ranges)), float(min(r[1] for r in ranges))
+
+
+@functools.lru_cache(maxsize=64)
+def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
+    """Compile a robot. `watch` names true signals that are wanted beside its measurements."""
+    spec, effects, actuators, notes = draft(robot)
+    state = state_addresses(robot.model.compiled)
+    sensed = [name for name in dict.fromkeys((*robot.measurements, *watch)) if name not in state]
+    add_sensors(spec, robot.model, sensed)
+    model = compiled(spec, robot)
+    parameters: dict[str, Parameter] = {}
+    owned = []
+    for effect in effects:
+        own = list(effect.parameters(model))
+        for parameter in own:
+            if parameters.setdefault(parameter.name, parameter) is not parameter:
+                raise InputError(f'two effects have a parameter "{parameter.name}".')
+        owned.append(tuple(parameter.name for parameter in own))
+    return Assembly(
+        robot,
+        model,
+        effects,
+        parameters,
+        tuple(owned),
+        actuators,
+        state_addresses(model),
+        sensor_addresses(model, sensed),
+        (*robot.model.notes, *notes),
+    )
+
+
+def draft(robot: Robot) -> tuple[mujoco.MjSpec, tuple[Effect, ...], dict[str, str], list[str]]:
+    """The spec with every effect's edit; the effects; each command's actuator; and notes."""
+    spec = robot.model.spec()
+    actuators, notes = add_drives(spec, robot.commands)
+    plain = compiled(spec, robot)
+    delays = {}
+    for command, name in actuators.items():
+        actuator = spec.actuator(name)
+        if plain.actuator_ctrlnum[plain.actuator(name).id] != 1:
+            raise InputError(f'[commands] "{command}": "{name}" takes several inputs, not one.')
+        delays[f"actuator.{name}"] = float(actuator.delay)
+        actuator.delay, actuator.nsample = 0, 0
+    moving = [plain.body(i) for i in range(1, plain.nbody) if plain.body_weldid[i]]
+    scalable = (mujoco.mjtGain.mjGAIN_FIXED, mujoco.mjtGain.mjGAIN_AFFINE)
+    effects = (
+        *(Body(body.name) for body in moving if body.mass[0] > 0),
+        *(Joint(name) for name in robot.model.names("joint")),
+        *(Gain(name) for name in actuators.values() if spec.actuator(name).gaintype in scalable),
+        CommandDelay({command: f"actuator.{name}" for command, name in actuators.items()}, delays),
+        SensorDelay({name: sensor_of(name) for name in robot.measurements}),
+        *robot.effects,
+        SensorNoise({name: robot.unit(name) for name in robot.measurements}),
+    )
+    for effect in effects:
+        with at(f"the effect {type(effect).__name__}"):
+            effect.edit(spec)
+    return spec, effects, actuators, notes
+
+
+def compiled(spec: mujoco.MjSpec, robot: Robot) -> mujoco.MjModel:
+    try:
+        return spec.compile()
+    except ValueError as error:
+        raise InputError(f"{robot.model.name}, with its drives and effects: {error}") from None

@@ -1,0 +1,68 @@
+"""Questions about a model that need no stepping: poses, loads and inertias."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from numpy.polynomial import polynomial
+
+from realgap.arrays import Array, Named
+from realgap.worlds.addresses import state_addresses
+
+
+def couple_joints(model: mujoco.MjModel, qpos: Array, qvel: Array, given: Container[str]) -> None:
+    """Move each joint that mimics another, and was not given itself, to where it belongs."""
+    for i in np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)):
+        follower, leader = model.joint(model.eq_obj1id[i]), model.joint(model.eq_obj2id[i])
+        if model.eq_active0[i] and f"joint.{follower.name}.position" not in given:
+            curve = model.eq_data[i, :5]
+            moved = qpos[:, leader.qposadr[0]] - leader.qpos0[0]
+            slope = polynomial.polyval(moved, polynomial.polyder(curve))
+            qpos[:, follower.qposadr[0]] = follower.qpos0[0] + polynomial.polyval(moved, curve)
+            qvel[:, follower.dofadr[0]] = slope * qvel[:, leader.dofadr[0]]
+
+
+def state_arrays(model: mujoco.MjModel, state: Named, count: int) -> tuple[Array, Array]:
+    """`qpos` and `qvel`, (count, ...), from the state signals among `state`."""
+    arrays = {"qpos": np.tile(model.qpos0, (count, 1)), "qvel": np.zeros((count, model.nv))}
+    for name, (field, slot) in state_addresses(model).items():
+        if name in state:
+            arrays[field][:, slot] = state[name]
+    couple_joints(model, arrays["qpos"], arrays["qvel"], state)
+    return arrays["qpos"], arrays["qvel"]
+
+
+def body_poses(model: mujoco.MjModel, qpos: Array) -> tuple[Array, Array]:
+    """Each body's position (sample, body, 3) and rotation matrix (sample, body, 3, 3)."""
+    data = mujoco.MjData(model)
+    places, turns = np.empty((len(qpos), model.nbody, 3)), np.empty((len(qpos), model.nbody, 9))
+    for i, pose in enumerate(qpos):
+        data.qpos = pose
+        mujoco.mj_kinematics(model, data)
+        places[i], turns[i] = data.xpos, data.xmat
+    return places, turns.reshape(len(qpos), -1, 3, 3)
+
+
+@dataclass(frozen=True)
+class Loads:
+    """Forces on each degree of freedom along a motion; each (sample, dof)."""
+
+    rigid: Array  # to accelerate the bodies and hold them against gravity
+    driven: Array  # from the actuators
+    inertia: Array  # the diagonal of the mass matrix
+
+
+def loads(model: mujoco.MjModel, qpos: Array, qvel: Array, qacc: Array, ctrl: Array) -> Loads:
+    data = mujoco.MjData(model)
+    rigid, driven, inertia = (np.empty((len(qpos), model.nv)) for _ in range(3))
+    diagonal = model.M_rowadr + model.M_rownnz - 1
+    for i in range(len(qpos)):
+        data.qpos, data.qvel, data.ctrl = qpos[i], qvel[i], ctrl[i]
+        mujoco.mj_fwdPosition(model, data)
+        mujoco.mj_fwdVelocity(model, data)
+        mujoco.mj_fwdActuation(model, data)
+        mujoco.mj_mulM(model, data, rigid[i], qacc[i])
+        rigid[i] += data.qfrc_bias
+        driven[i], inertia[i] = data.qfrc_actuator, data.M[diagonal]
+    return Loads(rigid, driven, inertia)

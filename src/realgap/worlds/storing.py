@@ -1,0 +1,138 @@
+"""`twin.json` and `twin.xml`."""
+
+import copy
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from realgap import files, plugins
+from realgap.effects.catalogue import BUNDLED
+from realgap.errors import InputError
+from realgap.parameters.rules import parse_rule, spell_rule
+from realgap.robot import Command, Model, Robot
+from realgap.robot.effect import Effect
+from realgap.worlds.addresses import add_sensors
+from realgap.worlds.assembly import assemble, compiled, draft
+from realgap.worlds.twin import Estimate, LogRecord, Twin, Validation
+
+VERSION = 1
+ASSETS = "twin-assets"
+
+
+def best_world(robot: Robot, values: Mapping[str, float]) -> tuple[mujoco.MjSpec, list[str]]:
+    """One world as plain MJCF, and the parameters that MJCF cannot express."""
+    assembly = assemble(robot)
+    full = assembly.complete(values, 1)
+    spec, *_ = draft(robot)
+    add_sensors(spec, robot.model, robot.measurements)
+    model = compiled(spec, robot)
+    original = copy.copy(model)
+    for effect in assembly.effects:
+        if effect in robot.effects or assembly.changes(effect, full):
+            for name, index, value in effect.fields(original, full):
+                owner = model.opt if name.startswith("opt.") else model
+                name = name.removeprefix("opt.")
+                if isinstance(index, tuple) and not index:  # a scalar option
+                    setattr(owner, name, value[0])
+                else:
+                    getattr(owner, name)[index] = value[0]
+    spec.copy_back(model)
+    numbers = {name: float(value[0]) for name, value in full.items()}
+    lacking = []
+    for effect, names in zip(assembly.effects, assembly.owned, strict=True):
+        if effect.stage and not effect.idle(full) and not effect.bake(spec, numbers):
+            lacking += names or [type(effect).__name__]
+    return spec, lacking
+
+
+def save_twin(twin: Twin, folder: Path) -> None:
+    robot, spread = twin.robot, twin.spread
+    spec, _ = best_world(robot, spread.best)
+    spec.compile()
+    if robot.model.assets:
+        spec.meshdir = spec.texturedir = ASSETS
+    document = {
+        "parameters": twin.parameters,
+        "validation": twin.validation,
+        "notes": twin.notes,
+        "logs": twin.logs,
+        "coverage": twin.coverage,
+        "robot": {
+            "commands": robot.commands,
+            "measurements": robot.measurements,
+            "effects": [spell_effect(effect) for effect in robot.effects],
+            "model": {
+                "name": robot.model.name,
+                "source": robot.model.source,
+                "notes": robot.model.notes,
+                "assets": list(robot.model.assets),
+                "xml": robot.model.xml,
+            },
+        },
+        "spread": {
+            "best": spread.best,
+            "rules": {n: [pattern, spell_rule(rule)] for n, (pattern, rule) in spread.rules.items()},
+            "samples": spread.samples,
+        },
+    }
+    xml = spec.to_xml()
+    for name, content in robot.model.assets.items():  # named by content, so never in conflict
+        files.write(folder / ASSETS / name, content)
+    files.write(folder / "twin.xml", xml)
+    files.store(folder / "twin.json", "twin", VERSION, document)
+
+
+def load_twin(path: Path, modules: Path | None) -> Twin:
+    path = path / "twin.json" if path.is_dir() else path
+    with files.stored(path, "twin", VERSION) as document:
+        described, spread = document["robot"], document["spread"]
+        model = described["model"]
+        try:
+            assets = {n: (path.parent / ASSETS / Path(n).name).read_bytes() for n in model["assets"]}
+        except OSError as error:
+            raise InputError(f"its mesh or texture {error.filename} is missing.") from None
+        robot = Robot(
+            Model(model["name"], model["xml"], assets, tuple(model["notes"]), model["source"]),
+            [Command(**command) for command in described["commands"]],
+            described["measurements"],
+            [parse_effect(entry, modules) for entry in described["effects"]],
+        )
+        samples = {name: np.array(rows, float) for name, rows in spread["samples"].items()}
+        if len({rows.shape for rows in samples.values()}) > 1:
+            raise ValueError("its samples differ in length")
+        assemble(robot).complete(samples, max(map(len, samples.values()), default=1))
+        validation = document["validation"]
+        return Twin(
+            robot,
+            dataclasses.replace(
+                Twin.ideal(robot).spread,
+                samples=samples,
+                best={name: float(value) for name, value in spread["best"].items()},
+                rules={n: (p, parse_rule(rule)) for n, (p, rule) in spread["rules"].items()},
+            ),
+            {name: Estimate(**entry) for name, entry in document["parameters"].items()},
+            tuple(LogRecord(**entry) for entry in document["logs"]),
+            {name: (low, high) for name, (low, high) in document["coverage"].items()},
+            Validation(**validation) if validation else None,
+            tuple(document["notes"]),
+        )
+
+
+def parse_effect(entry: Any, modules: Path | None) -> Effect:
+    """An effect from a table of its `name` and settings, as in a project file."""
+    if not isinstance(entry, dict):
+        entry = {"name": entry}
+    settings = {key: value for key, value in entry.items() if key != "name"}
+    return plugins.build(Effect, entry.get("name"), settings, BUNDLED, modules)
+
+
+def spell_effect(effect: Effect) -> dict[str, Any]:
+    """The inverse of `parse_effect`."""
+    made = type(effect)
+    bundled = {kind: name for name, kind in BUNDLED.items()}
+    settings = files.plain(effect) if dataclasses.is_dataclass(effect) else {}
+    return {"name": bundled.get(made, f"{made.__module__}:{made.__qualname__}"), **settings}

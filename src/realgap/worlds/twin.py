@@ -1,0 +1,96 @@
+"""A robot with a fitted spread, and the record of what the fit rested on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from realgap.parameters import Spread
+from realgap.robot import Robot
+from realgap.worlds.assembly import assemble
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One parameter after a fit. `low` to `high` is its 90 % interval."""
+
+    value: float
+    low: float
+    high: float
+    identified: bool  # the logs at least halved the prior's interval
+    held: bool  # not fitted
+    unit: str
+    nominal: float
+    prior_low: float
+    prior_high: float
+
+
+@dataclass(frozen=True)
+class LogRecord:
+    path: str
+    fingerprint: str  # of the mapped signals
+    seconds: float
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The twin beside the unfitted model, on data that was kept out of the fit."""
+
+    data: str  # which data, in words
+    windows: int
+    seconds: float  # the length of a window
+    model: Mapping[str, float]  # RMS gap of each signal over the windows
+    twin: Mapping[str, float]
+    units: Mapping[str, str]
+    ratio: float  # the twin's gap as a share of the model's, over all signals
+    low: float  # its 90 % interval
+    high: float
+    better: bool  # the whole interval is below 1
+    verdict: str
+
+
+@dataclass(frozen=True, eq=False)
+class Twin:
+    """A robot and what its parameters may be."""
+
+    robot: Robot
+    spread: Spread
+    parameters: Mapping[str, Estimate] = field(default_factory=dict)  # those fitted or held
+    logs: tuple[LogRecord, ...] = ()
+    coverage: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # signal: its range
+    validation: Validation | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def ideal(cls, robot: Robot) -> "Twin":
+        """The unfitted model: every parameter is nominal."""
+        return cls(robot, Spread(assemble(robot).parameters))
+
+    @property
+    def origin(self) -> str:
+        """What this is, in words, for labelling a figure."""
+        if not self.logs:
+            return "the unfitted model"
+        simulated = any(log.simulated for log in self.logs)
+        return "the twin of a simulated stand-in" if simulated else "the twin"
+
+    def randomized(self, entries: Mapping[str, Any]) -> "Twin":
+        """This twin with entries as in `[randomize]` applied to its spread."""
+        return replace(self, spread=self.spread.randomized(entries))
+
+    def save(self, folder: str | Path) -> None:
+        """Write `twin.json` and `twin.xml` into a folder, with any meshes in `twin-assets/`."""
+        from realgap.worlds.storing import save_twin
+
+        save_twin(self, Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | Path, modules: str | Path | None = None) -> "Twin":
+        """Open a folder that `save` wrote, or its `twin.json`.
+
+        The user's own effects are imported by name, from the folder `modules` first.
+        """
+        from realgap.worlds.storing import load_twin
+
+        return load_twin(Path(folder), Path(modules) if modules else None)
