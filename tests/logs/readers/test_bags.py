@@ -208,3 +208,19 @@ def test_a_hostile_definition_is_neither_run_nor_expanded(tmp_path, name, defini
     with pytest.raises(InputError, match="/probe cannot be read"):
         read_recording(write_mcap(tmp_path / "log.mcap", definition, [cdr(1)], name=name))
     assert not trap.exists()
+
+
+def test_transforms_are_matched_by_frame(ros2, tmp_path):
+    def transform(frame, stamp, x):
+        shift = ros2.make("geometry_msgs/Vector3", x, 0, 0)
+        turn = ros2.make("geometry_msgs/Quaternion", 0, 0, 0, 1)
+        pose = ros2.make("geometry_msgs/Transform", shift, turn)
+        return ros2.make("geometry_msgs/TransformStamped", ros2.header(stamp), frame, pose)
+
+    messages = [
+        ("/tf", t, ros2.make("tf2_msgs/TFMessage", [transform(f, t, t * len(f)) for f in frames]))
+        for t, frames in enumerate([["a", "bb"], ["bb", "a"], ["bb"]], 1)
+    ]
+    name = "/tf/bb.transform.translation.x"
+    found = columns(ros2.write(tmp_path / "log", messages), columns=[name])
+    assert found[name].values.tolist() == [2, 4, 6]

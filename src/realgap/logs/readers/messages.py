@@ -88,7 +88,8 @@ class Messages:
                 if key not in _NO_SIGNAL:
                     child = node.children.get(key) or self._member(node, key)
                     # The first message is walked whole, so that a wrong name can be answered.
-                    if child.open or names or not self.count:
+                    # The items of a list may be filed under their own names, and not under `key`.
+                    if child.open or names or not self.count or type(member) is list:
                         self._visit(child, member, names, depth + 1)
 
     def _visit_items(self, node: _Node, items: Any, names: Any, depth: int) -> None:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TextIO
 
@@ -98,12 +98,11 @@ def _block(lines: list[str], number: int, delimiter: str | None) -> Block | None
     if delimiter is None:
         counts = {len(line.split()) for line in lines}
     else:
-        counts = {line.count(delimiter) + 1 for line in lines}
-        if not all(line.strip(f" \t{delimiter}") for line in lines):
-            return None
+        counts = {count + 1 for count in set(map(str.count, lines, repeat(delimiter)))}
     if len(counts) != 1 or 0 in counts:
         return None
-    return Block(number, counts.pop(), text.split(delimiter))
+    block = Block(number, counts.pop(), text.split(delimiter))
+    return block if all(map(str.strip, block.cells[:: block.width])) else None
 
 
 def _split(line: str, delimiter: str | None) -> list[str]:
