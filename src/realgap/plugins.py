@@ -24,7 +24,7 @@ def build(
     bundled: Mapping[str, type[T]],
     folder: Path | None,
 ) -> T:
-    """Make the `kind` of thing that `name` names. A user's module is looked for in `folder` first."""
+    """Make the `kind` of thing that `name` names. A module is looked for in `folder` first."""
     word = kind.__name__.lower()
     if not isinstance(name, str):
         raise InputError(f'needs name = "...": a bundled {word}, or "module:object".')
@@ -84,7 +84,7 @@ def _run_file(name: str, source: Path) -> types.ModuleType:
 
 
 def check_settings(made: type, settings: Mapping[str, Any], complete: bool = True) -> None:
-    """Raise InputError unless `made(**settings)` has the right keys, with values of the right types."""
+    """Raise InputError unless the keys and types of `settings` suit `made(**settings)`."""
     accepted = {k: p for k, p in inspect.signature(made).parameters.items() if k[0] != "_"}
     for key, value in settings.items():
         if key not in accepted:

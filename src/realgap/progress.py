@@ -23,7 +23,9 @@ def progress(doing: str, total: int | None, unit: str) -> Iterator[Callable[...,
     shown = logger.level <= logging.WARNING
     terminal = shown and sys.stderr.isatty()
     done, last = 0, time.monotonic()
-    with tqdm(desc=doing, total=total, unit=unit, leave=False, delay=1, disable=not terminal) as bar:
+    with tqdm(
+        desc=doing, total=total, unit=unit, leave=False, delay=1, disable=not terminal
+    ) as bar:
 
         def advance(remark: str = "") -> None:
             nonlocal done, last

@@ -24,7 +24,9 @@ def parser() -> argparse.ArgumentParser:
 
     def add(name: str, purpose: str, out: str) -> argparse.ArgumentParser:
         command = choices.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        command.add_argument("--out", type=Path, metavar="DIR", help=f"for results (default: {out})")
+        command.add_argument(
+            "--out", type=Path, metavar="DIR", help=f"for results (default: {out})"
+        )
         command.add_argument("--seed", type=_whole, default=0, metavar="N", help="(default: 0)")
         command.add_argument("--json", action="store_true", help="print one JSON document")
         return command
@@ -43,7 +45,9 @@ def parser() -> argparse.ArgumentParser:
         if name == "compare":
             command.add_argument("--twin", action="store_true", help="compare the fitted twin")
         if name == "stress":
-            command.add_argument("--trials", type=_whole, default=400, metavar="N", help="(default: 400)")
+            command.add_argument(
+                "--trials", type=_whole, default=400, metavar="N", help="(default: 400)"
+            )
     return top
 
 

@@ -34,7 +34,9 @@ def demo(options: Namespace) -> Outcome:
         return _copy(folder, options.copy)
     if not (folder / "experiment.py").exists():
         return _run(load(folder, out), options.seed)
-    result = importlib.import_module(f"realgap.examples.{options.name}.experiment").run(out, options.seed)
+    result = importlib.import_module(f"realgap.examples.{options.name}.experiment").run(
+        out, options.seed
+    )
     return Outcome(result, terminal.paragraphs(str(result), f"Report: {out / 'report.html'}"))
 
 
@@ -75,7 +77,9 @@ def train(options: Namespace) -> Outcome:
 def stress(options: Namespace) -> Outcome:
     project = load(options.project, options.out)
     policy = stages.stored_policy(project)
-    result = stages.stress(project, _subject(project, options), policy, options.seed, options.trials)
+    result = stages.stress(
+        project, _subject(project, options), policy, options.seed, options.trials
+    )
     return Outcome(result, str(result))
 
 

@@ -125,14 +125,21 @@ def _try(
 
 
 def _ends(
-    parameter: Parameter, centre: Mapping[str, float], low: float, high: float, task: Task, twin: Twin
+    parameter: Parameter,
+    centre: Mapping[str, float],
+    low: float,
+    high: float,
+    task: Task,
+    twin: Twin,
 ) -> tuple[float, float] | None:
     """Where a sweep ends: well past `low` to `high`, and past what is usual for its kind."""
     value, (_, owner, quantity, component) = centre[parameter.name], split(parameter.name)
     below, above = value - _FACTOR * (value - low), value + _FACTOR * (high - value)
     if quantity == "com":
         size = math.hypot(*(centre[f"body.{owner}.com[{axis}]"] for axis in "xyz"))
-        size = max(size, math.sqrt(centre[f"body.{owner}.inertia[xx]"] / centre[f"body.{owner}.mass"]))
+        size = max(
+            size, math.sqrt(centre[f"body.{owner}.inertia[xx]"] / centre[f"body.{owner}.mass"])
+        )
         below, above = min(below, value - size / 2), max(above, value + size / 2)
     elif quantity == "inertia" and component[0] != component[1]:
         if low == high:

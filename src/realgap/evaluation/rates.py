@@ -24,8 +24,13 @@ class Rate:
         low, high = max(0.0, min(middle - half, share)), min(1.0, max(middle + half, share))
         return cls(int(successes), int(trials), float(share), low, high)
 
+    @property
+    def percent(self) -> str:
+        """Rounded down, so that 100 % means every trial."""
+        return f"{math.floor(1000 * self.share + 1e-9) / 10:g} %"
+
     def __str__(self) -> str:
         return (
-            f"{100 * self.share:.0f} % ({self.successes} of {self.trials}; 90 % interval "
+            f"{self.percent} ({self.successes} of {self.trials}; 90 % interval "
             f"{100 * self.low:.1f} to {100 * self.high:.1f} %)"
         )

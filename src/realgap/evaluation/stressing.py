@@ -31,13 +31,30 @@ class Stress:
         lines = [f"Success across {self.tested_on}, simulated: {self.success}."]
         if self.diverged:
             lines.append(f"{self.diverged} of the failures are simulations that blew up.")
-        breaking = [m for m in self.margins if m.fails_below is not None or m.fails_above is not None]
+        breaking = [
+            m for m in self.margins if m.fails_below is not None or m.fails_above is not None
+        ]
         if breaking:
             rows = [
-                (m.name, m.unit, m.centre, *(m.trained or (None, None)), m.fails_below, m.fails_above)
+                (
+                    m.name,
+                    m.unit,
+                    m.centre,
+                    *(m.trained or (None, None)),
+                    m.fails_below,
+                    m.fails_above,
+                )
                 for m in breaking
             ]
-            headers = ("parameter", "unit", "centre", "trained from", "to", "fails at", "and at")
+            headers = (
+                "parameter",
+                "unit",
+                "centre",
+                "trained from",
+                "to",
+                "fails below",
+                "fails above",
+            )
             lines += [
                 f"\nMoved alone, with {self.margin_trials} trials at each value:\n",
                 tabulate(rows, headers, floatfmt=".3g", missingval="-"),
@@ -53,18 +70,17 @@ def stress(
     policy: Policy, task: Task, twin: Twin | Robot, *, trials: int = 400, seed: int = 0
 ) -> Stress:
     """A policy's success rate across a twin's spread, and each parameter's margin to failure."""
-    twin = twin if isinstance(twin, Twin) else Twin.ideal(twin)
+    twin = Twin.of(twin)
     success, diverged = _tally(policy, task, twin, trials, seed)
     margins = sweep(policy, task, twin, getattr(policy, "training_ranges", {}), seed)
-    origin = twin.origin + (", randomized" if twin.spread.rules else "")
-    return Stress(origin, success, diverged, margins or ())
+    return Stress(twin.origin, success, diverged, margins or ())
 
 
 def success_rate(
     policy: Policy, task: Task, twin: Twin | Robot, *, trials: int = 400, seed: int = 0
 ) -> Rate:
     """The first half of `stress`: how often a policy succeeds across a twin's spread."""
-    twin = twin if isinstance(twin, Twin) else Twin.ideal(twin)
+    twin = Twin.of(twin)
     return _tally(policy, task, twin, trials, seed)[0]
 
 
@@ -72,7 +88,9 @@ def _tally(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> tu
     if not 1 <= trials <= 10**7:
         raise InputError("the number of trials must be from 1 to 10 million.")
     if (rate := getattr(policy, "rate", task.rate)) != task.rate:
-        raise InputError(f"the policy was trained at {rate:g} Hz, but the task runs at {task.rate:g}.")
+        raise InputError(
+            f"the policy was trained at {rate:g} Hz, but the task runs at {task.rate:g}."
+        )
     keys = Randomness.seeded(seed, trials, "stress")
     successes = diverged = 0
     with progress("Testing", -(-trials // _BATCH), "batch") as advance:

@@ -51,7 +51,7 @@ def compare(
     A robot is compared on all the logs. A twin is compared on the held-out ones, if there are any.
     """
     logs = Logs.of(logs)
-    twin = robot if isinstance(robot, Twin) else Twin.ideal(robot)
+    twin = Twin.of(robot)
     chosen = logs.holdout if twin.logs and logs.holdout else logs.all
     lifted = lift_limits(twin.robot, chosen)
     windows = cut_windows(lifted, chosen, window)
@@ -63,7 +63,9 @@ def compare(
     for signal, unit in gap_units(lifted).items():
         row = [whole(name) for name in windows.signals].index(signal)
         for horizon in windows.seconds * np.array(_HORIZONS):
-            apart = np.where(windows.valid[:, row], np.abs(windows.offsets[:, row] - horizon), np.inf)
+            apart = np.where(
+                windows.valid[:, row], np.abs(windows.offsets[:, row] - horizon), np.inf
+            )
             reached = np.flatnonzero(apart.min(axis=1) <= horizon / 3)
             at = (reached, apart.argmin(axis=1)[reached])
             if len(reached):

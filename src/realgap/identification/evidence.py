@@ -95,13 +95,17 @@ class Evidence:
         gradients = self._gradients @ self._whiten
         gradients = gradients - leverage @ gradients.sum(axis=0)  # as at the logs' own optimum
         sizes, axes = np.linalg.eigh(leverage)
-        undone = np.einsum("wij,wi->wj", axes, gradients) / np.sqrt(1 - sizes.clip(0, _MOST_LEVERAGE))
+        undone = np.einsum("wij,wi->wj", axes, gradients) / np.sqrt(
+            1 - sizes.clip(0, _MOST_LEVERAGE)
+        )
         gradients = np.einsum("wij,wj->wi", axes, undone)
         alone, near = gradients.T @ gradients, np.zeros((len(self._sizes),) * 2)
         for lag in range(1, (_LAGS + 1) * self._overlap):
             same_log = (self._logs[lag:] == self._logs[:-lag])[:, None]
             product = (gradients[lag:] * same_log).T @ gradients[:-lag]
-            near += min(1, (_LAGS + 1 - lag / self._overlap) / (_LAGS + 0.5)) * (product + product.T)
+            near += min(1, (_LAGS + 1 - lag / self._overlap) / (_LAGS + 0.5)) * (
+                product + product.T
+            )
         # Under a periodic command, model errors of neighbours cancel by luck: give no credit.
         sizes, axes = np.linalg.eigh(near)
         return alone + axes * sizes.clip(0) @ axes.T

@@ -1,5 +1,6 @@
 """Fitting a twin to logs."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +15,7 @@ from realgap.identification.evidence import Evidence
 from realgap.identification.limits import lift_limits
 from realgap.identification.objective import Objective, Point
 from realgap.identification.optimiser import descend
-from realgap.identification.posterior import estimate, sample_noise, sample_scores
+from realgap.identification.posterior import noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.scales import scales_of
 from realgap.identification.unknowns import Unknowns, choose_unknowns
@@ -26,14 +27,12 @@ from realgap.parameters import Spread
 from realgap.parameters.rules import resolve
 from realgap.progress import progress
 from realgap.robot import Robot
-from realgap.robot.signals import sensor_of
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 from realgap.worlds.storing import best_world
 from realgap.worlds.twin import LogRecord, Validation
 
-OV = 1
-TOL = 0.5
+_FEW = 40  # windows; with fewer, they overlap, so that where they fall matters less
 _FITTED_SHARE = 0.75  # of each log, where there are no held-out ones
 
 
@@ -110,7 +109,7 @@ def solve(
         notes.append(
             f"{gain} is held at 1. This motion fixes only ratios: with every gain, mass and "
             "friction scaled alike it would be the same. If that motor is 10 % weaker than its "
-            "command says, all those values are 10 % lower too."
+            "command says, the true values of all those are 10 % lower too."
         )
     point, evidence = descend(objective, point, None, 15, 10.0, stepped)
     return refine(Solution(objective, point, evidence, tuple(notes)), logs, seconds, stepped)
@@ -121,9 +120,11 @@ def refine(
 ) -> Solution:
     """Go on from a solution, with other logs or windows."""
     unknowns = solution.objective.unknowns
-    replay = Replay(unknowns.assembly.robot, cut_windows(unknowns.assembly.robot, logs, seconds, overlap=OV))
+    robot = unknowns.assembly.robot
+    overlap = min(math.ceil(_FEW * seconds / sum(log.seconds for log in logs)), 4)
+    replay = Replay(robot, cut_windows(robot, logs, seconds, overlap=overlap))
     objective, point = _begin(replay, unknowns, solution.point.scores)
-    point, evidence = descend(objective, point, None, 30, TOL, stepped)
+    point, evidence = descend(objective, point, None, 30, 0.5, stepped)
     return Solution(objective, point, evidence, solution.notes)
 
 
@@ -191,25 +192,18 @@ def _parts(parts: Iterable[Any]) -> tuple[Any, ...]:
 def _twin(
     solution: Solution, logs: Sequence[Log], validation: Validation | None, seed: int
 ) -> Twin:
-    unknowns, generator = solution.objective.unknowns, np.random.default_rng(seed)
+    unknowns = solution.objective.unknowns
     assembly, robot = unknowns.assembly, unknowns.assembly.robot
-    prior, drawn = (
-        unknowns.values(scores)
-        for scores in sample_scores(unknowns, solution.evidence, solution.point, generator)
-    )
-    possible = assembly.complete(solution.values, 1)
-    best = {name: float(possible[name][0]) for name in assembly.parameters if name in drawn}
     errors = dict(zip(robot.measurements, solution.objective.deviations, strict=True))
-    for name, noise in sample_noise(robot, logs, errors, generator).items():
-        if name not in best:
-            best[name], drawn[name] = float(noise[0]), noise[1:]
-            signal = next(s for s in robot.measurements if name == f"{sensor_of(s)}.noise")
-            prior[name] = np.linspace(0, max(samples(logs, signal).std(), noise[0]), len(noise))
+    dynamics = posterior(unknowns, solution.evidence, solution.point.scores, seed)
+    noise = noise_posterior(unknowns, logs, errors, seed)
+    estimates = dynamics.estimates | noise.estimates
+    best = {name: found.value for name, found in estimates.items()}
     notes = [*assembly.notes, *solution.notes, *_limits_of_the_fit(solution, validation, best)]
     return Twin(
         robot,
-        Spread(assembly.parameters, {n: v for n, v in drawn.items() if n not in unknowns.held}, best),
-        {name: estimate(unknowns, name, best[name], drawn[name], prior[name]) for name in best},
+        Spread(assembly.parameters, dynamics.samples | noise.samples, best),
+        estimates,
         tuple(LogRecord(str(g.path), g.fingerprint, g.seconds, g.simulated) for g in logs),
         {
             name: (float(values.min()), float(values.max()))

@@ -1,78 +1,124 @@
 """From the evidence at the optimum to joint samples and intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array
 from realgap.identification.evidence import Evidence, settle
-from realgap.identification.objective import Point
 from realgap.identification.smoothing import deviation, roughness
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log
-from realgap.robot import Robot
+from realgap.logs.log import samples
+from realgap.parameters import Parameter
+from realgap.parameters.distributions import SCORE_95
 from realgap.robot.signals import sensor_of
 from realgap.worlds import Estimate
 
 SAMPLES = 400
+_WIDER = 10.0  # an identified parameter stays so when every prior is this many times wider
 
 
-def paired_normals(generator: np.random.Generator, width: int) -> Array:
-    """Normal draws in opposite pairs, which halves the noise of their quantiles."""
-    half = generator.standard_normal((SAMPLES // 2, width))
-    return np.vstack([half, -half])
+@dataclass(frozen=True)
+class Posterior:
+    estimates: dict[str, Estimate]
+    samples: dict[str, Array]  # of those that are not held
 
 
-def sample_scores(
-    unknowns: Unknowns, evidence: Evidence, best: Point, generator: np.random.Generator
-) -> tuple[Array, Array]:
-    """Scores drawn from the prior, and each moved until it agrees with a resampled log.
+def posterior(unknowns: Unknowns, evidence: Evidence, best: Array, seed: int) -> Posterior:
+    """Draw scores from the prior, and move each until it agrees with a resampled log.
 
     Directions that the logs cannot see are never moved, so they keep their prior.
     """
-    logs = evidence.quadratic(by_direction=True)
-    prior = paired_normals(generator, len(best.scores))
-    targets = logs.target + paired_normals(generator, len(logs.target))
-    return prior, settle(unknowns, logs.root, targets, prior, np.ones(SAMPLES), best.scores)
-
-
-def estimate(unknowns: Unknowns, name: str, value: float, drawn: Array, prior: Array) -> Estimate:
-    parameter = unknowns.assembly.parameters[name]
-    low, high = np.percentile(drawn, [5, 95]) if np.ptp(drawn) else (value, value)
-    prior_low, prior_high = np.percentile(prior, [5, 95])
-    if low - parameter.low < (high - low) / 5 and prior_low - parameter.low < prior_high / 5:
-        low = parameter.low if parameter.low == 0 else low  # it may well be absent
-    low, high = min(low, value), max(high, value)
-    held = name in unknowns.held
-    return Estimate(
-        value,
-        float(low),
-        float(high),
-        bool(not held and high - low <= (prior_high - prior_low) / 2 and high > low),
-        held,
-        parameter.unit,
-        parameter.nominal,
-        float(prior_low),
-        float(prior_high),
+    generator, logs = np.random.default_rng(seed), evidence.quadratic(by_direction=True)
+    anchors = _paired_normals(generator, len(best))
+    targets = logs.target + _paired_normals(generator, len(logs.target))
+    drawn = unknowns.values(settle(unknowns, logs.root, targets, anchors, np.ones(SAMPLES), best))
+    prior = unknowns.values(_paired_normals(np.random.default_rng(0), len(best), 4000))
+    spans = {name: tuple(np.percentile(values, [5, 95])) for name, values in prior.items()}
+    unaided = _unaided_widths(unknowns, logs.root, best, spans)
+    values = unknowns.assembly.complete(unknowns.values(best[None]), 1)
+    estimates = {
+        name: _estimate(parameter, float(values[name][0]), drawn[name], spans[name], unaided[name])
+        for name, parameter in unknowns.assembly.parameters.items()
+        if name in drawn
+    }
+    return Posterior(
+        estimates, {name: drawn[name] for name in estimates if not estimates[name].held}
     )
 
 
-def sample_noise(
-    robot: Robot, logs: Sequence[Log], errors: Named, generator: np.random.Generator
-) -> dict[str, Array]:
-    """Each sensor's noise, read off the logs' roughness; the first value is the best one.
+def noise_posterior(
+    unknowns: Unknowns, logs: Sequence[Log], errors: Mapping[str, float], seed: int
+) -> Posterior:
+    """Each sensor's noise, read off the logs' roughness.
 
     In a slow log motion looks like roughness too, so the replay's `errors` bound it from above.
     """
-    found = {}
-    for sensor in dict.fromkeys(map(sensor_of, robot.measurements)):
-        names = [name for name in robot.measurements if sensor_of(name) == sensor]
+    found, generator = Posterior({}, {}), np.random.default_rng([seed, 1])
+    measurements = unknowns.assembly.robot.measurements
+    for sensor in dict.fromkeys(map(sensor_of, measurements)):
+        name, signals = f"{sensor}.noise", [n for n in measurements if sensor_of(n) == sensor]
+        if name in unknowns.held:
+            continue
         rough = np.concatenate(
-            [roughness(s.measurements[n]) for log in logs for s in log.stretches for n in names]
+            [roughness(s.measurements[n]) for log in logs for s in log.stretches for n in signals]
         )
-        size = min(deviation(rough), *(float(errors[name]) for name in names))
+        size = min(deviation(rough), *(float(errors[signal]) for signal in signals))
         parts = [deviation(part) for part in np.array_split(rough, min(16, len(rough)))]
         error = np.std(parts) / np.sqrt(max(len(parts) - 3, 1)) / max(np.mean(parts), 1e-300)
-        scores = np.append(0, paired_normals(generator, 1))
-        found[f"{sensor}.noise"] = size * np.exp(max(error, 0.01) * scores)
+        drawn = found.samples[name] = size * np.exp(error * _paired_normals(generator, 1)[:, 0])
+        prior = (0.0, max(samples(logs, signals[0]).std(), size))
+        found.estimates[name] = _estimate(unknowns.assembly.parameters[name], size, drawn, prior, 0)
     return found
+
+
+def _paired_normals(generator: np.random.Generator, width: int, count: int = SAMPLES) -> Array:
+    """Normal draws in opposite pairs, which steadies their quantiles."""
+    half = generator.standard_normal((count // 2, width))
+    return np.vstack([half, -half])
+
+
+def _unaided_widths(
+    unknowns: Unknowns, root: Array, best: Array, spans: Mapping[str, tuple]
+) -> dict[str, float]:
+    """Each parameter's interval, linearised, if the priors hardly helped.
+
+    An interval can shrink through a prior alone: a smaller mass brings a smaller inertia, and a
+    known mass times distance narrows both. That is not the logs telling either.
+    """
+    step = 1e-6
+    moved = unknowns.values(best + step * np.eye(len(best) + 1, len(best)))
+    slopes = {name: (values[:-1] - values[-1]) / step for name, values in moved.items()}
+    scales = np.full(len(best), _WIDER)
+    for i, name in enumerate(unknowns.names):
+        if name in unknowns.rules and slopes[name][i]:
+            scales[i] *= max(1, np.ptp(spans[name]) / (2 * SCORE_95 * abs(slopes[name][i])))
+    seen = root @ unknowns.slopes(best[None])[0] * scales
+    axes, sizes, _ = np.linalg.svd(np.vstack([seen, np.eye(len(best))]).T, full_matrices=False)
+    return {
+        name: float(2 * SCORE_95 * np.linalg.norm(slope * scales @ axes / sizes))
+        for name, slope in slopes.items()
+    }
+
+
+def _estimate(
+    parameter: Parameter, value: float, drawn: Array, prior: tuple, unaided: float
+) -> Estimate:
+    held = not np.ptp(prior) and not np.ptp(drawn)
+    low, high = (value, value) if held else np.percentile(drawn, [5, 95])
+    if parameter.low == 0 and low < (high - low) / 5 and prior[0] < prior[1] / 100:
+        low = 0.0  # it may well be absent
+    low, high = float(min(low, value)), float(max(high, value))
+    identified = not held and max(high - low, unaided) <= np.ptp(prior) / 2
+    return Estimate(
+        value,
+        low,
+        high,
+        bool(identified),
+        held,
+        parameter.unit,
+        parameter.nominal,
+        *map(float, prior),
+    )

@@ -71,7 +71,9 @@ class Replay:
             commands={name: array[:, :memory] for name, array in sent.items()},
             history={name: array[:, :memory] for name, array in true.items()},
         )
-        trace = worlds.advance({name: array[:, memory:] for name, array in sent.items()}, self.ticks)
+        trace = worlds.advance(
+            {name: array[:, memory:] for name, array in sent.items()}, self.ticks
+        )
         signals = self.windows.signals
         measured = np.stack([np.hstack([start.measured[n], trace.measured[n]]) for n in signals], 1)
         measured[worlds.diverged] = np.nan

@@ -34,7 +34,9 @@ class Starts:
 def body_rates(orientation: str, values: Named, rates: Named) -> Array:
     """Angular velocity in the body's frame, (3, ...), from a quaternion and its derivative."""
     turn, change = (np.stack([of[n] for n in components(orientation)]) for of in (values, rates))
-    return 2 * (turn[0] * change[1:] - change[0] * turn[1:] - np.cross(turn[1:], change[1:], axis=0))
+    return 2 * (
+        turn[0] * change[1:] - change[0] * turn[1:] - np.cross(turn[1:], change[1:], axis=0)
+    )
 
 
 def rotations(orientation: str, values: Named) -> Rotation:

@@ -29,6 +29,7 @@ _MASS_FACTOR = 1.3
 _CENTRE_SHARE = 0.15  # of the body's size
 _EXTENT_FACTOR = 1.35  # on how far the mass spreads along each axis
 _SHEAR = 0.2
+_ALIKE = 0.97  # the commands of one robot mostly share one loop and bus, and so one delay
 _STEP = 1e-6
 
 
@@ -38,6 +39,7 @@ class Unknowns:
     rules: Mapping[str, Rule]  # priors of single parameters
     shaped: tuple[Body, ...]  # bodies whose inertia has the default, joint prior
     held: Mapping[str, float]
+    alike: tuple[str, ...] = ()  # unknowns whose priors are correlated
 
     @functools.cached_property
     def names(self) -> list[str]:
@@ -56,11 +58,17 @@ class Unknowns:
         """Parameter values, (set,) by name, from scores (set, unknown)."""
         parameters = self.assembly.parameters
         score = dict(zip(self.names, scores.T, strict=True))
+        if self.alike:
+            mean = np.mean([score[name] for name in self.alike], axis=0)
+            common = np.sqrt(1 + (len(self.alike) - 1) * _ALIKE) * mean
+            score |= {n: common + np.sqrt(1 - _ALIKE) * (score[n] - mean) for n in self.alike}
         values = {name: np.full(len(scores), value) for name, value in self.held.items()}
         for name, rule in self.rules.items():
             if name in score:
                 found = parameters[name]
-                values[name] = np.clip(rule.apply(found.nominal, score[name]), found.low, found.high)
+                values[name] = np.clip(
+                    rule.apply(found.nominal, score[name]), found.low, found.high
+                )
         for body in self.shaped:
             shape = [score.get(name, np.zeros(len(scores))) for name in body.inertia]
             inertia = self._inertia(body, values[body.mass], np.stack(shape, axis=1))
@@ -81,16 +89,18 @@ class Unknowns:
         return np.where(widths > 0, widths, 1.0)
 
     @functools.cached_property
-    def _blocks(self) -> list[Body | str]:
+    def _blocks(self) -> list[Body | tuple[str, ...]]:
         """Each body with an unknown, and each other unknown. They do not affect each other."""
         bodies = [effect for effect in self.assembly.effects if isinstance(effect, Body)]
         owner = {name: b for b in bodies for name in (b.mass, *b.centre, *b.inertia)}
-        return [owner.get(name, name) for name in self.names]
+        return [owner.get(n) or (self.alike if n in self.alike else (n,)) for n in self.names]
 
     def _features(self, scores: Array) -> Array:
         values = self.values(scores)
         parts = [
-            self._moments(block, values) if isinstance(block, Body) else values[block][:, None]
+            self._moments(block, values)
+            if isinstance(block, Body)
+            else np.stack([values[name] for name in block], axis=1)
             for block in dict.fromkeys(self._blocks)
         ]
         return np.hstack(parts)
@@ -99,7 +109,9 @@ class Unknowns:
         # Finite differences, with one unknown of every block moved at once.
         blocks = list(dict.fromkeys(self._blocks))
         of_unknown = np.array([blocks.index(block) for block in self._blocks])
-        of_feature = np.repeat(range(len(blocks)), [10 if isinstance(b, Body) else 1 for b in blocks])
+        of_feature = np.repeat(
+            range(len(blocks)), [10 if isinstance(b, Body) else len(b) for b in blocks]
+        )
         turn = np.array([(of_unknown[:i] == block).sum() for i, block in enumerate(of_unknown)])
         moves = _STEP * (turn == np.arange(-1, turn.max() + 1)[:, None])
         moved = self._features((scores[:, None] + moves).reshape(-1, len(turn)))
@@ -128,7 +140,9 @@ class Unknowns:
     def _roots(self) -> dict[Body, Array]:
         roots = {}
         for body in self.shaped:
-            moments = to_moments(to_matrix(self._nominal(body.inertia))) / self._nominal([body.mass])
+            moments = to_moments(to_matrix(self._nominal(body.inertia))) / self._nominal(
+                [body.mass]
+            )
             sizes, axes = np.linalg.eigh(moments)
             roots[body] = axes * np.sqrt(np.maximum(sizes, 1e-4 * sizes[-1])) @ axes.T
         return roots
@@ -152,7 +166,8 @@ def choose_unknowns(
         priors |= {name: Near(parameters[name].nominal, width) for name in body.centre}
     rules, held = {name: Rule(prior) for name, prior in priors.items()}, {}
     with at("[fit]"):
-        for name, (pattern, rule) in resolve(entries, parameters).items():
+        given = resolve(entries, parameters)
+        for name, (pattern, rule) in given.items():
             if rule.fixed:
                 held[name] = float(rule.apply(parameters[name].nominal, np.zeros(1))[0])
             elif isinstance(rule.distribution, Choice) or rule.shared:
@@ -162,7 +177,9 @@ def choose_unknowns(
                 )
             else:
                 rules[name] = rule
-    return Unknowns(assembly, rules, tuple(shaped), held)
+    delays = [f"actuator.{name}.delay" for name in assembly.actuators.values()]
+    alike = [n for n in delays if n not in given and parameters[n].nominal == 0]
+    return Unknowns(assembly, rules, tuple(shaped), held, tuple(alike))
 
 
 def _main_bodies(assembly: Assembly) -> list[Body]:

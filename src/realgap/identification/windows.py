@@ -49,7 +49,10 @@ class Windows:
         edges = timestep * np.arange(-before, ticks + 1)
         return {
             name: np.concatenate(
-                [s.commands[name].mean_between(starts[:, None] + edges) for s, starts in self._runs()]
+                [
+                    s.commands[name].mean_between(starts[:, None] + edges)
+                    for s, starts in self._runs()
+                ]
             )
             for name in self.stretches[0].commands
         }
@@ -144,5 +147,7 @@ def _require_signals(robot: Robot, logs: Sequence[Log]) -> None:
     for log in logs:
         for stretch in log.stretches[:1]:
             known = {**stretch.commands, **stretch.measurements}
-            if lacking := [n for n in (*robot.command_names, *robot.measurements) if n not in known]:
+            if lacking := [
+                n for n in (*robot.command_names, *robot.measurements) if n not in known
+            ]:
                 raise InputError(f"{log.path} lacks {listed(lacking)}.")

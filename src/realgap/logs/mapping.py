@@ -31,7 +31,9 @@ def read_log(
     """Read a file, a folder, or several files that were recorded together."""
     wanted = {name for s in (*commands.values(), *measurements.values()) for name in s.columns}
     path = Path(path) if isinstance(path, str) else path
-    recording = read_recording(path, time=time, time_unit=time_unit, rate=rate, columns=sorted(wanted))
+    recording = read_recording(
+        path, time=time, time_unit=time_unit, rate=rate, columns=sorted(wanted)
+    )
     return map_recording(recording, commands, measurements)
 
 
@@ -101,8 +103,8 @@ class _Mapper:
             (first, last), names = min(self.holes.items())
             others = f", and {len(self.holes) - 1} more after it" if len(self.holes) > 1 else ""
             found.append(
-                f"a gap of {last - first:.3g} s from {first:.6g} s in {listed(dict.fromkeys(names))}"
-                f"{others}. Nothing is interpolated or replayed across a gap."
+                f"a gap of {last - first:.3g} s from {first:.6g} s in "
+                f"{listed(dict.fromkeys(names))}{others}. Nothing is interpolated or replayed across a gap."
             )
         return found
 

@@ -147,7 +147,7 @@ def parse_distribution(entry: Any) -> Distribution:
     if not isinstance(entry, dict) or len(entry) != 1:
         raise InputError(f"expected a number or {{ uniform = [low, high] }}, not {entry!r}.")
     ((spelled, numbers),) = entry.items()
-    kind = {"loguniform": "log_uniform", "log-uniform": "log_uniform"}.get(spelled, spelled)
+    kind = "log_uniform" if spelled in ("loguniform", "log-uniform") else spelled
     if kind not in KINDS:
         raise InputError(f'"{kind}" is no distribution. {choices(kind, KINDS, "Distributions")}')
     if not isinstance(numbers, list | tuple) or not all(map(is_number, numbers)):

@@ -27,7 +27,7 @@ def whole(name: str) -> str:
 
 
 def matches(pattern: str, name: str) -> bool:
-    """Whether `name` fits `pattern`, in which `*` stands for any text and nothing else is special."""
+    """Whether `name` fits `pattern`, in which `*` alone is special: any text."""
     first, *rest = pattern.split("*")
     if not rest:
         return pattern == name

@@ -26,7 +26,7 @@ def carried(parameters: Mapping[str, Parameter], before: Named, changed: Named) 
     after = {**before, **changed}
     for name, parameter in parameters.items():
         leader = parameter.follows
-        if leader in changed and name not in changed:
+        if leader and leader in changed and name not in changed:
             was = before.get(leader, parameters[leader].nominal)
             after[name] = before.get(name, parameter.nominal) * changed[leader] / was
     return after

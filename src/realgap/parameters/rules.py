@@ -88,5 +88,7 @@ def _check_range(parameter: Parameter, rule: Rule) -> None:
     score = 8.0 if isinstance(rule.distribution, Choice) else 0.0
     for value in rule.apply(parameter.nominal, np.array([-score, score])):
         if not parameter.low <= value <= parameter.high:
-            bound = f"below {parameter.low:g}" if value < parameter.low else f"above {parameter.high:g}"
+            bound = (
+                f"below {parameter.low:g}" if value < parameter.low else f"above {parameter.high:g}"
+            )
             raise InputError(f"gives {parameter.name} = {value:g}, which cannot be {bound}.")

@@ -37,7 +37,9 @@ class Spread:
         """Values for one world per key."""
         values = {name: np.full(len(randomness.keys), value) for name, value in self.best.items()}
         share = randomness.uniform("sample")
-        values |= {name: rows[(share * len(rows)).astype(int)] for name, rows in self.samples.items()}
+        values |= {
+            name: rows[(share * len(rows)).astype(int)] for name, rows in self.samples.items()
+        }
         scores = {
             name: randomness.normal(pattern if rule.shared else name)
             for name, (pattern, rule) in self.rules.items()

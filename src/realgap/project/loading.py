@@ -24,7 +24,17 @@ from realgap.worlds.storing import parse_effect
 VERSION = 1
 MOST_BYTES = 4 << 20
 NAME = "realgap.toml"
-_TABLES = ("logs", "commands", "measurements", "fit", "randomize", "task", "train", "stand_in", "record")
+_TABLES = (
+    "logs",
+    "commands",
+    "measurements",
+    "fit",
+    "randomize",
+    "task",
+    "train",
+    "stand_in",
+    "record",
+)
 _BAGS = (".bag", ".mcap", ".db3")
 
 
@@ -41,7 +51,9 @@ def load(path: str | Path = NAME, out: str | Path | None = None) -> Project:
         try:
             entries = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
-            hint = ' Write a path with "/", or in single quotes.' * ("\\" in str(error) or "hex" in str(error))
+            hint = ' Write a path with "/", or in single quotes.' * (
+                "\\" in str(error) or "hex" in str(error)
+            )
             raise InputError(f"not valid TOML: {error}.{hint}") from None
         except RecursionError:
             raise InputError("its tables nest too deeply.") from None
@@ -97,5 +109,14 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         plugins.check_settings(CrossEntropy, Table(entries.get("train", {})).entries)
         training = CrossEntropy(**entries.get("train", {}))
     return Project(
-        path, out, rules["fit"], rules["randomize"], task, training, robot, signals, log_files, stand_in
+        path,
+        out,
+        rules["fit"],
+        rules["randomize"],
+        task,
+        training,
+        robot,
+        signals,
+        log_files,
+        stand_in,
     )

@@ -116,7 +116,9 @@ def parse_log_files(entries: Any, folder: Path) -> LogFiles:
             raise InputError(f'{role} must list paths in quotes: {role} = ["logs/*.csv"].')
         roles.append(tuple(items))
     with at("exclude"):
-        exclude = {k: _spans(k, v) for k, v in Table(table.entries.get("exclude", {})).entries.items()}
+        exclude = {
+            k: _spans(k, v) for k, v in Table(table.entries.get("exclude", {})).entries.items()
+        }
     window = table.number("window", positive=True)
     if window is not None and not 0.01 <= window <= 600:
         raise InputError("window must be from 0.01 to 600 seconds.")
@@ -136,7 +138,10 @@ def _spans(path: str, spans: Any) -> list[tuple[float, float]]:
     if isinstance(spans, list) and spans and all(map(is_number, spans)):
         spans = [spans]
     if not isinstance(spans, list) or not all(
-        isinstance(span, list) and len(span) == 2 and all(map(is_number, span)) and span[0] < span[1]
+        isinstance(span, list)
+        and len(span) == 2
+        and all(map(is_number, span))
+        and span[0] < span[1]
         for span in spans
     ):
         raise InputError(f'"{path}" needs [[from, to], ...] in seconds, each from below its to.')

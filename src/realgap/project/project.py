@@ -54,7 +54,9 @@ class Project:
         """A gain that the logs hold varies in a replay; elsewhere it is their median."""
         declared, commands = self._declared, []
         for command in declared.commands:
-            logged = {gain: samples(self.logs.fit, f"{command.name}.{gain}") for gain in ("kp", "kd")}
+            logged = {
+                gain: samples(self.logs.fit, f"{command.name}.{gain}") for gain in ("kp", "kd")
+            }
             medians: dict[str, Any] = {g: float(np.median(v)) for g, v in logged.items() if len(v)}
             commands.append(replace(command, **medians))
         return Robot(declared.model, commands, declared.measurements, declared.effects)

@@ -41,12 +41,16 @@ def record(project: Project, seed: int = 0) -> list[Path]:
         if not stand_in.robot.commands:
             raise InputError("`record` needs [commands] to drive the stand-in with.")
         if signals.in_world or len(signals.command_sources) > len(signals.commands):
-            raise InputError('`record` needs numbers for kp and kd, no enable, and no frame = "world".')
+            raise InputError(
+                '`record` needs numbers for kp and kd, no enable, and no frame = "world".'
+            )
         paths = _paths(project)
         hidden = stand_in.hidden(seed)
         keys = Randomness.seeded(seed, len(paths), "record")
         level = stand_in.amplitude or _tame_level(stand_in, hidden, keys)
-        time, commands, _, measured = _drive(stand_in, hidden, keys, np.full(len(paths), level), stand_in.seconds)
+        time, commands, _, measured = _drive(
+            stand_in, hidden, keys, np.full(len(paths), level), stand_in.seconds
+        )
         sources = {**signals.command_sources, **signals.measurement_sources}
         clock = project._files.time or "time"
         ticks = {None: 1, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[project._files.time_unit]
@@ -60,7 +64,9 @@ def record(project: Project, seed: int = 0) -> list[Path]:
 
 def has_real_logs(project: Project) -> bool:
     found = project._files
-    patterns = [p for e in (*found.fit, *found.holdout) for p in ((e,) if isinstance(e, str) else e)]
+    patterns = [
+        p for e in (*found.fit, *found.holdout) for p in ((e,) if isinstance(e, str) else e)
+    ]
     return not all(is_simulated(path) for pattern in patterns for path in found.matches(pattern))
 
 
@@ -72,9 +78,14 @@ def _paths(project: Project) -> list[Path]:
         existing = found.matches(entry)
         for path in existing:
             if not is_simulated(path):
-                raise InputError(f"[logs]: {path} was not written by `record`, so it stays. Name others.")
+                raise InputError(
+                    f"[logs]: {path} was not written by `record`, so it stays. Name others."
+                )
         numbers = range(1, _PER_WILDCARD + 1)
-        paths += [*(found.folder / expanded(entry).replace("*", str(n)) for n in numbers), *existing]
+        paths += [
+            *(found.folder / expanded(entry).replace("*", str(n)) for n in numbers),
+            *existing,
+        ]
     return list(dict.fromkeys(paths))
 
 
@@ -100,13 +111,19 @@ def _drive(
         middle = (low + high) / 2 if not low < 0 < high and np.isfinite(high - low) else 0.0
         size = levels * (1.0 if stand_in.amplitude else _natural_size(hidden, name))
         commands[name] = np.clip(middle + size[:, None] * wave / np.abs(wave).max(), low, high)
-    worlds = Worlds(hidden.robot, hidden.spread.best, timestep=1 / (stand_in.rate * ticks), randomness=keys)
+    worlds = Worlds(
+        hidden.robot, hidden.spread.best, timestep=1 / (stand_in.rate * ticks), randomness=keys
+    )
     start = worlds.reset()
     held = {name: np.repeat(values[:, :-1], ticks, axis=1) for name, values in commands.items()}
     trace = worlds.advance(held, (len(time) - 1) * ticks)
     true, measured = (
         {
-            name: np.where(worlds.diverged[:, None], np.nan, np.hstack([first[name], rest[name][:, ticks - 1 :: ticks]]))
+            name: np.where(
+                worlds.diverged[:, None],
+                np.nan,
+                np.hstack([first[name], rest[name][:, ticks - 1 :: ticks]]),
+            )
             for name in rest
         }
         for first, rest in ((start.true, trace.true), (start.measured, trace.measured))

@@ -27,7 +27,8 @@ class Signals:
 
 
 def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
-    driven, sent, seen, in_world, written = [], {}, {}, [], {}
+    driven, sent, in_world, written = [], {}, [], {}
+    seen: dict[str, Source] = {}
     with at("[commands]"):
         commands = by_name(commands)
     with at("[measurements]"):
@@ -42,8 +43,12 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
                 value = table.entries.get(setting)
                 if isinstance(value, str):
                     sent[f"{name}.{setting}"], value = Source({value: 1}, wrap=False), 1.0
-                elif value is not None and (setting == "enable" or not is_number(value) or value < 0):
-                    kinds = "a column" if setting == "enable" else "a number, 0 or more, or a column"
+                elif value is not None and (
+                    setting == "enable" or not is_number(value) or value < 0
+                ):
+                    kinds = (
+                        "a column" if setting == "enable" else "a number, 0 or more, or a column"
+                    )
                     raise InputError(f"{setting} must be {kinds}, not {value!r}.")
                 gains[setting] = value
             driven.append(Command(name, gains["kp"], gains["kd"]))
@@ -65,7 +70,9 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
     for name in in_world:
         kind, owner, *_ = split(name)
         if f"{kind}.{owner}.orientation[w]" not in seen:
-            raise InputError(f'[measurements] "{name}": frame = "world" needs {kind}.{owner}.orientation.')
+            raise InputError(
+                f'[measurements] "{name}": frame = "world" needs {kind}.{owner}.orientation.'
+            )
     return Signals(tuple(driven), sent, seen, tuple(in_world), written)
 
 

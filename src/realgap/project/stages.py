@@ -64,7 +64,9 @@ def stored_twin(project: Project) -> Twin:
         return Twin.ideal(project.robot)
     path = project.out / "twin.json"
     if not path.exists():
-        raise InputError(f"{path} is missing. Run `realgap fit` first, or use --ideal for the model.")
+        raise InputError(
+            f"{path} is missing. Run `realgap fit` first, or use --ideal for the model."
+        )
     twin = Twin.load(path, project.path.parent)
     fitted, declared = twin.robot, project._declared
     if (fitted.model.source, fitted.command_names, fitted.measurements) != (
@@ -86,12 +88,16 @@ def stored_policy(project: Project) -> LinearPolicy:
 def train(project: Project, twin: Twin, seed: int) -> LinearPolicy:
     task = task_of(project)
     with at(project.path):
-        policy = training.train(task, twin.randomized(project.randomize), project.training, seed=seed)
+        policy = training.train(
+            task, twin.randomized(project.randomize), project.training, seed=seed
+        )
     policy.save(project.out / POLICY)
     return policy
 
 
-def stress(project: Project, twin: Twin, policy: LinearPolicy, seed: int, trials: int = 400) -> Stress:
+def stress(
+    project: Project, twin: Twin, policy: LinearPolicy, seed: int, trials: int = 400
+) -> Stress:
     task, varied = task_of(project), twin.randomized(project.randomize)
     with at(project.path):
         result = evaluation.stress(policy, task, varied, trials=trials, seed=seed)

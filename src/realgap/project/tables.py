@@ -72,7 +72,9 @@ def expanded(written: Any) -> str:
 
     def variable(match: re.Match[str]) -> str:
         if not os.environ.get(match[1]):
-            raise InputError(f'"{written}" needs the environment variable {match[1]}, which is unset.')
+            raise InputError(
+                f'"{written}" needs the environment variable {match[1]}, which is unset.'
+            )
         value = os.environ[match[1]]
         # A relative folder in a variable means what it means in the shell that set it.
         return str(Path(value).resolve()) if match.start() == 0 and Path(value).exists() else value

@@ -14,7 +14,16 @@ def parameter_section(twin: Twin, hidden: Mapping[str, float]) -> Section:
         row = (name, found.unit, found.nominal, found.value, found.low, found.high)
         group = "held" if found.held else "identified" if found.identified else "unknown"
         groups[group].append((*row, *([truth] if hidden else []), _bar(found, truth)))
-    headers = ("Parameter", "Unit", "Model", "Twin", "Low", "High", *["Stand-in"] * bool(hidden), "")
+    headers = (
+        "Parameter",
+        "Unit",
+        "Model",
+        "Twin",
+        "Low",
+        "High",
+        *["Stand-in"] * bool(hidden),
+        "",
+    )
     legend = [("prior", "prior"), ("interval", "after the fit"), ("nominal", "model")]
     legend += [("truth", "the stand-in's hidden value")] * bool(hidden)
     blocks: list[Text | Table] = [

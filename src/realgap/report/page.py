@@ -58,6 +58,8 @@ def _svg(figure: Figure) -> Markup:
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
         canvas = matplotlib.figure.Figure((10, figure.height), layout="constrained")
         figure.draw(canvas)
-        canvas.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        canvas.savefig(
+            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        )
     drawn = text.getvalue()
     return Markup(drawn[drawn.index("<svg") :])

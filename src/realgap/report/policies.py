@@ -13,13 +13,15 @@ from realgap.report.traces import MODEL, TWIN
 from realgap.tasks import LinearPolicy, Task, run_episodes
 from realgap.worlds import Twin
 
-_HEADERS = ("Parameter", "Unit", "Centre", "Fails at", "and at", "Swept from", "", "to")
+_HEADERS = ("Parameter", "Unit", "Centre", "Fails below", "Fails above", "Swept from", "", "to")
 _LEGEND = (("holds", "holds"), ("fails", "fails"), ("trained", "seen in training"))
 
 
 def margin_section(stress: Stress) -> Section:
     if not stress.margins:
-        return Section("Margins", [Text("None: the policy fails even at the centre of the spread.")])
+        return Section(
+            "Margins", [Text("None: the policy fails even at the centre of the spread.")]
+        )
     breaking = [m for m in stress.margins if m.fails_below is not None or m.fails_above is not None]
     spare = [margin for margin in stress.margins if margin not in breaking]
     caption = (
@@ -30,7 +32,9 @@ def margin_section(stress: Stress) -> Section:
     )
     blocks = [Table(_HEADERS, list(map(_row, breaking)), caption, legend=_LEGEND)]
     if spare:
-        blocks.append(Table(_HEADERS, list(map(_row, spare)), folded=f"{len(spare)} without a failure"))
+        blocks.append(
+            Table(_HEADERS, list(map(_row, spare)), folded=f"{len(spare)} without a failure")
+        )
     return Section("Margins", blocks)
 
 
@@ -44,7 +48,16 @@ def _row(margin: Margin) -> tuple:
     if margin.trained:
         spans.append(("trained", *margin.trained))
     bar = Bar(low, high, spans, [("centre", margin.centre)])
-    return (margin.name, margin.unit, margin.centre, margin.fails_below, margin.fails_above, low, bar, high)
+    return (
+        margin.name,
+        margin.unit,
+        margin.centre,
+        margin.fails_below,
+        margin.fails_above,
+        low,
+        bar,
+        high,
+    )
 
 
 def policy_section(run: Run, policy: LinearPolicy, task: Task) -> Section:
@@ -57,7 +70,9 @@ def policy_section(run: Run, policy: LinearPolicy, task: Task) -> Section:
         }
         stage, place = run.stand_in.hidden, "the stand-in"
     frames = max(2, int(min(task.seconds, MOST_SECONDS) * FRAME_RATE))
-    actors = [_actor(name, *entry, task, stage, run.seed, frames) for name, entry in policies.items()]
+    actors = [
+        _actor(name, *entry, task, stage, run.seed, frames) for name, entry in policies.items()
+    ]
 
     def draw(figure: Any) -> None:
         for axes, measure in zip(figure.subplots(1, 2), ("reward", "success"), strict=True):
@@ -72,7 +87,9 @@ def policy_section(run: Run, policy: LinearPolicy, task: Task) -> Section:
     return Section(
         "The policy",
         [
-            Figure(draw, "Training: the kept candidates of each round, in that round's worlds.", 2.4),
+            Figure(
+                draw, "Training: the kept candidates of each round, in that round's worlds.", 2.4
+            ),
             Animation(
                 scene(stage.robot.model.compiled, actors, 0.0, frames),
                 f"One simulated episode in {place}.",

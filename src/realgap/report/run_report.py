@@ -18,7 +18,10 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
     notes = list(twin.notes or assemble(twin.robot).notes)
     if run.before and run.after:
         real = "simulated stand-in" if any(log.simulated for log in twin.logs) else "real robot"
-        sections += [gap_section(twin.robot, run.before, run.after, real), parameter_section(twin, run.hidden)]
+        sections += [
+            gap_section(twin.robot, run.before, run.after, real),
+            parameter_section(twin, run.hidden),
+        ]
         notes += [warning for log in project.logs.all for warning in log.warnings]
     if run.stress and run.policy and project.task:
         sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]

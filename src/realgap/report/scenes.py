@@ -26,7 +26,9 @@ class Actor:
     ends: int | None = None  # the frame at which it failed
 
 
-def scene(model: mujoco.MjModel, actors: Sequence[Actor], start: float, frames: int) -> dict[str, Any]:
+def scene(
+    model: mujoco.MjModel, actors: Sequence[Actor], start: float, frames: int
+) -> dict[str, Any]:
     rods = list(_shapes(model))
     if len(rods) > _MOST_RODS:
         rods = []
@@ -40,12 +42,12 @@ def scene(model: mujoco.MjModel, actors: Sequence[Actor], start: float, frames: 
     # Look square on at the direction in which most of the sideways motion is.
     moved = (paths[0] - paths[0].mean(axis=0)).reshape(-1, 3)
     sizes, axes = np.linalg.eigh(moved[:, :2].T @ moved[:, :2])
-    flat = sizes[0] < 0.01 * sizes[1]
+    flat = sizes[0] < 1e-6 * sizes[1]
     return {
         "start": start,
         "rate": FRAME_RATE,
-        "azimuth": float(np.arctan2(axes[1, 1], axes[0, 1])),
-        "elevation": 0.0 if flat else 0.35,
+        "azimuth": float(np.arctan2(axes[1, 1], axes[0, 1])) + (0 if flat else 0.5),
+        "elevation": 0.0 if flat else 0.4,
         "radii": [rod[3] for rod in rods],
         "moving": [bool(model.body_weldid[body]) for body in bodies],
         "robots": [

@@ -27,7 +27,12 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 def wrapped(text: str, first: str = "") -> str:
     rest = " " * len(first)
     return textwrap.fill(
-        text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+        text,
+        _WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
     )
 
 

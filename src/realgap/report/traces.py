@@ -45,7 +45,9 @@ def gap_section(robot: Robot, before: Comparison, after: Comparison, real: str) 
                 table,
                 folded="The same as numbers",
             ),
-            Animation(_scene(robot, before, after, rows, real), f"The same part of {name}. {restart}"),
+            Animation(
+                _scene(robot, before, after, rows, real), f"The same part of {name}. {restart}"
+            ),
         ],
     )
 
@@ -70,7 +72,9 @@ def _series(comparison: Comparison, values: Array, rows: Array, signal: int) -> 
     """Time and values over some windows, with a NaN between each two."""
     windows = comparison.replayed
     time = np.where(windows.valid, windows.starts[:, None, None] + windows.offsets, np.nan)
-    padded = (np.pad(a[rows, signal], ((0, 0), (0, 1)), constant_values=np.nan) for a in (time, values))
+    padded = (
+        np.pad(a[rows, signal], ((0, 0), (0, 1)), constant_values=np.nan) for a in (time, values)
+    )
     return next(padded).ravel(), next(padded).ravel()
 
 
@@ -97,13 +101,22 @@ def _draw_traces(
 
 
 def _draw_horizons(figure: Any, signals: list[str], before: Comparison, after: Comparison) -> None:
-    grid = figure.subplots(max(1, -(-len(signals) // 4)), min(max(len(signals), 1), 4), squeeze=False)
+    grid = figure.subplots(
+        max(1, -(-len(signals) // 4)), min(max(len(signals), 1), 4), squeeze=False
+    )
     for axes in grid.ravel()[len(signals) :]:
         axes.set_visible(False)
     for name, axes in zip(signals, grid.ravel(), strict=False):
         old, new = ([gap for gap in of.gaps if gap.signal == name] for of in (before, after))
         horizons = [gap.horizon for gap in old]
-        axes.plot(horizons, [g.baseline for g in old], "o--", color=BASELINE, ms=3, label="without physics")
+        axes.plot(
+            horizons,
+            [g.baseline for g in old],
+            "o--",
+            color=BASELINE,
+            ms=3,
+            label="without physics",
+        )
         axes.plot(horizons, [g.gap for g in old], "o-", color=MODEL, ms=3, label="model")
         axes.plot(horizons, [g.gap for g in new], "o-", color=TWIN, ms=3, label="twin")
         axes.set(title=name, xlabel="horizon (s)", ylabel=old[0].unit)
@@ -111,6 +124,7 @@ def _draw_horizons(figure: Any, signals: list[str], before: Comparison, after: C
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
             axes.yaxis.set_minor_formatter("")
+            axes.yaxis.get_major_locator().set_params(subs=(1, 2, 5))
     figure.legend(handles=list(grid[0, 0].lines), loc="outside upper center", ncols=3)
 
 

@@ -21,8 +21,8 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         yield policy_verdict(run.stress)
     if trials := run.stand_in:
         yield Verdict(
-            f"On the stand-in, the policy trained on the twin succeeds in {100 * trials.twin.share:.0f} % "
-            f"of trials, and the one trained on the model in {100 * trials.ideal.share:.0f} %.",
+            f"On the stand-in, the policy trained on the twin succeeds in {trials.twin.percent} "
+            f"of trials, and the one trained on the model in {trials.ideal.percent}.",
             f"Twin: {trials.twin}. Model: {trials.ideal}.",
             _tone(trials.twin.share),
         )
@@ -30,10 +30,14 @@ def verdicts(run: Run) -> Iterator[Verdict]:
 
 def twin_verdict(twin: Twin) -> Verdict:
     fitted = [found for found in twin.parameters.values() if not found.held]
-    told = f"The logs identify {sum(f.identified for f in fitted)} of {len(fitted)} fitted parameters."
+    told = (
+        f"The logs identify {sum(f.identified for f in fitted)} of {len(fitted)} fitted parameters."
+    )
     found = twin.validation
     if found is None:
-        return Verdict("The twin is not validated: the logs are too short to keep a part out.", told, "doubt")
+        return Verdict(
+            "The twin is not validated: the logs are too short to keep a part out.", told, "doubt"
+        )
     headline, _, figure = found.verdict.partition(": ")
     gaps = [
         f"{name} {number(found.model[name])} → {number(found.twin[name])} {found.units[name]}"
@@ -50,13 +54,16 @@ def twin_verdict(twin: Twin) -> Verdict:
 def policy_verdict(stress: Stress) -> Verdict:
     detail = f"{stress.success}."
     if stress.margins and (tightest := stress.margins[0]).room <= 1:
-        edges = [value for value in (tightest.fails_below, tightest.fails_above) if value is not None]
+        edges = [
+            value for value in (tightest.fails_below, tightest.fails_above) if value is not None
+        ]
         detail += (
             f" The tightest margin is {tightest.name}: it is {number(tightest.centre)}, and the "
-            f"policy fails at {' and at '.join(map(number, edges))} {tightest.unit}".rstrip() + "."
+            f"policy fails at {' and at '.join(map(number, edges))} {tightest.unit}".rstrip()
+            + "."
         )
     return Verdict(
-        f"The policy succeeds in {100 * stress.success.share:.0f} % of simulated trials across "
+        f"The policy succeeds in {stress.success.percent} of simulated trials across "
         f"{stress.tested_on}.",
         detail,
         _tone(stress.success.share),

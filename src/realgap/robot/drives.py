@@ -14,7 +14,9 @@ _JOINT = mujoco.mjtTrn.mjTRN_JOINT
 _AFFINE = mujoco.mjtBias.mjBIAS_AFFINE
 
 
-def add_drives(spec: mujoco.MjSpec, commands: Sequence[Command]) -> tuple[dict[str, str], list[str]]:
+def add_drives(
+    spec: mujoco.MjSpec, commands: Sequence[Command]
+) -> tuple[dict[str, str], list[str]]:
     """Edit the spec. Returns the actuator of each command, and what was changed."""
     notes: list[str] = []
     actuators = {c.name: split(c.name).owner for c in commands if split(c.name).kind == "actuator"}
@@ -44,7 +46,10 @@ def add_drives(spec: mujoco.MjSpec, commands: Sequence[Command]) -> tuple[dict[s
 
 def _suits(actuator: mujoco.MjsActuator, command: Command) -> bool:
     """Whether the model's own actuator is of the kind that the command needs."""
-    if actuator.gaintype != mujoco.mjtGain.mjGAIN_FIXED or not actuator.gainprm[0] * actuator.gear[0]:
+    if (
+        actuator.gaintype != mujoco.mjtGain.mjGAIN_FIXED
+        or not actuator.gainprm[0] * actuator.gear[0]
+    ):
         return False
     if actuator.dyntype in (mujoco.mjtDyn.mjDYN_INTEGRATOR, mujoco.mjtDyn.mjDYN_MUSCLE):
         return False

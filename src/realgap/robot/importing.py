@@ -60,7 +60,9 @@ def parse_model(text: str, path: Path) -> Model:
         raise
     except (ValueError, mujoco.FatalError) as error:
         raise InputError(f"MuJoCo refuses it: {_one_line(str(error))}") from None
-    return Model(path.name, xml, assets, tuple(notes), hashlib.sha256(xml.encode()).hexdigest()[:16])
+    return Model(
+        path.name, xml, assets, tuple(notes), hashlib.sha256(xml.encode()).hexdigest()[:16]
+    )
 
 
 def _one_line(message: str) -> str:
@@ -83,9 +85,6 @@ def _parse_xml(text: str) -> ET.Element:
 def _from_urdf(root: ET.Element, path: Path, notes: list[str]) -> mujoco.MjSpec:
     notes += urdf.prepare(root, path.parent)
     spec = mujoco.MjSpec.from_string(ET.tostring(root, encoding="unicode"))
-    spec.compiler.discardvisual = False
-    if root.find("mujoco/option[@integrator]") is None:
-        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # Exporters fill in ±π for a joint that turns freely, since URDF demands a limit.
     turning = [
         joint

@@ -10,7 +10,11 @@ from realgap.errors import InputError, choices
 
 HINGE, SLIDE, FREE = (
     int(kind)
-    for kind in (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_FREE)
+    for kind in (
+        mujoco.mjtJoint.mjJNT_HINGE,
+        mujoco.mjtJoint.mjJNT_SLIDE,
+        mujoco.mjtJoint.mjJNT_FREE,
+    )
 )
 
 # MuJoCo would print its warnings on standard output and leave a log file in the working folder.

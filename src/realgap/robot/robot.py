@@ -12,7 +12,7 @@ from realgap.robot.signals import command_unit, components, measurement_unit
 
 @dataclass(frozen=True)
 class Command:
-    """A signal that drives the robot. A target needs its loop's gains, unless the model has them."""
+    """A signal that drives the robot. A target needs gains, unless the model has them."""
 
     name: str
     kp: float | None = None  # N·m/rad, or N/m

@@ -75,9 +75,7 @@ def sensor_of(measurement: str) -> str:
     return f"sensor.{owner}.{quantity}"
 
 
-def _joint_unit(
-    model: Model, joint: str, quantity: str, table: dict[str, tuple], what: str
-) -> str:
+def _joint_unit(model: Model, joint: str, quantity: str, table: dict[str, tuple], what: str) -> str:
     model.require("joint", joint)
     slides = model.slides(joint)
     valid = {key: units[slides] for key, units in table.items() if units[slides]}

@@ -27,6 +27,8 @@ def prepare(root: ET.Element, folder: Path) -> list[str]:
         root.insert(0, ET.Element("link", name="world"))
         notes.append('Added the link "world", which a joint names but the file does not declare.')
     _locate_meshes(root, folder)
+    extension = _child(root, "mujoco")
+    _child(extension, "compiler").attrib |= {"discardvisual": "false", "fusestatic": "false"}
     joints = root.findall("joint")
     for joint in joints:
         if joint.get("type") == "fixed":
@@ -43,6 +45,11 @@ def prepare(root: ET.Element, folder: Path) -> list[str]:
         if (mimic := joint.find("mimic")) is not None:
             notes.append(f"{joint.get('name')} mimics {mimic.get('joint')}, through a constraint.")
     return notes
+
+
+def _child(parent: ET.Element, tag: str) -> ET.Element:
+    found = parent.find(tag)
+    return ET.SubElement(parent, tag) if found is None else found
 
 
 def _locate_meshes(root: ET.Element, folder: Path) -> None:

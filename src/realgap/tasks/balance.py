@@ -31,7 +31,11 @@ class Balance(Task):
         model = twin.robot.model
         joints = [f"joint.{joint}.position" for joint in model.names("joint")]
         with at("[task] pose"):
-            pose = {n: value for key, value in self.pose.items() for n in select(key, joints, "joint position")}
+            pose = {
+                n: value
+                for key, value in self.pose.items()
+                for n in select(key, joints, "joint position")
+            }
             if not pose:
                 raise InputError('it is empty. Give { "joint.<name>.position" = ... }.')
             for name, value in pose.items():
@@ -58,12 +62,13 @@ class Balance(Task):
 
     def start(self, randomness: Randomness) -> Named:
         return {
-            name: value + self.start_within * self._tolerance(name) * randomness.uniform(name, -1, 1)
+            name: value
+            + self.start_within * self._tolerance(name) * randomness.uniform(name, -1, 1)
             for name, value in self.pose.items()
         }
 
     def observe(self, measured: Named, previous: Named) -> Named:
-        """Each joint's distance from the pose and its speed, which is differenced if not measured."""
+        """Each joint's distance from the pose and its speed, differenced if not measured."""
         seen = dict(measured)
         for name in self.pose:
             speed = name.removesuffix("position") + "velocity"

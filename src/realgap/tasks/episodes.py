@@ -81,4 +81,6 @@ def _within(commands: Named, ranges: Mapping[str, tuple[float, float]], count: i
         hint = choices(name, ranges, "The task's commands")
         raise InputError(f'the policy gives "{name}", which the task does not take. {hint}')
     sent = {name: commands.get(name, np.zeros(count)) for name in ranges}
-    return {name: np.minimum(np.maximum(sent[name], low), high) for name, (low, high) in ranges.items()}
+    return {
+        name: np.minimum(np.maximum(sent[name], low), high) for name, (low, high) in ranges.items()
+    }

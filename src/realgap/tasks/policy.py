@@ -31,7 +31,7 @@ class Round:
 
 @dataclass(frozen=True, eq=False)
 class LinearPolicy:
-    """Each command is its range's middle plus half its range × (weights @ inputs + bias), clipped."""
+    """A command is its range's middle plus half the range × clip(weights @ inputs + bias)."""
 
     inputs: tuple[str, ...]
     ranges: Mapping[str, tuple[float, float]]  # of each command

@@ -1,5 +1,5 @@
 """Learning policies across a spread."""
 
-from realgap.training.cross_entropy import CrossEntropy, train
+from realgap.training.cross_entropy import CrossEntropy, train, train_each
 
-__all__ = ["CrossEntropy", "train"]
+__all__ = ["CrossEntropy", "train", "train_each"]

@@ -1,10 +1,11 @@
 """Training a linear policy with the cross-entropy method."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, Named
 from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.progress import progress
@@ -15,7 +16,7 @@ from realgap.tasks.task import command_ranges
 from realgap.worlds import Twin
 
 MOST_EPISODES = 100_000  # in one round
-_EXPLORATION = 0.25  # of the first deviation, added in the first round and fading to nothing
+_BIAS = 0.2  # the first deviation of a constant term, beside a weight's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,57 +45,86 @@ def train(
     task: Task, twin: Twin | Robot, method: CrossEntropy | None = None, *, seed: int = 0
 ) -> LinearPolicy:
     """Learn a policy that does a task across a twin's spread, or on a robot's unfitted model."""
-    twin = twin if isinstance(twin, Twin) else Twin.ideal(twin)
-    method = method or CrossEntropy()
+    return train_each(task, twin, method, seeds=[seed])[0]
+
+
+def train_each(
+    task: Task, twin: Twin | Robot, method: CrossEntropy | None = None, *, seeds: Iterable[int]
+) -> list[LinearPolicy]:
+    """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
+    twin, method = Twin.of(twin), method or CrossEntropy()
     blank = {name: np.zeros(1) for name in twin.robot.measurements}
     inputs, ranges = tuple(task.prepare(twin).observe(blank, blank)), command_ranges(task, twin)
 
     def policy_of(numbers: Array) -> LinearPolicy:
         table = numbers.reshape(*numbers.shape[:-1], len(ranges), -1)
         bias = table[..., len(inputs) :].sum(axis=-1)
-        return LinearPolicy(inputs, ranges, table[..., : len(inputs)], bias, task.rate)
+        return LinearPolicy(inputs, ranges, table[..., : len(inputs)], bias, task.rate, twin.origin)
 
-    first = np.tile([1.0] * len(inputs) + [0.2] * method.bias, len(ranges)) * method.deviation
-    mean, covariance = np.zeros(len(first)), np.diag(first**2)
-    generator, keys = np.random.default_rng(seed), Randomness.seeded(seed, method.attempts, "train")
-    everyone = np.tile(np.arange(method.attempts), method.candidates)
-    rounds: list[Round] = []
-    seen: dict[str, tuple[float, float]] = {}
+    deviations = (
+        np.tile([1.0] * len(inputs) + [_BIAS] * method.bias, len(ranges)) * method.deviation
+    )
+    searches = [_Search(method, deviations, seed) for seed in seeds]
     with progress("Training", method.rounds, "round") as advance:
-        while len(rounds) < method.rounds and not _settled(rounds, method.patience):
-            candidates = generator.multivariate_normal(mean, covariance, method.candidates, method="eigh")
-            policies = policy_of(np.repeat(candidates, method.attempts, axis=0))
-            outcomes = run_episodes(policies, task, twin, keys.fold(len(rounds))[everyone])
-            rewards = outcomes.reward.reshape(method.candidates, -1).mean(axis=1)
-            best = np.argsort(-rewards, kind="stable")[: method.kept]
-            successes = outcomes.success.reshape(method.candidates, -1)[best]
-            rounds.append(Round(float(rewards[best].mean()), float(successes.mean())))
-            mean, covariance = _refit(candidates[best], mean, covariance, first, len(rounds) / method.rounds)
-            for name, values in outcomes.values.items():
-                low, high = seen.get(name, (np.inf, -np.inf))
-                seen[name] = (min(low, float(values.min())), max(high, float(values.max())))
-            advance(f"{rounds[-1].success:.0%} succeed")
-    origin = twin.origin + (", randomized" if twin.spread.rules else "")
-    return replace(policy_of(mean), trained_on=origin, training_ranges=seen, rounds=tuple(rounds))
+        while going := [search for search in searches if not search.done]:
+            numbers, keys = (
+                np.concatenate(p) for p in zip(*(s.propose() for s in going), strict=True)
+            )
+            outcomes = run_episodes(policy_of(numbers), task, twin, Randomness(keys))
+            for search, rows in zip(going, np.split(np.arange(len(keys)), len(going)), strict=True):
+                values = {name: column[rows] for name, column in outcomes.values.items()}
+                search.learn(outcomes.reward[rows], outcomes.success[rows], values)
+            advance(f"{100 * np.mean([s.rounds[-1].success for s in going]):.0f} % succeed")
+    return [
+        replace(policy_of(search.mean), training_ranges=search.seen, rounds=tuple(search.rounds))
+        for search in searches
+    ]
 
 
-def _refit(
-    kept: Array, mean: Array, covariance: Array, first: Array, done: float
-) -> tuple[Array, Array]:
-    """The next distribution. A few candidates cannot fix a covariance, so it changes gradually.
+class _Search:
+    """The distribution of candidates for one seed."""
 
-    Their scatter is taken about the old mean, which stretches it along the way it is moving.
-    """
-    steps = kept - mean
-    scatter = steps.T @ steps / len(kept)
-    share = min(0.5, len(kept) / (2 * len(mean)))
-    floor = (_EXPLORATION * first) ** 2 * max(0.0, 1 - 2 * done) ** 2 / 100
-    return kept.mean(axis=0), (1 - share) * covariance + share * scatter + np.diag(floor)
+    def __init__(self, method: CrossEntropy, deviations: Array, seed: int) -> None:
+        self.mean, self._covariance = np.zeros(len(deviations)), np.diag(deviations**2)
+        self.rounds: list[Round] = []
+        self.seen: dict[str, tuple[float, float]] = {}
+        self._method, self._generator = method, np.random.default_rng(seed)
+        self._keys = Randomness.seeded(seed, method.attempts, "train")
 
+    @property
+    def done(self) -> bool:
+        patience = self._method.patience
+        if len(self.rounds) >= self._method.rounds:
+            return True
+        if not patience or len(self.rounds) <= patience:
+            return False
+        rewards = [entry.reward for entry in self.rounds[-patience:]]
+        settled = np.mean(rewards[-2:]) - np.mean(rewards[:2]) < 0.01 * abs(rewards[-1])
+        return bool(settled) and all(entry.success == 1 for entry in self.rounds[-patience:])
 
-def _settled(rounds: list[Round], patience: int) -> bool:
-    if not patience or len(rounds) <= patience:
-        return False
-    recent = rounds[-patience:]
-    gain = np.mean([r.reward for r in recent[-2:]]) - np.mean([r.reward for r in recent[:2]])
-    return all(r.success == 1 for r in recent) and bool(gain < 0.01 * abs(recent[-1].reward))
+    def propose(self) -> tuple[Array, Array]:
+        """The policy's numbers and the key of each episode in the next round."""
+        method = self._method
+        self._candidates = self._generator.multivariate_normal(
+            self.mean, self._covariance, method.candidates, method="cholesky"
+        )
+        keys = np.tile(self._keys.fold(len(self.rounds)).keys, method.candidates)
+        return np.repeat(self._candidates, method.attempts, axis=0), keys
+
+    def learn(self, rewards: Array, successes: Array, values: Named) -> None:
+        method = self._method
+        rewards, successes = (
+            a.reshape(method.candidates, -1).mean(1) for a in (rewards, successes)
+        )
+        best = np.argsort(-rewards, kind="stable")[: method.kept]
+        self.rounds.append(Round(float(rewards[best].mean()), float(successes[best].mean())))
+        # A few candidates cannot fix a covariance, so it changes gradually. Their scatter is taken
+        # about the old mean, which stretches the distribution along the way that it is moving.
+        steps = self._candidates[best] - self.mean
+        share = min(0.5, method.kept / (2 * len(self.mean)))
+        self._covariance += share * (steps.T @ steps / method.kept - self._covariance)
+        self._covariance += 1e-9 * np.diag(np.diag(self._covariance))
+        self.mean = self._candidates[best].mean(axis=0)
+        for name, drawn in values.items():
+            low, high = self.seen.get(name, (np.inf, -np.inf))
+            self.seen[name] = (min(low, float(drawn.min())), max(high, float(drawn.max())))

@@ -86,7 +86,14 @@ def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
     state = state_addresses(robot.model.compiled)
     sensed = [name for name in dict.fromkeys((*robot.measurements, *watch)) if name not in state]
     add_sensors(spec, robot.model, sensed)
+    if spec.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE:
+        spec.discard_visual()
     model = compiled(spec, robot)
+    # Work that cannot change the result, and is a good part of a small robot's step.
+    if not (model.geom_contype.any() or model.npair or model.nflex):
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+    if model.ntree == 1:
+        model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
     parameters: dict[str, Parameter] = {}
     owned = []
     for effect in effects:

@@ -28,7 +28,9 @@ class Running:
         """The effect's output at one tick; `signals` are (world,)."""
         if self._held is None or tick % self.period == 0:
             randomness = self._randomness.fold(tick) if self.effect.random else self._randomness
-            self._state, self._held = self.effect.step(self._state, signals, self.values, randomness)
+            self._state, self._held = self.effect.step(
+                self._state, signals, self.values, randomness
+            )
         return self._held
 
     def steps(self, signals: Named, tick: int, count: int) -> dict[str, Array]:

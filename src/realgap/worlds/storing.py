@@ -42,7 +42,7 @@ def best_world(robot: Robot, values: Mapping[str, float]) -> tuple[mujoco.MjSpec
                     getattr(owner, name)[index] = value[0]
     spec.copy_back(model)
     numbers = {name: float(value[0]) for name, value in full.items()}
-    lacking = []
+    lacking: list[str] = []
     for effect, names in zip(assembly.effects, assembly.owned, strict=True):
         if effect.stage and not effect.idle(full) and not effect.bake(spec, numbers):
             lacking += names or [type(effect).__name__]
@@ -75,7 +75,9 @@ def save_twin(twin: Twin, folder: Path) -> None:
         },
         "spread": {
             "best": spread.best,
-            "rules": {n: [pattern, spell_rule(rule)] for n, (pattern, rule) in spread.rules.items()},
+            "rules": {
+                n: [pattern, spell_rule(rule)] for n, (pattern, rule) in spread.rules.items()
+            },
             "samples": spread.samples,
         },
     }
@@ -92,7 +94,9 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
         described, spread = document["robot"], document["spread"]
         model = described["model"]
         try:
-            assets = {n: (path.parent / ASSETS / Path(n).name).read_bytes() for n in model["assets"]}
+            assets = {
+                n: (path.parent / ASSETS / Path(n).name).read_bytes() for n in model["assets"]
+            }
         except OSError as error:
             raise InputError(f"its mesh or texture {error.filename} is missing.") from None
         robot = Robot(
@@ -134,5 +138,5 @@ def spell_effect(effect: Effect) -> dict[str, Any]:
     """The inverse of `parse_effect`."""
     made = type(effect)
     bundled = {kind: name for name, kind in BUNDLED.items()}
-    settings = files.plain(effect) if dataclasses.is_dataclass(effect) else {}
+    settings: dict[str, Any] = files.plain(effect) if dataclasses.is_dataclass(effect) else {}
     return {"name": bundled.get(made, f"{made.__module__}:{made.__qualname__}"), **settings}

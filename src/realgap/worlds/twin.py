@@ -67,13 +67,19 @@ class Twin:
         """The unfitted model: every parameter is nominal."""
         return cls(robot, Spread(assemble(robot).parameters))
 
+    @classmethod
+    def of(cls, subject: "Twin | Robot") -> "Twin":
+        """A twin as it is, or a robot's unfitted model."""
+        return subject if isinstance(subject, Twin) else cls.ideal(subject)
+
     @property
     def origin(self) -> str:
         """What this is, in words, for labelling a figure."""
+        varied = "randomized " if self.spread.rules else ""
         if not self.logs:
-            return "the unfitted model"
+            return f"the {varied or 'unfitted '}model"
         simulated = any(log.simulated for log in self.logs)
-        return "the twin of a simulated stand-in" if simulated else "the twin"
+        return f"the {varied}twin" + " of a simulated stand-in" * simulated
 
     def randomized(self, entries: Mapping[str, Any]) -> "Twin":
         """This twin with entries as in `[randomize]` applied to its spread."""

@@ -23,7 +23,8 @@ from realgap.worlds.mechanics import couple_joints
 from realgap.worlds.running import Running, column
 
 _UNSTABLE = [
-    int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{part}")) for part in ("QPOS", "QVEL", "QACC", "CTRL")
+    int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{part}"))
+    for part in ("QPOS", "QVEL", "QACC", "CTRL")
 ]
 
 
@@ -160,12 +161,15 @@ class Worlds:
         ids = np.flatnonzero(~self._failed if active is None else active & ~self._failed)
         fields = dict.fromkeys(address.field for address in self._addresses.values())
         records = {
-            field: np.zeros((self.count, ticks, self._batch.bind(field).shape[1])) for field in fields
+            field: np.zeros((self.count, ticks, self._batch.bind(field).shape[1]))
+            for field in fields
         }
         for first, last in itertools.pairwise(self._breaks(sent, ticks)):
             block = {name: values[:, first:last] for name, values in sent.items()}
             self._roll(self._with_feedback(block, self._tick + first), ids, records, first, last)
-            self._now = {n: records[a.field][:, last - 1, a.slot] for n, a in self._addresses.items()}
+            self._now = {
+                n: records[a.field][:, last - 1, a.slot] for n, a in self._addresses.items()
+            }
         true = {name: records[a.field][:, :, a.slot] for name, a in self._addresses.items()}
         measured = {name: true[name] for name in self.robot.measurements}
         for running in self._stages["measurements"]:
@@ -174,7 +178,7 @@ class Worlds:
         return Trace(true, measured)
 
     def undo(self, measured: Named) -> Named:
-        """The true signals behind `measured` ones, (world, tick), as far as the effects can tell."""
+        """The true signals behind `measured` ones, (world, tick), as far as effects can tell."""
         for running in reversed(self._stages["measurements"]):
             measured = {**measured, **running.effect.undo(measured, running.values)}
         return measured
@@ -201,7 +205,9 @@ class Worlds:
         for name, value in commands.items():
             loop, _, setting = name.rpartition(".")
             if name not in self._slots and not (loop in self._slots and setting in LOOP_SETTINGS):
-                raise InputError(f'"{name}" is no command. {choices(name, self._slots, "Commands")}')
+                raise InputError(
+                    f'"{name}" is no command. {choices(name, self._slots, "Commands")}'
+                )
             blocks[name] = np.empty((self.count, ticks))
             blocks[name][:] = np.asarray(value)[:, None] if np.ndim(value) == 1 else value
         return {name: np.zeros((self.count, ticks)) for name in self._slots} | blocks
@@ -264,7 +270,11 @@ class Worlds:
         out = {f: np.zeros((len(ids), last - first, r.shape[2])) for f, r in records.items()}
         try:
             batch.rollout(
-                last - first, control[rows], record=list(out), ids=None if everyone else ids, out=out
+                last - first,
+                control[rows],
+                record=list(out),
+                ids=None if everyone else ids,
+                out=out,
             )
         except SimulationError as error:
             self._failed[error.ids] = True

@@ -1,6 +1,8 @@
 <!-- A rotary (Furuta) pendulum as its drawing has it: no friction, no rotor, no delay.
      A motor turns the arm, and the pole swings freely at its end. Zero hangs down. -->
 <robot name="rotary_pendulum">
+  <mujoco><option timestep="0.005"/></mujoco>
+
   <link name="stand">
     <visual>
       <origin xyz="0 0 -0.29"/>
