@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from realgap.effects import Effect
     from realgap.errors import InputError
     from realgap.evaluation import stress, success_rate
-    from realgap.identification import compare, fit
+    from realgap.identification import check, compare, fit
     from realgap.parameters import Parameter, Spread
     from realgap.project import Project, load, run
     from realgap.robot import Robot, load_model
@@ -26,6 +26,7 @@ __all__ = [
     "Task",
     "Twin",
     "Worlds",
+    "check",
     "compare",
     "fit",
     "load",
@@ -41,7 +42,7 @@ _HOMES = {
     "effects": ("Effect",),
     "errors": ("InputError",),
     "evaluation": ("stress", "success_rate"),
-    "identification": ("compare", "fit"),
+    "identification": ("check", "compare", "fit"),
     "parameters": ("Parameter", "Spread"),
     "project": ("Project", "load", "run"),
     "robot": ("Robot", "load_model"),

@@ -6,6 +6,7 @@ from pathlib import Path
 _WITH_PROJECT = {
     "run": "the whole loop, through to report.html",
     "record": "write logs from the project's simulated stand-in",
+    "check": "look for mistakes in the model and in how the logs are mapped",
     "compare": "measure the gap between the model and the logs",
     "fit": "fit a twin: twin.xml and twin.json",
     "train": "train a policy across the twin's spread",
@@ -34,6 +35,21 @@ def parser() -> argparse.ArgumentParser:
     demo = add("demo", "the whole loop on a bundled example", "realgap-demo")
     demo.add_argument("name", nargs="?", default="pendulum", help="pendulum or randomization")
     demo.add_argument("--copy", type=Path, metavar="DIR", help="copy its files here, and stop")
+    inspect = add("inspect", "show what a log or a model holds", "none are written")
+    inspect.add_argument(
+        "path", type=Path, metavar="PATH", help="a log's file or folder, or a model"
+    )
+    init = add("init", "draft a project file from a model and logs", "the current folder")
+    init.add_argument(
+        "model", type=Path, metavar="MODEL", help="MJCF, URDF, xacro, or a bag with one"
+    )
+    init.add_argument("logs", type=Path, nargs="*", metavar="LOG")
+    for command in (inspect, init):
+        command.add_argument("--time", metavar="COLUMN", help="the clock's column")
+        command.add_argument(
+            "--time-unit", choices=("s", "ms", "us", "ns"), help="the clock's unit"
+        )
+        command.add_argument("--rate", type=float, metavar="HZ", help="for a log with no clock")
     for name, purpose in _WITH_PROJECT.items():
         command = add(name, purpose, "out/ beside the project file")
         command.add_argument(
@@ -42,6 +58,8 @@ def parser() -> argparse.ArgumentParser:
         )  # fmt: skip
         if name in ("train", "stress"):
             command.add_argument("--ideal", action="store_true", help="use the unfitted model")
+        if name == "run":
+            command.add_argument("--force", action="store_true", help="go on after a failed check")
         if name == "compare":
             command.add_argument("--twin", action="store_true", help="compare the fitted twin")
         if name == "stress":

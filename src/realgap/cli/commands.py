@@ -9,9 +9,10 @@ from typing import Any
 
 from realgap import files, identification
 from realgap.errors import InputError, choices
-from realgap.project import Project, load, recording, stages
-from realgap.report import terminal, write_report
-from realgap.report.verdicts import verdicts
+from realgap.progress import logger
+from realgap.project import Project, drafting, inspecting, load, recording, stages
+from realgap.report import contents, terminal, write_report
+from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -41,13 +42,34 @@ def demo(options: Namespace) -> Outcome:
 
 
 def run(options: Namespace) -> Outcome:
-    return _run(load(options.project, options.out), options.seed)
+    return _run(load(options.project, options.out), options.seed, options.force)
 
 
 def record(options: Namespace) -> Outcome:
     paths = recording.record(load(options.project, options.out), options.seed)
     lines = ["Recorded from the simulated stand-in:", *(f"  {path}" for path in paths)]
     return Outcome({"logs": paths, "simulated": True}, "\n".join(lines))
+
+
+def inspect(options: Namespace) -> Outcome:
+    found = inspecting.inspect(options.path, options.time, options.time_unit, options.rate)
+    return Outcome(found, contents.show(found))
+
+
+def init(options: Namespace) -> Outcome:
+    folder = options.out or Path()
+    draft = drafting.init(
+        options.model, options.logs, folder, options.time, options.time_unit, options.rate
+    )
+    advice = f"Wrote {draft.path}. Read the lines marked `guess`, then run `realgap check`."
+    return Outcome(draft, terminal.paragraphs(draft.text.strip(), advice))
+
+
+def check(options: Namespace) -> Outcome:
+    findings = stages.check(load(options.project, options.out))
+    return Outcome(
+        {"findings": findings}, terminal.show_findings(findings), int(stages.has_errors(findings))
+    )
 
 
 def compare(options: Namespace) -> Outcome:
@@ -62,9 +84,17 @@ def compare(options: Namespace) -> Outcome:
 
 def fit(options: Namespace) -> Outcome:
     project = load(options.project, options.out)
+    findings = stages.check(project)
+    for message, same in by_message(f for f in findings if f.severity == "error").items():
+        logger.warning(
+            f"`check` finds an error of {same[0].kind}, which this fit will hide. {message}"
+        )
     twin = stages.fit(project, options.seed)
     wrote = f"Wrote {project.out / 'twin.xml'} and {project.out / 'twin.json'}"
-    return Outcome(_twin_data(twin), terminal.paragraphs(terminal.show_twin(twin), wrote))
+    return Outcome(
+        {**_twin_data(twin), "findings": findings},
+        terminal.paragraphs(terminal.show_twin(twin), wrote),
+    )
 
 
 def train(options: Namespace) -> Outcome:
@@ -92,11 +122,12 @@ def _twin_data(twin: Twin) -> dict[str, Any]:
     return {name: getattr(twin, name) for name in ("parameters", "validation", "logs", "notes")}
 
 
-def _run(project: Project, seed: int) -> Outcome:
-    result = stages.run(project, seed)
+def _run(project: Project, seed: int, force: bool = False) -> Outcome:
+    result = stages.run(project, seed, force=force)
     report, said = write_report(result), list(verdicts(result))
     data = {
         "verdict": [verdict.headline for verdict in said],
+        "findings": result.findings,
         **_twin_data(result.twin),
         "before": result.before,
         "after": result.after,
@@ -106,7 +137,11 @@ def _run(project: Project, seed: int) -> Outcome:
     if trials := result.stand_in:
         data["success"] = {"ideal": trials.ideal.share, "twin": trials.twin.share}
         data["stand_in"] = {"simulated": True, "ideal": trials.ideal, "twin": trials.twin}
-    return Outcome(data, terminal.paragraphs(terminal.show_verdicts(said), f"Report: {report}"))
+    text = terminal.show_verdicts(said)
+    if result.stopped:
+        way_on = "Stopped before the fit. Mend the errors, or go on with --force."
+        text = terminal.paragraphs(terminal.show_findings(result.findings), way_on)
+    return Outcome(data, terminal.paragraphs(text, f"Report: {report}"), int(result.stopped))
 
 
 def _copy(example: Path, folder: Path) -> Outcome:

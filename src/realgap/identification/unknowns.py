@@ -162,7 +162,7 @@ def choose_unknowns(
     shaped = _main_bodies(assembly)
     for body in shaped:
         priors[body.mass] = Times(parameters[body.mass].nominal, _MASS_FACTOR)
-        width = _CENTRE_SHARE * _size(assembly, body)
+        width = _CENTRE_SHARE * body_size(assembly, body)
         priors |= {name: Near(parameters[name].nominal, width) for name in body.centre}
     rules, held = {name: Rule(prior) for name, prior in priors.items()}, {}
     with at("[fit]"):
@@ -191,7 +191,7 @@ def _main_bodies(assembly: Assembly) -> list[Body]:
     return [body for body in bodies if body in heaviest.values()]
 
 
-def _size(assembly: Assembly, body: Body) -> float:
+def body_size(assembly: Assembly, body: Body) -> float:
     """A length for the body: its centre's offset, its radius of gyration, or its reach."""
     model = assembly.model
     found = model.body(body.body)

@@ -60,9 +60,13 @@ def load(path: str | Path = NAME, out: str | Path | None = None) -> Project:
         return _project(entries, path, Path(out) if out else path.parent / "out")
 
 
+def is_bag(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in _BAGS
+
+
 def open_model(path: Path) -> Model:
     """A model file, or the `/robot_description` of a bag."""
-    if not path.is_dir() and path.suffix.lower() not in _BAGS:
+    if not is_bag(path):
         return load_model(path)
     description = read_recording(path, columns=()).robot_description
     with at(path):

@@ -59,9 +59,8 @@ class LogFiles:
             fitted.remove(files)
         if not fitted:
             raise InputError('[logs] leaves no log to fit. Name some: fit = ["logs/*.csv"].')
-        known = {path.resolve() for files in (*fitted, *held) for path in files}
         for pattern in self.exclude:
-            if not known & {path.resolve() for path in self.matches(pattern)}:
+            if not any(self._names(pattern, files) for files in (*fitted, *held)):
                 raise InputError(f'[logs] exclude: "{pattern}" is not among the logs.')
         logs = []
         with progress("Reading", len(fitted) + len(held), "log") as advance:
@@ -82,11 +81,16 @@ class LogFiles:
         for name in signals.in_world:
             log = log.edited(lambda stretch, name=name: _into_body_frame(stretch, name))  # type: ignore[misc]
         for pattern, spans in self.exclude.items():
-            if {path.resolve() for path in self.matches(pattern)} & {p.resolve() for p in files}:
+            if self._names(pattern, files):
                 log = log.without(spans)
         for warning in log.warnings:
             logger.warning(warning)
         return log
+
+    def _names(self, pattern: str, files: Files) -> bool:
+        """Whether a key of `exclude` means this log, by its path or its file's name alone."""
+        meant = {path.resolve() for path in self.matches(pattern)}
+        return any(path.resolve() in meant or path.name == pattern for path in files)
 
     def _missing(self, pattern: str) -> list[Path]:
         path = self.folder / expanded(pattern)

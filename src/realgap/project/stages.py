@@ -1,13 +1,14 @@
 """Running a project's stages, each of which stores its result where the next will find it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from realgap import evaluation, files, identification, training
 from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
-from realgap.identification import Comparison
+from realgap.identification import Comparison, Finding
 from realgap.progress import logger
+from realgap.project.mending import with_lines
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
 from realgap.tasks import LinearPolicy, Task
@@ -34,12 +35,25 @@ class Run:
     project: Project
     seed: int
     twin: Twin
+    findings: tuple[Finding, ...] = ()
+    stopped: bool = False  # by an error among the findings
     before: Comparison | None = None  # the unfitted model, on the same logs as `after`
     after: Comparison | None = None
     policy: LinearPolicy | None = None
     stress: Stress | None = None
     stand_in: StandInTrials | None = None
     hidden: Mapping[str, float] = field(default_factory=dict)  # a stand-in's true values
+
+
+def check(project: Project) -> list[Finding]:
+    robot, logs = (
+        (project._as_modelled, project.logs) if project._files.fit else (project.robot, ())
+    )
+    return [with_lines(found, project._signals) for found in identification.check(robot, logs)]
+
+
+def has_errors(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
 
 
 def compare(project: Project) -> Comparison:
@@ -105,13 +119,19 @@ def stress(
     return result
 
 
-def run(project: Project, seed: int = 0) -> Run:
-    """Record (from a stand-in), compare, fit, train and stress, as far as the project allows."""
+def run(project: Project, seed: int = 0, *, force: bool = False) -> Run:
+    """Record (from a stand-in), check, compare, fit, train and stress, as far as a project allows.
+
+    It stops after the check if that finds an error, unless `force`.
+    """
     stand_in = project._stand_in if not has_real_logs(project) else None
     if stand_in:
         logger.info("Recording from the simulated stand-in")
         record(project, seed)
-    result = Run(project, seed, Twin.ideal(project.robot))
+    logger.info("Checking the model and the logs")
+    result = Run(project, seed, Twin.ideal(project.robot), tuple(check(project)))
+    if has_errors(result.findings) and not force:
+        return replace(result, stopped=True)
     if project.task:
         with at(project.path):  # a mistake in the task should not wait for the fit
             project.task.prepare(replace(result.twin, coverage=_any_range(project)))

@@ -8,7 +8,7 @@ from realgap.report.estimates import parameter_section
 from realgap.report.page import write_page
 from realgap.report.policies import margin_section, policy_section
 from realgap.report.traces import gap_section
-from realgap.report.verdicts import verdicts
+from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds.assembly import assemble
 
 
@@ -23,6 +23,14 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
             parameter_section(twin, run.hidden),
         ]
         notes += [warning for log in project.logs.all for warning in log.warnings]
+    if run.findings:
+        found = [
+            (same[0].severity, same[0].kind, "\n".join(f.name for f in same), message)
+            for message, same in by_message(run.findings).items()
+        ]
+        sections.append(
+            Section("Findings", [Table(("", "Kind", "Name", "Evidence and mend"), found)])
+        )
     if run.stress and run.policy and project.task:
         sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]
     record = [Table(("What was changed or assumed",), [(note,) for note in notes])] if notes else []

@@ -7,10 +7,10 @@ from typing import Any
 from tabulate import tabulate
 
 from realgap.errors import listed
-from realgap.identification import Comparison
+from realgap.identification import Comparison, Finding
 from realgap.report.blocks import Verdict
 from realgap.report.page import number
-from realgap.report.verdicts import twin_verdict
+from realgap.report.verdicts import by_message, count_findings, twin_verdict
 from realgap.tasks import LinearPolicy
 from realgap.worlds import Twin
 
@@ -46,6 +46,18 @@ def paragraphs(*parts: str) -> str:
 
 def show_verdicts(verdicts: Iterable[Verdict]) -> str:
     return paragraphs(*(f"{wrapped(v.headline)}\n{wrapped(v.detail, '  ')}" for v in verdicts))
+
+
+def show_findings(findings: Sequence[Finding]) -> str:
+    """Findings with one message, such as both halves of a swap, are shown as one."""
+    blocks = []
+    for message, same in by_message(findings).items():
+        evidence, *lines = message.split("\n")
+        head = f"{same[0].severity}: {same[0].kind} of {listed(f.name for f in same)}"
+        blocks.append(
+            "\n".join([head, wrapped(evidence, "  "), *(f"    {line}" for line in lines)])
+        )
+    return paragraphs(*blocks, count_findings(findings))
 
 
 def show_comparison(comparison: Comparison, notes: Iterable[str]) -> str:

@@ -1,8 +1,10 @@
 """What a run comes to, in a few sentences."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from realgap.evaluation import Stress
+from realgap.identification import Finding
 from realgap.project import Run
 from realgap.report.blocks import Tone, Verdict
 from realgap.report.page import number
@@ -15,6 +17,13 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             "The robot here is a simulated stand-in.",
             "It has hidden values and effects. Nothing here was measured on hardware.",
         )
+    if any(finding.severity != "note" for finding in run.findings):
+        gravest = run.findings[0]
+        yield Verdict(
+            count_findings(run.findings) + " Nothing was fitted." * run.stopped,
+            gravest.message.partition("\n")[0],
+            "bad" if gravest.severity == "error" else "doubt",
+        )
     if run.twin.logs:
         yield twin_verdict(run.twin)
     if run.stress:
@@ -26,6 +35,19 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             f"Twin: {trials.twin}. Model: {trials.ideal}.",
             _tone(trials.twin.share),
         )
+
+
+def by_message(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    grouped: dict[str, list[Finding]] = {}
+    for finding in findings:
+        grouped.setdefault(finding.message, []).append(finding)
+    return grouped
+
+
+def count_findings(findings: Iterable[Finding]) -> str:
+    counts = Counter(same[0].severity for same in by_message(findings).values())
+    parts = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()]
+    return f"The check found {', '.join(parts) or 'nothing wrong'}."
 
 
 def twin_verdict(twin: Twin) -> Verdict:

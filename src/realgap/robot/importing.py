@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
 from realgap.errors import InputError, at, listed
 from realgap.files import read_text
@@ -33,7 +34,7 @@ def parse_model(text: str, path: Path) -> Model:
     """Import a model's text. Files that it refers to are looked for beside `path`."""
     root = _parse_xml(text)
     notes: list[str] = []
-    if urdf.is_xacro(root):
+    if urdf.is_xacro(root) or path.suffix == ".xacro":
         root = _parse_xml(urdf.expand_xacro(text, path))
         notes.append("Expanded the xacro macros.")
     if root.tag not in ("robot", "mujoco"):
@@ -89,14 +90,15 @@ def _from_urdf(root: ET.Element, path: Path, notes: list[str]) -> mujoco.MjSpec:
     turning = [
         joint
         for joint in spec.joints
-        if int(joint.type) == HINGE and joint.range[1] - joint.range[0] > 2 * math.pi - 0.01
+        if int(joint.type) == HINGE
+        and any(np.allclose(joint.range, [-end, end], atol=0.005) for end in (math.pi, 2 * math.pi))
     ]
     for joint in turning:
         joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
     if turning:
         notes.append(
-            f"Lifted the limits of {listed(joint.name for joint in turning)}: in a URDF, a range "
-            "of a full turn or more is usually a placeholder for a joint with no stops."
+            f"Lifted the limits of {listed(joint.name for joint in turning)}: in a URDF, ±π or "
+            "±2π is usually a placeholder for a joint with no stops."
         )
     # The base is welded to the world, so MuJoCo's own parent-child filter would not spare it.
     for body in spec.bodies[1:]:

@@ -1,5 +1,8 @@
 """What a URDF needs before MuJoCo will take it."""
 
+import importlib.util
+import subprocess
+import sys
 import xml.etree.ElementTree as ET
 from collections import Counter
 from pathlib import Path
@@ -7,6 +10,7 @@ from pathlib import Path
 from realgap.errors import InputError, listed
 from realgap.robot.assets import find_asset
 
+MOST_SECONDS = 20
 _UNDERSTOOD = {"link", "joint", "material", "mujoco"}
 _IGNORED_IN_JOINTS = ("safety_controller", "calibration")
 
@@ -16,7 +20,24 @@ def is_xacro(root: ET.Element) -> bool:
 
 
 def expand_xacro(text: str, path: Path) -> str:
-    raise InputError("expand its xacro macros first.")
+    if importlib.util.find_spec("xacro") is None:
+        raise InputError(
+            "it is a xacro file, which needs the `xacro` extra: `uv sync --extra xacro` in a "
+            'checkout, or `pip install ".[xacro]"`.'
+        )
+    command = [sys.executable, "-P", "-m", "realgap.robot.xacro_process", str(path.resolve())]
+    try:
+        done = subprocess.run(
+            command, input=text.lstrip().encode(), capture_output=True, timeout=MOST_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(
+            f"its macros took more than the limit of {MOST_SECONDS} s to expand."
+        ) from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines() or ["it stopped"]
+        raise InputError(f"xacro cannot expand it: {lines[-1]}.")
+    return done.stdout.decode()
 
 
 def prepare(root: ET.Element, folder: Path) -> list[str]:

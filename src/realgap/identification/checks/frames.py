@@ -1,0 +1,304 @@
+"""Whether a body's position, orientation, velocity, gyro and accelerometer tell one story."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from realgap.arrays import Array
+from realgap.identification.checks.filtered import Filtered
+from realgap.identification.checks.finding import Finding, Remap, Severity
+from realgap.identification.starts import body_rates
+from realgap.parameters.names import split
+from realgap.robot.signals import FRAME_MEASUREMENTS, components
+from realgap.worlds.assembly import Assembly
+from realgap.worlds.mechanics import body_poses
+
+_ODDS, _CLEAR, _RIVAL = 5.0, 6.0, 3.0  # nats
+_WEIGHT = 12.0  # half the independent samples that one axis of one comparison counts as
+_G = 9.80665
+_SPEEDS = {"millimetres": 1e-3, "centimetres": 1e-2, "feet": 0.3048}
+_UNITS = {
+    "position": _SPEEDS,
+    "velocity": _SPEEDS,
+    "velocimeter": _SPEEDS,
+    "gyro": {"degrees a second": math.pi / 180, "milliradians a second": 1e-3, "turns a second": 2 * math.pi, "rad/s, but converted as degrees": 180 / math.pi},
+    "accelerometer": {"g": _G, "thousandths of g": _G / 1000, "m/s², but converted as g": 1 / _G},
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Fix:
+    """One way of reading a vector: its matrix on the components, and the frame that it is in."""
+
+    quantity: str
+    kind: str
+    claim: str
+    matrix: Array
+    frame: str | None = None
+    odds: float = _ODDS
+
+
+@dataclass(frozen=True)
+class _Story:
+    cost: float
+    misfits: Mapping[str, float] = field(default_factory=dict)  # by the comparison, in words
+
+
+def check_frames(assembly: Assembly, logs: Filtered) -> Iterator[Finding]:
+    measured = set(assembly.robot.measurements)
+    for stem in dict.fromkeys(".".join(split(n)[:2]) for n in assembly.robot.measurements):
+        if not stem.startswith("joint."):
+            whole = [q for q in FRAME_MEASUREMENTS if set(components(f"{stem}.{q}")) <= measured]
+            yield from _Body(assembly, logs, stem, whole).findings()
+
+
+class _Body:
+    def __init__(
+        self, assembly: Assembly, logs: Filtered, stem: str, quantities: list[str]
+    ) -> None:
+        self.stem, rows = stem, logs.rows(2000)
+        self.values, self.rates, self.changes = (
+            {q: np.stack([read(n, rows) for n in components(f"{stem}.{q}")], 1) for q in quantities}
+            for read in (logs.at, logs.rate, logs.acceleration)
+        )
+        model, (kind, _, owner) = assembly.model, stem.partition(".")
+        self.gravity = np.array(model.opt.gravity)
+        body = model.body(owner).id if kind == "body" else model.site(owner).bodyid[0]
+        self.resting = Rotation.from_matrix(body_poses(model, model.qpos0[None])[1][0, body])
+        if kind == "mount":
+            self.resting *= Rotation.from_quat(model.site(owner).quat, scalar_first=True)
+
+    def findings(self) -> Iterator[Finding]:
+        accepted: list[tuple[_Fix, list[_Fix]]] = []
+        fixes = [fix for quantity in self.values for fix in _fixes(quantity)]
+        for _ in range(6 if fixes else 0):
+            done = [fix for fix, _ in accepted]
+            costs = np.array([self._tell([*done, fix]).cost + fix.odds for fix in fixes])
+            if costs.min() >= self._tell(done).cost:
+                break
+            best = fixes[costs.argmin()]
+            close = [fixes[i] for i in np.argsort(costs)[1:4] if costs[i] < costs.min() + _RIVAL]
+            rivals = [
+                f
+                for f in close
+                if self._tell([*done, best, f]).cost + f.odds + best.odds > costs.min()
+            ]
+            accepted.append((best, rivals))
+        final = self._tell([fix for fix, _ in accepted])
+        for fix, rivals in accepted:
+            others = [other for other, _ in accepted if other is not fix]
+            before = self._tell(others)
+            gained = before.cost - final.cost - fix.odds
+            if gained < 0:
+                continue
+            better = [
+                key for key, misfit in before.misfits.items() if misfit > final.misfits[key] + 0.01
+            ]
+            evidence = "; ".join(
+                f"{key} is off by {100 * before.misfits[key]:.0f} % ({100 * final.misfits[key]:.0f} % once mended)"
+                for key in better
+            )
+            # With no orientation, a sensor that reads gravity sideways may truly lie on its side.
+            sure = (
+                "orientation" in self.values
+                or fix.kind == "unit"
+                or fix.quantity != "accelerometer"
+            )
+            clear = gained > _CLEAR and any(final.misfits[key] < 0.6 for key in better)
+            for case in (fix, *rivals):
+                yield self._finding(
+                    case,
+                    [f for f in (fix, *rivals) if f is not case],
+                    others,
+                    evidence,
+                    "error" if sure and clear else "warning",
+                )
+
+    def _finding(
+        self, fix: _Fix, rivals: list[_Fix], others: list[_Fix], evidence: str, severity: Severity
+    ) -> Finding:
+        name = f"{self.stem}.{fix.quantity}"
+        message = f"{name} {fix.claim}. As it is read now, {evidence or 'its size is implausible'}."
+        if rivals:
+            claims = ". Or ".join(f"{self.stem}.{rival.quantity} {rival.claim}" for rival in rivals)
+            message += f" The logs cannot tell this from another cause. {claims}."
+        matrix, parts = _combined([*others, fix], fix.quantity)[0], components(name)
+        remaps = {
+            part: Remap(parts[int(np.abs(row).argmax())], float(row.sum()))
+            for part, row in zip(parts, matrix, strict=True)
+        }
+        if fix.frame == "free":
+            return Finding(fix.kind, name, severity, f"{message} Map the raw reading instead.")
+        return Finding(
+            fix.kind, name, severity, message, (), remaps, {name: fix.frame} if fix.frame else {}
+        )
+
+    def _tell(self, fixes: list[_Fix]) -> _Story:
+        """How badly the signals agree when they are read with these fixes."""
+        values, rates, changes, frames = {}, {}, {}, {}
+        for quantity in self.values:
+            matrix, frames[quantity] = _combined(fixes, quantity)
+            values[quantity], rates[quantity], changes[quantity] = (
+                of[quantity] @ matrix.T for of in (self.values, self.rates, self.changes)
+            )
+        turned = "orientation" in values
+        turn = (
+            Rotation.from_quat(values["orientation"], scalar_first=True) if turned else self.resting
+        )
+        for quantity, frame in frames.items():
+            if turned and frame in ("world", "body"):
+                values[quantity] = turn.apply(values[quantity], inverse=frame == "world")
+        speed = rates.get("position")
+        pairs = {}
+        if speed is not None and "velocity" in values:
+            pairs["the velocity, beside the position's rate,"] = (speed, values["velocity"])
+        speed = values.get("velocity") if speed is None else speed
+        if speed is not None and turned and "velocimeter" in values:
+            pairs["the velocimeter, beside the motion,"] = (
+                turn.apply(speed, inverse=True),
+                values["velocimeter"],
+            )
+        if turned and "gyro" in values:
+            names = components(f"{self.stem}.orientation")
+            named = (dict(zip(names, of["orientation"].T, strict=True)) for of in (values, rates))
+            pairs["the gyro, beside the orientation's rate,"] = (
+                body_rates(f"{self.stem}.orientation", *named).T,
+                values["gyro"],
+            )
+        if "accelerometer" in values:
+            felt = values["accelerometer"]
+            moved = changes.get(
+                "position", rates.get("velocity") if not frames.get("velocity") else None
+            )
+            if frames["accelerometer"] == "free":
+                felt = felt - turn.apply(self.gravity, inverse=True)
+            expected = turn.apply(
+                -self.gravity + (moved if turned and moved is not None else 0), inverse=True
+            )
+            if not turned:  # all that is left is the direction of gravity on the whole
+                felt = np.median(felt, axis=0, keepdims=True)
+            pairs["the accelerometer, beside gravity and the motion,"] = (
+                np.broadcast_to(expected, felt.shape),
+                felt,
+            )
+        cost, misfits = _implausible(values, rates), {}
+        for key, (expected, found) in pairs.items():
+            part, misfits[key] = _misfit(expected, found, by_axis=len(found) > 1)
+            cost += part
+        return _Story(cost, misfits)
+
+
+def _misfit(expected: Array, found: Array, by_axis: bool) -> tuple[float, float]:
+    """The cost and the relative size of the difference. A bump or a crash does not count."""
+
+    def size(vectors: Array) -> Array:
+        vectors = np.abs(vectors)
+        return np.sqrt((np.minimum(vectors, np.percentile(vectors, 90, axis=0)) ** 2).mean(axis=0))
+
+    apart, first, second = size(expected - found), size(expected), size(found)
+    whole = np.sqrt(np.linalg.norm(first) * np.linalg.norm(second)) + 1e-12
+    overall = float(np.linalg.norm(apart) / whole)
+    cost = _WEIGHT * np.log(min(overall, 1) ** 2 + (0.1 if by_axis else 0.3) ** 2)
+    if by_axis:
+        each = np.minimum(apart / (np.sqrt(first * second) + 0.02 * whole), 1)
+        cost += _WEIGHT * np.log(each**2 + 0.1**2).sum()
+    # Sizes should agree even where directions do not, so that a unit can be mended first.
+    cost += (
+        3
+        * max(
+            abs(np.log((np.linalg.norm(first) + 1e-2) / (np.linalg.norm(second) + 1e-2))) - 0.7, 0
+        )
+        * (np.linalg.norm(first) > 0.1)
+    )
+    return float(cost), overall
+
+
+def _implausible(values: Mapping[str, Array], rates: Mapping[str, Array]) -> float:
+    speeds = [
+        (values.get("gyro"), 30.0),
+        (rates.get("position"), 100.0),
+        (values.get("velocity"), 100.0),
+    ]
+    sizes = [
+        np.percentile(np.linalg.norm(v, axis=1), 99) / most for v, most in speeds if v is not None
+    ]
+    return float(sum(8 + 10 * np.log(size) for size in sizes if size > 1))
+
+
+def _combined(fixes: list[_Fix], quantity: str) -> tuple[Array, str | None]:
+    matrix, frame = np.eye(4 if quantity == "orientation" else 3), None
+    for fix in fixes:
+        if fix.quantity == quantity:
+            matrix, frame = fix.matrix @ matrix, fix.frame or frame
+    return matrix, frame
+
+
+def _fixes(quantity: str) -> Iterator[_Fix]:
+    if quantity == "orientation":
+        same = np.eye(4)
+        yield _Fix(
+            quantity,
+            "frame",
+            "seems to have its scalar last (xyzw), but is read with it first",
+            np.roll(same, 1, 0),
+            odds=_ODDS - 1,
+        )
+        yield _Fix(
+            quantity,
+            "frame",
+            "seems to have its scalar first (wxyz), but is read with it last",
+            np.roll(same, -1, 0),
+            odds=_ODDS - 1,
+        )
+        yield _Fix(
+            quantity,
+            "frame",
+            "seems to be inverted: it turns the world into the body",
+            np.diag([1.0, -1, -1, -1]),
+        )
+        return
+    for unit, factor in _UNITS[quantity].items():
+        yield _Fix(quantity, "unit", f"seems to be in {unit}", factor * np.eye(3))
+    if quantity == "velocity":
+        yield _Fix(
+            quantity,
+            "frame",
+            "seems to be in the body's frame, not the world's",
+            np.eye(3),
+            "body",
+            _ODDS - 2,
+        )
+    elif quantity != "position":
+        yield _Fix(
+            quantity,
+            "frame",
+            "seems to be in the world's frame, not the body's",
+            np.eye(3),
+            "world",
+            _ODDS - 2,
+        )
+    if quantity == "accelerometer":
+        yield _Fix(quantity, "frame", "seems to have had gravity taken out", np.eye(3), "free")
+    for order, signs in itertools.product(
+        itertools.permutations(range(3)), itertools.product((1, -1), repeat=3)
+    ):
+        matrix = np.eye(3)[list(order)] * np.array(signs)[:, None]
+        if moved := int((np.diag(matrix) != 1).sum()):
+            axes = ", ".join(
+                "−" * (sign < 0) + "xyz"[axis] for axis, sign in zip(order, signs, strict=True)
+            )
+            gravity = ", so that gravity is on the wrong axis" * bool(
+                quantity == "accelerometer" and matrix[2, 2] != 1
+            )
+            odds = _ODDS + 0.2 * moved + 1.5 * (np.linalg.det(matrix) < 0)
+            yield _Fix(
+                quantity,
+                "frame",
+                f"seems to have other axes{gravity}: x, y, z are its {axes}",
+                matrix,
+                odds=odds,
+            )

@@ -1,0 +1,192 @@
+"""How well some plausible version of the model explains the commanded torques.
+
+The torque that a motion needs is linear in the masses, inertias and frictions. So for any reading
+of the logs the best such version has a closed form, and no simulation is needed.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.effects.body import Body
+from realgap.identification.checks.filtered import Filtered
+from realgap.identification.checks.reading import Axis, Reading
+from realgap.identification.scales import rms
+from realgap.identification.unknowns import body_size
+from realgap.robot.inertias import from_moments, to_components, to_matrix
+from realgap.robot.model import HINGE, SLIDE
+from realgap.worlds.assembly import Assembly
+from realgap.worlds.mechanics import state_arrays
+from realgap.worlds.regressor import Regressor
+
+_STATES = 240
+_FLOOR = 0.08  # of a joint's torque: no model explains more than the rest
+_PER_SECOND, _MOST_INDEPENDENT = 6.0, 80.0  # independent samples of a joint's torque
+_OWN = 3  # armature, damping and dry friction
+
+
+@dataclass(frozen=True)
+class Explained:
+    cost: float  # nats; only differences mean anything
+    left: dict[str, float]  # by joint: the share of its torque that is unexplained
+
+
+class Torques:
+    """With `loops`, a joint with a position loop takes part, through its tracking error."""
+
+    def __init__(self, assembly: Assembly, axes: list[Axis], logs: Filtered, loops: bool) -> None:
+        self._assembly, self._logs, self._loops = assembly, logs, loops
+        self._placed = [axis for axis in axes if "position" in axis.signals]
+        self.axes = [axis for axis in self._placed if self._takes_part(axis)]
+        model = assembly.model
+        trees = {model.body_treeid[model.joint(axis.joint).bodyid[0]] for axis in self.axes}
+        bodies = [effect for effect in assembly.effects if isinstance(effect, Body)]
+        self.bodies = [b for b in bodies if model.body_treeid[model.body(b.body).id] in trees]
+        if not self.axes:
+            return
+        self._rows = logs.rows(_STATES)
+        self._independent = min(_PER_SECOND * logs.seconds, _MOST_INDEPENDENT, len(self._rows))
+        self._dofs = [int(model.joint(axis.joint).dofadr[0]) for axis in self.axes]
+        ids = [model.body(body.body).id for body in self.bodies]
+        self._regressor = Regressor(model, ids, self._dofs, len(self._rows))
+        self._priors = np.array([_prior(assembly, body) for body in self.bodies])
+        self._motion = functools.lru_cache(maxsize=8)(self._motion_of)
+
+    def explain(self, reading: Reading) -> Explained:
+        if not self.axes:
+            return Explained(0.0, {})
+        positions = tuple(reading.remap(axis.signals["position"]) for axis in self._placed)
+        rigid, springs, own, speeds, weights = self._motion(positions, reading.pace)
+        factors = np.array([reading.factors.get(body.mass, 1.0) for body in self.bodies])
+        nominal = (rigid[..., 0] * factors).sum(axis=-1) - springs
+        freedom = (rigid[..., 1:] * factors[:, None]).reshape(*nominal.shape, -1)
+        sent = np.stack([self._sent(a, reading, v) for a, v in zip(self.axes, speeds, strict=True)])
+        # A joint with no motor must feel no torque, measured beside what its parts amount to.
+        sizes = np.sqrt((sent**2).mean(axis=1))
+        parts = np.sqrt((freedom**2).sum(axis=-1).mean(axis=1)) * 2 + 1e-9
+        sizes = np.where(sizes > 0, sizes, parts)
+        columns = (
+            np.concatenate([freedom / sizes[:, None, None], own], axis=-1) * weights[..., None]
+        )
+        return self._regress(columns, (sent - nominal) / sizes[:, None] * weights)
+
+    def _regress(self, columns: Array, wanted: Array) -> Explained:
+        """Shared unknowns are standard normal. Each joint's own three cannot be negative."""
+        joints, count, width = columns.shape
+        shared = width - _OWN
+        products = columns.transpose(0, 2, 1) @ columns / count
+        pulls = np.einsum("jsw,js->jw", columns, wanted) / count
+        places = np.array(
+            [np.r_[:shared, shared + _OWN * j + np.arange(_OWN)] for j in range(joints)]
+        )
+        variances, free = np.full(joints, 0.1), np.ones(shared + _OWN * joints, bool)
+        for _ in range(4):
+            curvature, pull = np.eye(len(free)), np.zeros(len(free))
+            for j, weight in enumerate(self._independent / variances):
+                curvature[np.ix_(places[j], places[j])] += weight * products[j]
+                pull[places[j]] += weight * pulls[j]
+            free[:] = True
+            while True:
+                solution = np.zeros(len(free))
+                solution[free] = np.linalg.solve(curvature[np.ix_(free, free)], pull[free])
+                if not (negative := solution[shared:] < 0).any():
+                    break
+                free[shared:] &= ~negative
+            left = ((np.einsum("jsw,jw->js", columns, solution[places]) - wanted) ** 2).mean(axis=1)
+            variances = left + _FLOOR**2
+        cost = (self._independent * np.log(variances).sum() + solution @ solution) / 2
+        shares = {
+            axis.joint: float(np.sqrt(share)) for axis, share in zip(self.axes, left, strict=True)
+        }
+        return Explained(float(cost), shares)
+
+    def _motion_of(self, positions: tuple, pace: float) -> tuple[Array, ...]:
+        """Everything that depends on the positions alone; the first axis is the joint."""
+        names, model = [axis.signals["position"] for axis in self._placed], self._assembly.model
+        reading, rows = Reading(dict(zip(names, positions, strict=True)), pace=pace), self._rows
+        state, qacc = {}, np.zeros((len(rows), model.nv))
+        for axis, name in zip(self._placed, names, strict=True):
+            state[name] = reading.value(self._logs, name, rows)
+            state[f"joint.{axis.joint}.velocity"] = reading.rate(self._logs, name, rows)
+            qacc[:, model.joint(axis.joint).dofadr[0]] = reading.acceleration(
+                self._logs, name, rows
+            )
+        qpos, qvel = state_arrays(model, state, len(rows))
+        coefficients, springs = self._regressor(qpos, qvel, qacc)
+        rigid = (coefficients.transpose(2, 1, 0, 3) @ self._priors[:, None]).transpose(1, 2, 0, 3)
+        speeds, changes = qvel[:, self._dofs].T, qacc[:, self._dofs].T
+        usual = np.array(
+            [[[rms(a) + 1e-9, rms(v) + 1e-9, 1]] for a, v in zip(changes, speeds, strict=True)]
+        )
+        sliding = np.tanh(speeds / (0.05 * usual[..., 1]))
+        # At rest, friction holds with any torque up to its limit, so those instants say less.
+        weights = 0.25 + 0.75 * sliding**2
+        return rigid, springs.T, np.stack([changes, speeds, sliding], -1) / usual, speeds, weights
+
+    def _sent(self, axis: Axis, reading: Reading, speed: Array) -> Array:
+        logs, rows, total = self._logs, self._rows, np.zeros(len(self._rows))
+        if name := axis.signals.get("torque"):
+            total += axis.ratios["torque"] * reading.value(logs, name, rows)
+        if name := axis.signals.get("target"):
+            actuator = self._assembly.model.actuator(self._assembly.actuators[name])
+            given = {
+                s: logs.at(f"{name}.{s}", rows)
+                for s in ("kp", "kd", "enable")
+                if f"{name}.{s}" in logs.signals
+            }
+            kp, kd = -actuator.biasprm[1:3] * actuator.gear[0] ** 2
+            error = axis.ratios["target"] * reading.value(logs, name, rows)
+            error -= reading.value(logs, axis.signals["position"], rows)
+            torque = given.get("kp", kp) * error - given.get("kd", kd) * speed
+            total += torque * given.get("enable", 1) * reading.factors.get(name, 1.0)
+        return total
+
+    def _takes_part(self, axis: Axis) -> bool:
+        """Only where the model's rigid bodies and known commands are all that act on the joint."""
+        model, joint = self._assembly.model, self._assembly.model.joint(axis.joint)
+        tree = model.body_treeid[model.jnt_bodyid] == model.body_treeid[joint.bodyid[0]]
+        coupled = model.eq_type == mujoco.mjtEq.mjEQ_JOINT
+        linked = {*model.eq_obj1id[coupled], *model.eq_obj2id[coupled]}
+        on_it = (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT) & (
+            model.actuator_trnid[:, 0] == joint.id
+        )
+        known = len(axis.having("torque", *["target"] * self._loops))
+        others = (model.actuator_trntype != mujoco.mjtTrn.mjTRN_JOINT).any() or (~coupled).any()
+        moves = np.ptp(self._logs.signals[axis.signals["position"]]) > 0
+        return bool(
+            np.isin(model.jnt_type[tree], (HINGE, SLIDE)).all()
+            and on_it.sum() == known
+            and (known or self._assembly.robot.commands)
+            and joint.id not in linked
+            and moves
+            and not others
+        )
+
+
+def _prior(assembly: Assembly, body: Body) -> Array:
+    """(10, 11): a body's nominal parameters, then how each of ten standard normals moves them."""
+    mass, centre, inertia = (
+        np.array([assembly.parameters[name].nominal for name in names])
+        for names in ([body.mass], body.centre, body.inertia)
+    )
+    size = body_size(assembly, body)
+    nominal = np.concatenate([mass, mass * centre, inertia + mass * _shift(centre, centre)])
+    # Models are surer of the direction in which a centre lies than of its distance.
+    outward = np.outer(centre, centre) / max(centre @ centre, 1e-18)
+    moves = size * (0.06 * np.eye(3) + 0.1 * outward)
+    columns = [nominal, 0.25 * nominal]
+    columns += [
+        np.concatenate([[0], mass * move, 2 * mass * _shift(centre, move)]) for move in moves
+    ]
+    moment = max(np.trace(to_matrix(inertia)) / 3, 0.05 * mass[0] * size**2)
+    columns += [
+        np.concatenate([np.zeros(4), row]) for row in np.diag([0.6] * 3 + [0.15] * 3) * moment
+    ]
+    return np.array(columns).T
+
+
+def _shift(a: Array, b: Array) -> Array:
+    return to_components(from_moments((np.outer(a, b) + np.outer(b, a)) / 2))

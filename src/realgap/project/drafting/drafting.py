@@ -1,0 +1,192 @@
+"""Writing the draft."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from realgap import files
+from realgap.errors import InputError, listed
+from realgap.identification import check
+from realgap.logs import Recording, read_recording
+from realgap.logs.mapping import map_recording
+from realgap.project.drafting.guess import Guess
+from realgap.project.drafting.matching import Matcher
+from realgap.project.drafting.words import role_of, words
+from realgap.project.loading import NAME, is_bag, open_model
+from realgap.project.mending import mended_entries, spelled
+from realgap.project.signals import parse_signals
+from realgap.robot import Robot
+
+_CHECKED_LOGS = 5
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: Path
+    commands: Mapping[str, Any]  # the entries, by name
+    measurements: Mapping[str, Any]
+    remarks: tuple[str, ...]  # what is left for the user to do
+    text: str = field(metadata={"stored": False})
+
+
+def init(
+    model_path: Path,
+    paths: Sequence[Path],
+    folder: Path,
+    time: str | None = None,
+    time_unit: str | None = None,
+    rate: float | None = None,
+) -> Draft:
+    """Write `realgap.toml` into `folder`, and beside it the URDF if the model is in a bag."""
+    target, urdf = folder / NAME, folder / "robot.urdf" if is_bag(model_path) else None
+    for path in filter(None, (target, urdf)):
+        if os.path.lexists(path):
+            raise InputError(
+                f"{path} exists, and stays. Move it, or give another folder with --out."
+            )
+    model, paths = open_model(model_path), list(paths) or [model_path] * bool(urdf)
+    if not paths:
+        raise InputError("give one or more logs after the model.")
+    options: dict[str, Any] = {"time": time, "time_unit": time_unit, "rate": rate}
+    recordings = [read_recording(path, **options) for path in paths[:_CHECKED_LOGS]]
+    together = _recorded_together(recordings)
+    if together:
+        recordings = [read_recording(paths, **options)]
+    matcher = Matcher(model, recordings[0])
+    if not matcher.measurements:
+        columns = listed(recordings[0].episodes[0].columns)
+        matcher.remarks.append(
+            f"No column was recognised. Map some by hand; the log has {columns}."
+        )
+    elif unseen := [
+        j for j in model.names("joint") if f"joint.{j}.position" not in matcher.measurements
+    ]:
+        matcher.remarks.append(f"No position was found for {listed(unseen)}.")
+    if matcher.measurements and not matcher.commands:
+        matcher.remarks.append(
+            "No command was recognised. A fit needs them, unless the robot moves by itself."
+        )
+    if recordings[0].duration is None:
+        matcher.remarks.append(
+            "The log has no clock. Set rate in [logs], or run init again with --rate HZ."
+        )
+    elif matcher.measurements:
+        _mend(matcher, recordings)
+    shown = [_relative(path, folder) for path in paths]
+    logs = {"fit": [shown] if together else shown} | _clock(recordings, options)
+    text = _text(_relative(urdf or model_path, folder), logs, matcher, guessed_time=time is None)
+    if urdf:
+        files.write(urdf, read_recording(model_path, columns=()).robot_description or "")
+    files.write(target, text)
+    return Draft(
+        target,
+        _entries(matcher.commands),
+        _entries(matcher.measurements),
+        tuple(matcher.remarks),
+        text,
+    )
+
+
+def _recorded_together(recordings: Sequence[Recording]) -> bool:
+    """Whether the files hold different signals of one run, and not several runs."""
+    if len(recordings) < 2 or any(len(r.episodes) > 1 for r in recordings):
+        return False
+    first, *others = (set(recording.episodes[0].columns) for recording in recordings)
+    roles = {role_of(words(recording.path.stem))[0] for recording in recordings}
+    by_role = None not in roles and len(roles) == len(recordings)
+    return by_role or all(2 * len(first & other) < min(len(first), len(other)) for other in others)
+
+
+def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
+    """Take over the units that `check` finds, and what else it is sure of."""
+    guesses = {**matcher.commands, **matcher.measurements}
+    signals = parse_signals(
+        matcher.model, _entries(matcher.commands), _entries(matcher.measurements)
+    )
+    try:
+        logs = [
+            map_recording(r, signals.command_sources, signals.measurement_sources)
+            for r in recordings
+        ]
+    except InputError as error:
+        matcher.remarks.append(f"The guesses could not be tried, so the units are open: {error}")
+        return
+    findings = check(Robot(matcher.model, signals.commands, signals.measurement_sources), logs)
+    normalised = [f for f in findings if "normalised" in f.message.partition(". ")[0]]
+    preferred = normalised if recordings[0].format == "LeRobot" else []  # its own convention
+    done: set[str] = set()
+    for finding in dict.fromkeys(f.message for f in (*preferred, *findings)):
+        found = next(f for f in findings if f.message == finding)
+        claim, doubt = (
+            found.message.partition(". ")[0].rpartition(": ")[2],
+            "cannot tell" in found.message,
+        )
+        sure = found.severity == "error" and (found.kind == "unit" or not doubt)
+        if not found.remaps or done & set(found.remaps):
+            continue
+        if not sure:
+            matcher.remarks.append(f"`realgap check` doubts the {found.kind} of {found.name}.")
+            continue
+        done |= set(found.remaps)
+        for name, entry in mended_entries(signals, found.remaps, found.frames).items():
+            guesses[name].entry = {"column": entry} if isinstance(entry, str) else entry
+            guesses[name].reasons.append(claim + ", though the logs leave a doubt" * doubt)
+
+
+def _entries(guesses: Mapping[str, Guess]) -> dict[str, Any]:
+    return {
+        name: guess.entry["column"] if list(guess.entry) == ["column"] else guess.entry
+        for name, guess in guesses.items()
+    }
+
+
+def _clock(recordings: Sequence[Recording], options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as given; and the clock that was found, where it is one plain column."""
+    given = {key: value for key, value in options.items() if value is not None}
+    clocks = {
+        c.clock for r in recordings for episode in r.episodes for c in episode.columns.values()
+    }
+    if (
+        given.keys() & {"time", "rate"}
+        or len(clocks) != 1
+        or recordings[0].format.startswith(("ROS", "LeRobot", "PX4", "ULog"))
+    ):
+        return given
+    clock = clocks.pop()
+    return given | ({"time": clock} if clock and "+" not in clock else {})
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """Relative where the two lie close together, so that the project can be moved."""
+    path, folder = Path(os.path.abspath(path)), folder.resolve()  # noqa: PTH100 (links stay links)
+    near = any(
+        path.is_relative_to(home) and home != home.parent for home in (folder, folder.parent)
+    )
+    return Path(os.path.relpath(path, folder) if near else path).as_posix()
+
+
+def _text(model: str, logs: Mapping[str, Any], matcher: Matcher, guessed_time: bool) -> str:
+    lines = [
+        "# Drafted by `realgap init`. Read each line marked `guess`, then run `realgap check`."
+    ]
+    lines += [_comment(f"To do: {remark}") for remark in dict.fromkeys(matcher.remarks)]
+    lines += ["", f"model = {spelled(model)}", "", "[logs]", "fit = ["]
+    lines += [*(f"    {spelled(entry)}," for entry in logs["fit"]), "]"]
+    lines += ["# holdout = []  # logs to score on; without any, the last quarter of each is used"]
+    for key in ("time", "time_unit", "rate"):
+        if key in logs:
+            lines.append(
+                f"{key} = {spelled(logs[key])}" + "  # guess" * (key == "time" and guessed_time)
+            )
+    for table, guesses in (("commands", matcher.commands), ("measurements", matcher.measurements)):
+        lines += ["", f"[{table}]"]
+        for name, entry in _entries(guesses).items():
+            reasons = "; ".join(guesses[name].reasons[:4])
+            lines.append(f"{spelled(name)} = {spelled(entry)}  {_comment(f'guess: {reasons}')}")
+    return "\n".join(lines) + "\n"
+
+
+def _comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in text)

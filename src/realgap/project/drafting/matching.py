@@ -1,0 +1,188 @@
+"""From a model and a recording to a guess at each signal."""
+
+from collections.abc import Iterator
+
+from realgap.logs import Recording, units
+from realgap.project.drafting.behaviour import Behaviour
+from realgap.project.drafting.guess import Guess
+from realgap.project.drafting.words import (
+    body_vectors,
+    by_owner,
+    joint_columns,
+    role_of,
+    setting_column,
+    words,
+)
+from realgap.robot import Model
+from realgap.robot.model import free_bodies
+
+_STIFFNESS = 400.0  # a guessed kp is this times the joint's inertia: a loop of about 3 Hz
+
+
+class Matcher:
+    def __init__(self, model: Model, recording: Recording) -> None:
+        self.model, self._recording = model, recording
+        self._episode = recording.episodes[0]
+        self._names = list(self._episode.columns)
+        self.commands: dict[str, Guess] = {}
+        self.measurements: dict[str, Guess] = {}
+        self.remarks: list[str] = []
+        found = joint_columns(model.names("joint"), self._names)
+        matched = [c for roles in found.values() for guess in roles.values() for c in guess.columns]
+        self._steering = [name for name in self._names if "cmd_vel" in name]
+        self._behaviour = Behaviour(
+            recording, list(dict.fromkeys([*matched, *self._steering, *self._names]))
+        )
+        self._by_behaviour(found)
+        for joint, roles in found.items():
+            self._measure(joint, roles)
+            self._command(joint, roles)
+        for body in list(free_bodies(model.compiled))[:1]:
+            self.measurements |= {
+                f"body.{body}.{q}": g for q, g in body_vectors(self._spare()).items()
+            }
+        self._other_actuators()
+
+    def _spare(self, found: dict[str, dict[str, Guess]] | None = None) -> list[str]:
+        guesses = [*self.commands.values(), *self.measurements.values()]
+        guesses += [guess for roles in (found or {}).values() for guess in roles.values()]
+        used = {column for guess in guesses for column in guess.columns}
+        return [name for name in self._names if name not in used]
+
+    def _by_behaviour(self, found: dict[str, dict[str, Guess]]) -> None:
+        """Fill in what names left open, from columns whose own names say nothing against it."""
+
+        def unnamed() -> list[str]:
+            return [
+                n
+                for n in self._spare(found)
+                if role_of(words(n))[0] is None and role_of(words(n))[1] > -2.5
+            ]
+
+        looped = [
+            joint for joint, roles in found.items() if {"target", "target_velocity"} & set(roles)
+        ]
+        if not any("position" in roles or "velocity" in roles for roles in found.values()):
+            for roles, (position, target) in zip(
+                found.values(), self._behaviour.positions(unnamed()), strict=False
+            ):
+                roles["position"] = Guess(
+                    {"column": position}, ["it moves like a joint; the order is the log's"]
+                )
+                if target:
+                    roles.setdefault(
+                        "target", Guess({"column": target}, [f'"{position}" follows it'])
+                    )
+        placed = {
+            j: roles["position"].columns[0] for j, roles in found.items() if "position" in roles
+        }
+        for joint, position in placed.items():
+            if "velocity" not in found[joint] and (
+                column := self._behaviour.velocity_of(position, unnamed())
+            ):
+                found[joint]["velocity"] = Guess(
+                    {"column": column}, [f'it changes as "{position}" does']
+                )
+        named = any({"torque", "effort"} & set(roles) for roles in found.values())
+        for joint, position in placed.items():
+            roles = found[joint]
+            if self._steering and not {"torque", "target", "target_velocity"} & set(roles):
+                if weights := self._behaviour.mixture_of(position, self._steering):
+                    roles["target_velocity"] = Guess(
+                        {"columns": weights}, ["weights fitted to the joint's speed"]
+                    )
+            elif not named and joint not in looped:
+                if column := self._behaviour.torque_of(position, list(placed.values()), unnamed()):
+                    roles["torque"] = Guess(
+                        {"column": column}, ["the joint's motion explains it; its scale is unknown"]
+                    )
+
+    def _measure(self, joint: str, roles: dict[str, Guess]) -> None:
+        for role in ("position", "velocity"):
+            if role in roles:
+                si = ("m" if self.model.slides(joint) else "rad") + "/s" * (role == "velocity")
+                self.measurements[f"joint.{joint}.{role}"] = self._with_unit(roles[role], si)
+
+    def _command(self, joint: str, roles: dict[str, Guess]) -> None:
+        """A commanded torque is the best input, then a target, then the drive's own report."""
+        slides, compiled = self.model.slides(joint), self.model.compiled
+        length = "m" if slides else "rad"
+        own = [compiled.actuator(a) for a in self.model.names("actuator")]
+        own = [a for a in own if not a.trntype[0] and a.trnid[0] == compiled.joint(joint).id]
+        constants = [*self._names, *self._episode.constants]
+        has_gains = any(a.biasprm[1] for a in own) or setting_column("kp", constants, joint)
+        effort = roles.get("effort")
+        if effort and effort.columns[0] not in self._behaviour.values and self._behaviour.values:
+            effort = None  # it is empty or constant
+        if "torque" in roles or (effort and not ("target" in roles and has_gains)):
+            guess = roles.get("torque") or roles["effort"]
+            if "torque" not in roles:
+                guess.reasons.append(
+                    "if this is a measured torque, the command's delay will not show"
+                )
+            self.commands[f"joint.{joint}.{'force' if slides else 'torque'}"] = self._with_unit(
+                guess, "N" if slides else "N·m"
+            )
+            return
+        role = next((role for role in ("target", "target_velocity") if role in roles), None)
+        if role:
+            guess = self._with_unit(roles[role], length + "/s" * (role != "target"))
+            self.commands[f"joint.{joint}.{role}"] = guess
+            for setting in ("kp", "kd", "enable")[role != "target" :]:
+                if column := setting_column(setting, constants, joint):
+                    guess.entry[setting] = column
+            needed = "kp" if role == "target" else "kd"
+            if needed not in guess.entry and not any(a.biasprm[1 + (needed == "kd")] for a in own):
+                inertia = float(compiled.dof_M0[compiled.joint(joint).dofadr[0]])
+                # A geared servo's rotor outweighs a light link, so its rated torque counts too.
+                rated = compiled.jnt_actfrcrange[compiled.joint(joint).id, 1]
+                kp = max(_STIFFNESS * inertia, rated)
+                gains = (
+                    {"kp": kp, "kd": kp / 15}
+                    if role == "target"
+                    else {"kd": max(40 * inertia, rated / 10)}
+                )
+                guess.entry |= {key: float(f"{value:.2g}") for key, value in gains.items()}
+                guess.reasons.append(
+                    f"{' and '.join(gains)}: placeholders, so put in the real loop's"
+                )
+
+    def _other_actuators(self) -> None:
+        """Those that drive no joint that is commanded already, such as rotors and tendons."""
+        compiled = self.model.compiled
+        driven = {
+            compiled.joint(name.rpartition(".")[0].removeprefix("joint.")).id
+            for name in self.commands
+        }
+        actuators = [compiled.actuator(name) for name in self.model.names("actuator")]
+        names = [a.name for a in actuators if a.trntype[0] or a.trnid[0] not in driven]
+        for name, matches in by_owner(names, self._spare()).items():
+            for column, rest, why in matches:
+                if (
+                    role_of(rest)[0] in ("torque", "target", "effort")
+                    or {"motor", "pwm", "thrust"} & set(rest)
+                    or not rest
+                ):
+                    self.commands.setdefault(
+                        f"actuator.{name}.ctrl", Guess({"column": column}, [why])
+                    )
+
+    def _with_unit(self, guess: Guess, si: str) -> Guess:
+        """A unit in the header is applied on reading; one at the end of the name is a guess."""
+        column = self._episode.columns[guess.columns[0]]
+        if column.unit and units.known_factor(column.unit, si) is None:
+            guess.entry["unit"] = si
+            guess.reasons.append(f"it is in {column.unit}, so give the scale to {si}")
+        elif not column.unit and "column" in guess.entry:
+            for unit in _units_in(guess.columns[0], si):
+                guess.entry["unit"] = unit
+                guess.reasons.append("the unit is from the name")
+                break
+        return guess
+
+
+def _units_in(name: str, si: str) -> Iterator[str]:
+    for word in words(name)[1:]:
+        for unit in (word, f"{word}/s"):
+            if word not in ("in", "g") and units.known_factor(unit, si) not in (None, 1.0):
+                yield unit

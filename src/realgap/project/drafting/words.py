@@ -1,0 +1,164 @@
+"""Matching columns to a model's joints, actuators and bodies by what they are called."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from realgap.project.drafting.guess import Guess
+
+_QUANTITIES = {
+    "acceleration": "acc accel acceleration ddq qdd qddot alpha",
+    "velocity": "vel velocity velocities speed dq qd qdot qvel omega rate v w thetadot dtheta",
+    "torque": "tau torque torques trq effort efforts force u current curr ctrl f",
+    "position": "pos position positions angle angles ang q qpos theta th encoder enc x state",
+}
+_COMMANDED = "cmd command commanded commands con des desired target goal ref reference setpoint sp action ctrl u set"
+_MEASURED = "meas measured actual act present observation state states raw fb feedback real"
+_DOUBTFUL = "filt filtered est estimate fric friction err error sim pred ff grav gravity limit max min kp kd gain temp enable offset load"
+_FILLER = "joint joints j jnt link motor axis data"
+_VECTORS = {
+    "orientation": r"^q$|quat|orientation|rotation",
+    "accelerometer": r"\bacc(el\w*)?\b|^a$",
+    "gyro": r"gyro|angular velocity|^[wg]$|omega",
+    "velocity": r"^v$|\bvel(ocity)?\b",
+    "position": r"^p?$|\bpos(ition)?\b|translation|^(vicon|mocap)$",
+}
+
+
+def words(name: str) -> list[str]:
+    """`JointPos_2` is joint, pos, 2."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+", name)]
+
+
+def _has(found: Iterable[str], vocabulary: str) -> bool:
+    return bool(set(found) & set(vocabulary.split()))
+
+
+def role_of(found: Sequence[str]) -> tuple[str | None, float]:
+    """What a column's words, apart from its joint's name, say that it is; and how plainly.
+
+    The roles are position, velocity, target, target_velocity, torque and effort (measured torque).
+    """
+    quantity = next(
+        (key for key, vocabulary in _QUANTITIES.items() if _has(found, vocabulary)), None
+    )
+    commanded, measured = _has(found, _COMMANDED), _has(found, _MEASURED)
+    known = " ".join((*_QUANTITIES.values(), _COMMANDED, _MEASURED, _FILLER)).split()
+    rank = (
+        measured
+        - 3 * _has(found, _DOUBTFUL)
+        - 0.3 * sum(w not in known and not w.isdigit() for w in found)
+    )
+    if quantity == "torque":
+        return ("effort" if measured or not commanded else "torque"), rank
+    if commanded and quantity != "acceleration":
+        return ("target_velocity" if quantity == "velocity" else "target"), rank - (
+            quantity is None
+        )
+    return (None if quantity == "acceleration" else quantity), rank
+
+
+def by_owner(
+    owners: Sequence[str], columns: Iterable[str]
+) -> dict[str, list[tuple[str, list[str], str]]]:
+    """For each joint or actuator: its columns, each with its other words and why it matches."""
+    found: dict[str, list[tuple[str, list[str], str]]] = {owner: [] for owner in owners}
+    spellings = [(owner, words(owner)) for owner in owners]
+    spellings += [
+        (o, bare)
+        for o, full in spellings
+        if (bare := [w for w in full if not _has([w], _FILLER)]) and not bare[0].isdigit()
+    ]
+    spellings.sort(key=lambda spelling: -len(spelling[1]))
+    families: dict[tuple[str, ...], dict[int, str]] = {}
+    for column in columns:
+        own = words(column)
+        for owner, part in spellings:
+            place = next(
+                (i for i in range(len(own)) if part and own[i : i + len(part)] == part), None
+            )
+            if place is not None:
+                found[owner].append((column, own[:place] + own[place + len(part) :], "by name"))
+                break
+        else:
+            if numbers := [i for i, word in enumerate(own) if word.isdigit()]:
+                rest = (*own[: numbers[-1]], *own[numbers[-1] + 1 :])
+                families.setdefault(rest, {})[int(own[numbers[-1]])] = column
+            elif len(owners) == 1:
+                found[owners[0]].append((column, own, "by name, as there is only one"))
+    # Numbered columns follow the model's order, counted from 0 where any family starts there.
+    from_zero = any(0 in family and len(family) == len(owners) for family in families.values())
+    for rest, family in families.items():
+        first = 0 if 0 in family or (from_zero and len(family) < len(owners)) else 1
+        for number, column in family.items():
+            if len(family) <= len(owners) and 0 <= number - first < len(owners):
+                found[owners[number - first]].append(
+                    (column, list(rest), "by its number, in the model's order")
+                )
+    return found
+
+
+def joint_columns(joints: Sequence[str], columns: Iterable[str]) -> dict[str, dict[str, Guess]]:
+    """For each joint, the best column for each role."""
+    guesses: dict[str, dict[str, Guess]] = {}
+    for joint, matches in by_owner(joints, columns).items():
+        ranked = sorted(matches, key=lambda m: -role_of(m[1])[1] - 2 * (m[2] == "by name"))
+        guesses[joint] = {}
+        ranks: dict[str, float] = {}
+        for column, rest, why in ranked:
+            role, rank = role_of(rest)
+            if (
+                role is None
+                and not [word for word in rest if not _has([word], _FILLER)]
+                and why == "by name"
+            ):
+                role = "position"
+            if role and role in ranks:
+                guesses[joint][role].reasons += [f'or "{column}"'] * (rank > ranks[role] - 0.5)
+            elif role and (rank > -2.5 or role in ("position", "velocity")):
+                guesses[joint][role], ranks[role] = Guess({"column": column}, [why]), rank
+    return guesses
+
+
+def body_vectors(columns: Iterable[str]) -> dict[str, Guess]:
+    """The plainest set of columns for each quantity of a free body."""
+    groups: dict[str, dict[str, str]] = {}
+    for column in columns:
+        if match := re.fullmatch(r"(.*?)[\W_]*(?:([xyzwXYZW])|\[?([0-3])\]?)", column):
+            groups.setdefault(match[1], {})[(match[2] or match[3]).lower()] = column
+    guesses: dict[str, Guess] = {}
+    for stem, parts in sorted(
+        groups.items(),
+        key=lambda item: (
+            _has(words(item[0]), f"{_DOUBTFUL} {_COMMANDED} stateestimate"),
+            "imu" not in item[0].lower(),
+            len(item[0]),
+        ),
+    ):
+        said = " ".join(words(stem))
+        quantity = next((q for q, pattern in _VECTORS.items() if re.search(pattern, said)), None)
+        if (
+            quantity
+            and quantity not in guesses
+            and not _has(words(stem), f"{_COMMANDED} covariance bias")
+        ):
+            guesses |= _vector(quantity, parts)
+    return guesses
+
+
+def _vector(quantity: str, parts: Mapping[str, str]) -> dict[str, Guess]:
+    for keys in ("wxyz", "0123") if quantity == "orientation" else ("xyz", "012"):
+        if set(keys) == set(parts):
+            guess = Guess({"columns": [parts[key] for key in keys]}, ["by name"])
+            if quantity == "orientation":
+                guess.entry["order"] = "wxyz"
+                guess.reasons += ["the order of the components is unknown"] * (keys == "0123")
+            return {quantity: guess}
+    return {}
+
+
+def setting_column(setting: str, names: Iterable[str], joint: str) -> str | None:
+    """The column or constant that holds a loop's kp, kd or enable."""
+    spellings = {"kp": "kp stiffness", "kd": "kd", "enable": "enable enabled"}[setting]
+    matches = [name for name in names if _has(words(name), spellings)]
+    own = [name for name in matches if set(words(joint)) <= set(words(name))]
+    return own[0] if len(own) == 1 else matches[0] if len(matches) == 1 else None
