@@ -1,4 +1,4 @@
-"""Plant known mistakes in real logs, and count how many `check` finds under the right kind and name.
+"""Plant known mistakes in real logs, and count those that `check` finds by kind and name.
 
 uv run python benchmarks/planted_mistakes.py [pendulum] [arm] [quadcopter]    (needs REALGAP_DATA)
 """
@@ -113,16 +113,31 @@ def joint_cases(robot: rg.Robot, logs: list[Log]) -> Iterator[Case]:
             ("sign", "shared by command and measurements", [p, v, c], lambda x, t: -x),
             ("unit", "degrees", [p, v], lambda x, t: np.degrees(x)),
             ("unit", "counts", [p], lambda x, t: np.round(x * 4096 / (2 * math.pi))),
-            ("unit", "normalised to ±100", [p], lambda x, t, a=low, b=high: (x - a) / (b - a) * 200 - 100),
+            (
+                "unit",
+                "normalised to ±100",
+                [p],
+                lambda x, t, a=low, b=high: (x - a) / (b - a) * 200 - 100,
+            ),
             ("offset", "0.5 rad", [p], lambda x, t: x + 0.5),
             ("offset", "a quarter turn", [p], lambda x, t: x - math.pi / 2),
             ("gain", "command logged 10 times too large", [c], lambda x, t: 10 * x),
             ("gain", "command logged 5 times too small", [c], lambda x, t: x / 5),
             ("delay", "60 ms", [c], lambda x, t: np.interp(t + 0.06, t, x)),
-            ("excitation", "position stuck for 1 s", [p], lambda x, t: np.where(abs(t - 4.5) < 0.5, np.interp(4, t, x), x)),
+            (
+                "excitation",
+                "position stuck for 1 s",
+                [p],
+                lambda x, t: np.where(abs(t - 4.5) < 0.5, np.interp(4, t, x), x),
+            ),
             ("excitation", "joint never moves", [p, v, c], lambda x, t: 0 * x),
-            ("limit", "position saturates", [p], lambda x, t, o=own: np.clip(x, *np.percentile(o, [10, 90]))),
-        ]  # fmt: skip
+            (
+                "limit",
+                "position saturates",
+                [p],
+                lambda x, t, o=own: np.clip(x, *np.percentile(o, [10, 90])),
+            ),
+        ]
         if v in robot.measurements:
             plants += [
                 ("sign", "of the velocity alone", [v], lambda x, t: -x),
@@ -207,7 +222,8 @@ def machine(name: str) -> tuple[rg.Robot, list[Log], Iterator[Case]]:
 
 
 def is_found(case: Case, findings: list) -> bool:
-    return any(f.kind == case.kind and any(n in f.name for n in case.names) for f in findings)
+    raised = [finding for finding in findings if finding.severity != "note"]
+    return any(f.kind == case.kind and any(n in f.name for n in case.names) for f in raised)
 
 
 def main() -> None:
@@ -226,6 +242,8 @@ def main() -> None:
             if not is_found(case, findings) or os.environ.get("VERBOSE"):
                 instead = [(f.severity, f.kind, f.name) for f in findings]
                 mark = "found" if is_found(case, findings) else "missed"
+                if any(f.kind == case.kind and case.names[0] in f.name for f in clean):
+                    mark += " (noted on the unaltered logs)"
                 print(
                     f"  {mark} {case.kind}, {case.what}, {'/'.join(case.names)}: {instead}",
                     flush=True,

@@ -1,8 +1,18 @@
+import importlib.util
+import json
 import os
+import shutil
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+import realgap as rg
+from realgap.cli import main
+from realgap.logs import Log, Series, Stretch
+from realgap.parameters import Randomness
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -15,3 +25,191 @@ def data():
     if not folder:
         pytest.skip("REALGAP_DATA is unset, so the real recordings are not available")
     return Path(folder).resolve()
+
+
+ARM = """
+<mujoco model="arm">
+  <option timestep="0.004"/>
+  <worldbody>
+    <body name="upper">
+      <joint name="shoulder" axis="0 1 0"/>
+      <inertial pos="0 0 -0.15" mass="0.8" diaginertia="0.008 0.008 0.0004"/>
+      <body name="lower" pos="0 0 -0.3">
+        <joint name="elbow" axis="0 1 0"/>
+        <inertial pos="0 0 -0.12" mass="0.4" diaginertia="0.003 0.003 0.0002"/>
+      </body>
+    </body>
+  </worldbody>
+</mujoco>
+"""
+POLE = """
+<mujoco model="pole">
+  <option timestep="0.005"/>
+  <worldbody>
+    <body name="pole">
+      <joint name="hinge" axis="0 1 0"/>
+      <inertial pos="0 0 -0.25" mass="0.5" diaginertia="0.01 0.01 0.0001"/>
+    </body>
+  </worldbody>
+</mujoco>
+"""
+POLE_PROJECT = """
+model = "pole.xml"
+
+[logs]
+fit = ["logs/fit-*.csv"]
+holdout = ["logs/held.csv"]
+
+[commands]
+"joint.hinge.torque" = "tau"
+
+[measurements]
+"joint.hinge.position" = "angle"
+"joint.hinge.velocity" = "speed"
+
+[record]
+seconds = 4
+rate = 200
+
+[stand_in]
+"joint.hinge.damping" = 0.03
+"joint.hinge.friction" = 0.05
+"actuator.hinge.delay" = 0.015
+"sensor.*.position.noise" = 0.0005
+"sensor.*.velocity.noise" = 0.02
+"""
+BALANCE = """
+[task]
+name = "balance"
+rate = 100
+seconds = 1.5
+pose = { "joint.hinge.position" = 3.1416 }
+limit = 2
+
+[train]
+candidates = 24
+kept = 6
+rounds = 6
+attempts = 3
+"""
+
+
+@pytest.fixture(scope="session")
+def model_of(tmp_path_factory):
+    """Imports a model from its text."""
+
+    def load(text, name="model.xml"):
+        path = tmp_path_factory.mktemp("model") / name
+        path.write_text(text)
+        return rg.load_model(path)
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def pole(model_of):
+    signals = ["joint.hinge.position", "joint.hinge.velocity"]
+    return rg.Robot(model_of(POLE), ["joint.hinge.torque"], signals)
+
+
+@pytest.fixture(scope="session")
+def arm(model_of):
+    joints = ("shoulder", "elbow")
+    signals = [f"joint.{j}.{q}" for q in ("position", "velocity") for j in joints]
+    return rg.Robot(model_of(ARM), [f"joint.{j}.torque" for j in joints], signals)
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory):
+    """A pole's project, with the logs of its simulated stand-in. Do not change it."""
+    folder = tmp_path_factory.mktemp("recorded")
+    (folder / "pole.xml").write_text(POLE)
+    (folder / "realgap.toml").write_text(POLE_PROJECT + BALANCE)
+    assert main(["record", str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def folder(recorded, tmp_path):
+    """A copy of that project to change."""
+    return shutil.copytree(recorded, tmp_path / "project")
+
+
+@pytest.fixture
+def edit(folder):
+    """Replaces text in a file of the copy."""
+
+    def replace(old, new, name="realgap.toml"):
+        text = (folder / name).read_text()
+        assert old in text
+        (folder / name).write_text(text.replace(old, new, 1))
+
+    return replace
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command. Gives its status, output (parsed after --json) and standard error."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return status, json.loads(out) if "--json" in arguments and out else out, err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def simulate():
+    """Logs of a simulated robot with these values, driven by sums of sines."""
+
+    def logs(robot, values, size=1.0, count=2, seconds=5.0, seed=0, start=None, level=0.0):
+        worlds = rg.Worlds(robot, values, randomness=Randomness.seeded(seed, count))
+        time = worlds.timestep * np.arange(round(seconds / worlds.timestep))
+        generator, sent = np.random.default_rng(seed), {}
+        sizes = np.broadcast_to(size, len(robot.commands))
+        for name, amplitude in zip(robot.command_names, sizes, strict=True):
+            pitches, phases = generator.uniform([[0.3], [0]], [[3], [1]], (count, 2, 6)).swapaxes(
+                0, 1
+            )
+            waves = np.sin(2 * np.pi * (pitches[..., None] * time + phases[..., None]))
+            sent[name] = level + amplitude * waves.sum(axis=1) / 3
+        first = worlds.reset(start).measured
+        rest = worlds.advance(sent, len(time)).measured
+        seen = {name: np.hstack([first[name], rest[name][:, :-1]]) for name in rest}
+        return [
+            Log(
+                Path(f"log-{seed}-{i}"),
+                (
+                    Stretch(
+                        0.0,
+                        time[-1],
+                        *({n: Series(time, v[i]) for n, v in of.items()} for of in (sent, seen)),
+                    ),
+                ),
+                simulated=True,
+            )
+            for i in range(count)
+        ]
+
+    return logs
+
+
+@pytest.fixture(scope="session")
+def benchmark_module():
+    """Imports a script of `benchmarks/`, whose cases the tests share."""
+
+    def load(name):
+        path = Path(__file__).parent.parent / "benchmarks" / f"{name}.py"
+        specification = importlib.util.spec_from_file_location(name, path)
+        sys.modules[name] = module = importlib.util.module_from_spec(specification)
+        specification.loader.exec_module(module)
+        return module
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def studies(data):
+    return Path(__file__).parent.parent / "studies"

@@ -9,13 +9,13 @@ where in masses and centres it is a curved ridge that a Gaussian would fall off.
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array
 from realgap.effects.body import Body
 from realgap.errors import InputError, at
 from realgap.parameters import Choice, Rule
@@ -23,6 +23,7 @@ from realgap.parameters.distributions import Near, Times, heavy
 from realgap.parameters.parameter import carried
 from realgap.parameters.rules import resolve
 from realgap.robot.inertias import from_moments, to_components, to_matrix, to_moments
+from realgap.robot.signals import sensor_of
 from realgap.worlds.assembly import Assembly
 
 _MASS_FACTOR = 1.3
@@ -31,6 +32,7 @@ _EXTENT_FACTOR = 1.35  # on how far the mass spreads along each axis
 _SHEAR = 0.2
 _ALIKE = 0.97  # the commands of one robot mostly share one loop and bus, and so one delay
 _STEP = 1e-6
+_Block = Body | str | tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,44 +91,56 @@ class Unknowns:
         return np.where(widths > 0, widths, 1.0)
 
     @functools.cached_property
-    def _blocks(self) -> list[Body | tuple[str, ...]]:
-        """Each body with an unknown, and each other unknown. They do not affect each other."""
-        bodies = [effect for effect in self.assembly.effects if isinstance(effect, Body)]
-        owner = {name: b for b in bodies for name in (b.mass, *b.centre, *b.inertia)}
-        return [owner.get(n) or (self.alike if n in self.alike else (n,)) for n in self.names]
+    def _blocks(self) -> list[_Block]:
+        """For each unknown, the parameters that share its features: a body's, or all delays."""
+        owner: dict[str, _Block] = {}
+        for effect in self.assembly.effects:
+            if isinstance(effect, Body):
+                owner |= dict.fromkeys((effect.mass, *effect.centre, *effect.inertia), effect)
+        robot = self.assembly.robot
+        sensors = dict.fromkeys(f"{sensor_of(name)}.delay" for name in robot.measurements)
+        delays = (*sensors, *(f"actuator.{n}.delay" for n in self.assembly.actuators.values()))
+        owner |= dict.fromkeys(delays, delays)
+        return [owner.get(name, name) for name in self.names]
 
     def _features(self, scores: Array) -> Array:
         values = self.values(scores)
-        parts = [
-            self._moments(block, values)
-            if isinstance(block, Body)
-            else np.stack([values[name] for name in block], axis=1)
-            for block in dict.fromkeys(self._blocks)
-        ]
+
+        def table(names: Iterable[str]) -> Array:
+            nominal = {name: np.full(len(scores), self._nominal([name])[0]) for name in names}
+            return np.stack([values.get(name, other) for name, other in nominal.items()], axis=1)
+
+        parts = []
+        for block in dict.fromkeys(self._blocks):
+            if isinstance(block, Body):
+                mass, centre, inertia = (
+                    table([block.mass]),
+                    table(block.centre),
+                    table(block.inertia),
+                )
+                shift = to_components(from_moments(centre[:, :, None] * centre[:, None, :]))
+                parts += [mass, mass * centre, inertia + mass * shift]
+            elif isinstance(block, str):
+                parts.append(table([block]))
+            else:  # earlier commands and later sensors look the same, so count from one sensor
+                signs = [-1 if name.startswith("sensor.") else 1 for name in block]
+                parts.append(table(block) + signs * table(block[:1]))
         return np.hstack(parts)
 
     def _slopes(self, scores: Array) -> Array:
         # Finite differences, with one unknown of every block moved at once.
         blocks = list(dict.fromkeys(self._blocks))
         of_unknown = np.array([blocks.index(block) for block in self._blocks])
-        of_feature = np.repeat(
-            range(len(blocks)), [10 if isinstance(b, Body) else len(b) for b in blocks]
-        )
+        widths = [
+            10 if isinstance(b, Body) else 1 if isinstance(b, str) else len(b) for b in blocks
+        ]
+        of_feature = np.repeat(range(len(blocks)), widths)
         turn = np.array([(of_unknown[:i] == block).sum() for i, block in enumerate(of_unknown)])
         moves = _STEP * (turn == np.arange(-1, turn.max() + 1)[:, None])
         moved = self._features((scores[:, None] + moves).reshape(-1, len(turn)))
         moved = moved.reshape(len(scores), len(moves), -1)
         changes = (moved[:, 1:] - moved[:, :1]).transpose(0, 2, 1) / _STEP
         return changes[:, :, turn] * (of_feature[:, None] == of_unknown)
-
-    def _moments(self, body: Body, values: Named) -> Array:
-        count = len(next(iter(values.values())))
-        mass, centre, inertia = (
-            np.stack([values.get(n, np.full(count, self._nominal([n])[0])) for n in names], axis=1)
-            for names in ([body.mass], body.centre, body.inertia)
-        )
-        shift = to_components(from_moments(centre[:, :, None] * centre[:, None, :]))
-        return np.hstack([mass, mass * centre, inertia + mass * shift])
 
     def _inertia(self, body: Body, mass: Array, scores: Array) -> Array:
         """The model's own spread of mass, stretched and sheared. That keeps it possible."""

@@ -104,7 +104,8 @@ class _Mapper:
             others = f", and {len(self.holes) - 1} more after it" if len(self.holes) > 1 else ""
             found.append(
                 f"a gap of {last - first:.3g} s from {first:.6g} s in "
-                f"{listed(dict.fromkeys(names))}{others}. Nothing is interpolated or replayed across a gap."
+                f"{listed(dict.fromkeys(names))}{others}. Nothing is interpolated or "
+                "replayed across a gap."
             )
         return found
 

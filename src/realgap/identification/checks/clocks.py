@@ -6,7 +6,7 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.errors import listed
-from realgap.identification.checks.finding import Finding, Severity
+from realgap.identification.checks.finding import Finding, Severity, rate_line
 from realgap.logs import Log, gaps
 
 _JITTER = 0.3  # the middle 80 % of steps spans this share of the usual step
@@ -41,9 +41,10 @@ def _faults(log: Log, clock: str, time: Array) -> Iterator[_Fault]:
         yield (
             "backwards",
             "error",
-            f"runs backwards {_times(len(back))}, by up to {-steps[row]:.3g} s, at {time[row]:.6g} s. "
+            f"runs backwards {_times(len(back))}, by up to {-steps[row]:.3g} s, at "
+            f"{time[row]:.6g} s. "
             "Which sample came first is then unknown. Use another clock, or a rate.",
-            (f"[logs] rate = {1 / usual:.6g}  # in place of time, if the rows are in order",),
+            (rate_line(1 / usual),),
         )
     if (repeats := (steps == 0).mean()) > _REPEATS:
         yield (
@@ -51,9 +52,7 @@ def _faults(log: Log, clock: str, time: Array) -> Iterator[_Fault]:
             "warning",
             f"repeats its stamp in {100 * repeats:.0f} % of the rows, of which only the last is "
             "used. It may be too coarse, or each row may hold a different signal.",
-            (
-                f"[logs] rate = {len(steps) / np.ptp(time):.6g}  # in place of time, if the rows are evenly spaced",
-            ),
+            (rate_line(len(steps) / np.ptp(time)),),
         )
     if not gaps.is_regular(time) and not _measures(log, time):
         return  # commands that are sent only when they change
@@ -62,7 +61,8 @@ def _faults(log: Log, clock: str, time: Array) -> Iterator[_Fault]:
         yield (
             "jumps",
             "warning",
-            f"jumps ahead {_times(len(long))}, by up to {steps[row]:.3g} s at {time[row]:.6g} s, where "
+            f"jumps ahead {_times(len(long))}, by up to {steps[row]:.3g} s at "
+            f"{time[row]:.6g} s, where "
             f"its usual step is {usual:.3g} s. Either samples were lost or the clock was set. "
             "Nothing is replayed across a jump.",
             (),
@@ -75,9 +75,7 @@ def _faults(log: Log, clock: str, time: Array) -> Iterator[_Fault]:
             f"jitters: a tenth of its steps are under {1000 * low:.3g} ms and a tenth over "
             f"{1000 * high:.3g} ms. If the stamps mark arrival and not sampling, speeds and delays "
             "found from them are noisy.",
-            (
-                f"[logs] rate = {len(steps) / np.ptp(time):.6g}  # in place of time, if the sampling was even",
-            ),
+            (rate_line(len(steps) / np.ptp(time)),),
         )
     # Single precision is the coarsest in which a made-up clock is commonly stored.
     elif len(steps) > 50 and not log.simulated:
@@ -88,11 +86,10 @@ def _faults(log: Log, clock: str, time: Array) -> Iterator[_Fault]:
             yield (
                 "made up",
                 "warning",
-                f"steps by exactly {usual:.6g} s throughout. Unless hardware timed the sampling, it "
+                f"steps by exactly {usual:.6g} s throughout. Unless hardware timed the "
+                "sampling, it "
                 "was made up from the row number, and hides any jitter and lost samples.",
-                (
-                    f"[logs] rate = {1 / usual:.6g}  # in place of time, if you know that this is true",
-                ),
+                (rate_line(1 / usual),),
             )
 
 

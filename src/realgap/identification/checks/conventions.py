@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from realgap.identification.checks.filtered import Filtered
-from realgap.identification.checks.finding import Finding, Remap, Severity
+from realgap.identification.checks.finding import Finding, Remap, Severity, rate_line
 from realgap.identification.checks.judge import Judge
 from realgap.identification.checks.mistakes import Mistake, loop_mistakes, mapping_mistakes
+from realgap.identification.checks.open_questions import open_questions
 from realgap.identification.checks.reading import Reading, axes_of
 from realgap.progress import progress
 from realgap.worlds.assembly import Assembly
@@ -41,6 +42,8 @@ def check_conventions(assembly: Assembly, logs: Filtered) -> list[Finding]:
         judge = Judge(assembly, axes, logs, loops=False)
         mistakes = _search(judge, Reading(), mapping_mistakes, advance)
         findings = list(_findings(judge, Reading(), mistakes, sure=True))
+        if not mistakes:
+            findings += open_questions(judge)
         if any("target" in axis.signals for axis in axes):
             mended, judge = _undone(Reading(), mistakes), Judge(assembly, axes, logs, loops=True)
             findings += _findings(
@@ -196,9 +199,7 @@ def _lines(judge: Judge, case: _Tried) -> tuple[str, ...]:
             f'[fit] "{mistake.names[0]}" = {{ log_uniform = [{mass / 2:.3g}, {mass * 2:.3g}] }}',
         )
     if mistake.kind == "clock":
-        return (
-            f"[logs] rate = {1 / (judge.logs.period * size):.4g}  # in place of time, if the rows are evenly spaced",
-        )
+        return (rate_line(1 / (judge.logs.period * size)),)
     if mistake.kind == "gain" and mistake.signals[0].endswith(".target"):
         name = f"actuator.{assembly.actuators[mistake.signals[0]]}.gain"
         return (f'[fit] "{name}" = {{ log_uniform = [{size / 5:.3g}, {size * 5:.3g}] }}',)

@@ -35,3 +35,7 @@ class Finding:
 def exclusion(log: Log, start: float, end: float) -> str:
     """The line that leaves a span of a log out."""
     return f"[logs] exclude = {{ {json.dumps(log.path.name)} = [[{start:.6g}, {end:.6g}]] }}"
+
+
+def rate_line(rate: float) -> str:
+    return f"[logs] rate = {rate:.5g}  # in place of time, if the samples were evenly spaced"

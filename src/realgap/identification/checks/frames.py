@@ -25,9 +25,14 @@ _UNITS = {
     "position": _SPEEDS,
     "velocity": _SPEEDS,
     "velocimeter": _SPEEDS,
-    "gyro": {"degrees a second": math.pi / 180, "milliradians a second": 1e-3, "turns a second": 2 * math.pi, "rad/s, but converted as degrees": 180 / math.pi},
+    "gyro": {
+        "degrees a second": math.pi / 180,
+        "milliradians a second": 1e-3,
+        "turns a second": 2 * math.pi,
+        "rad/s, but converted as degrees": 180 / math.pi,
+    },
     "accelerometer": {"g": _G, "thousandths of g": _G / 1000, "m/s², but converted as g": 1 / _G},
-}  # fmt: skip
+}
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,8 @@ class _Body:
                 key for key, misfit in before.misfits.items() if misfit > final.misfits[key] + 0.01
             ]
             evidence = "; ".join(
-                f"{key} is off by {100 * before.misfits[key]:.0f} % ({100 * final.misfits[key]:.0f} % once mended)"
+                f"{key} is off by {100 * before.misfits[key]:.0f} % "
+                f"({100 * final.misfits[key]:.0f} % once mended)"
                 for key in better
             )
             # With no orientation, a sensor that reads gravity sideways may truly lie on its side.

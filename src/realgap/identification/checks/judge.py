@@ -114,7 +114,10 @@ class Judge:
                 bottom, top = axis.limits
                 beyond = max(bottom - low, high - top, 0) / (top - bottom)
                 cost = (3 * (beyond > 0.02) + 12 * np.log1p(beyond / 3)) / (1 + (role == "target"))
-                text = f"{name} runs from {low:.3g} to {high:.3g}, and its limits are {bottom:.3g} to {top:.3g}"
+                text = (
+                    f"{name} runs from {low:.3g} to {high:.3g}, and its limits are {bottom:.3g} "
+                    f"to {top:.3g}"
+                )
                 yield Clue(axis.joint, f"{role} range", cost, min(beyond, 1), text)
             if (
                 role == "position"

@@ -32,9 +32,12 @@ def check_masses(assembly: Assembly) -> Iterator[Finding]:
                     f'[fit] "{name}.mass" = {{ log_uniform = [{mass / 30:.3g}, {mass * 30:.3g}] }}'
                 )
                 yield Finding(
-                    "inertia", f"{name}.{quantity}", "warning",
-                    f"{body.name} {doubt} Mend the model file.", (mend,) * (quantity == "mass"),
-                )  # fmt: skip
+                    "inertia",
+                    f"{name}.{quantity}",
+                    "warning",
+                    f"{body.name} {doubt} Mend the model file.",
+                    (mend,) * (quantity == "mass"),
+                )
 
 
 def _doubts(
@@ -45,7 +48,7 @@ def _doubts(
     children = model.body_pos[model.body_parentid == body.id]
     length = float(np.linalg.norm(np.vstack([children, body.ipos]), axis=1).max())
     is_link = body.jntnum[0] > 0
-    # The box that has this mass and inertia. No body with them can be less dense than it is by much.
+    # The sides of the even box that has this mass and inertia.
     sides = np.sqrt(6 * np.maximum(moments.sum() - 2 * moments, 0) / mass)
     carriers = [model.body_mass[i] for i in _ancestors(model, body.id) if model.body_weldid[i]]
     if is_link and mass < _LIGHTEST * length**3:
@@ -61,18 +64,26 @@ def _doubts(
     ):
         yield (
             "mass",
-            f"weighs {mass:.3g} kg, though the heaviest link that carries it weighs {max(carriers):.3g} kg.",
+            f"weighs {mass:.3g} kg, though the heaviest link that carries it weighs "
+            f"{max(carriers):.3g} kg.",
         )
     elif extent and gyration > 1.5 * extent:
-        yield "inertia", (
-            f"has the inertia of a ring {gyration:.2g} m in radius, but the whole robot measures "
-            f"about {extent:.2g} m. Its unit may be wrong."
-        )  # fmt: skip
+        yield (
+            "inertia",
+            (
+                f"has the inertia of a ring {gyration:.2g} m in radius, but the whole robot "
+                "measures "
+                f"about {extent:.2g} m. Its unit may be wrong."
+            ),
+        )
     elif len(children) and is_link and mass > 10 * _DENSEST * sides.max() ** 3:
-        yield "inertia", (
-            f"has so little inertia that its {mass:.3g} kg would fit in a cube of "
-            f"{1000 * sides.max():.2g} mm, denser than any metal."
-        )  # fmt: skip
+        yield (
+            "inertia",
+            (
+                f"has so little inertia that its {mass:.3g} kg would fit in a cube of "
+                f"{1000 * sides.max():.2g} mm, denser than any metal."
+            ),
+        )
 
 
 def _ancestors(model: mujoco.MjModel, body: int) -> Iterator[int]:

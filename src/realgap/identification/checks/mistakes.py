@@ -16,9 +16,14 @@ _MEASURED, _COMMANDED = ("position", "velocity"), ("torque", "target", "target_v
 _PLACES = ("position", "target")
 _DEGREE, _TURN = math.pi / 180, 2 * math.pi
 _UNITS = {
-    False: {"degrees": _DEGREE, "turns": _TURN, "milliradians": 1e-3, "radians, but converted as degrees": 1 / _DEGREE},
+    False: {
+        "degrees": _DEGREE,
+        "turns": _TURN,
+        "milliradians": 1e-3,
+        "radians, but converted as degrees": 1 / _DEGREE,
+    },
     True: {"millimetres": 1e-3, "centimetres": 1e-2, "inches": 0.0254, "micrometres": 1e-6},
-}  # fmt: skip
+}
 _SHIFTS = (-math.pi, -2.3, -math.pi / 2, -0.9, -0.5, -0.22, 0.22, 0.5, 0.9, math.pi / 2, 2.3)
 _LAGS = (-0.2, -0.1, -0.05, -0.025, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)
 _GAINS = (0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 2.5, 5.0, 10.0, 30.0, 100.0, 1000.0)
@@ -61,15 +66,25 @@ def mapping_mistakes(judge: Judge, reading: Reading) -> Iterator[Mistake]:
     yield from _orders(axes, judge, reading)
     for body in judge.torques.bodies:
         yield Mistake(
-            "inertia", (body.mass,), tuple(a.joint for a in judge.torques.axes), (),
+            "inertia",
+            (body.mass,),
+            tuple(a.joint for a in judge.torques.axes),
+            (),
             f"{body.body} seems to weigh {{size}} times what the model says",
-            _factor(body.mass), (0.03, 0.1, 0.25, 4.0, 10.0, 30.0), ODDS + 1,
-        )  # fmt: skip
+            _factor(body.mass),
+            (0.03, 0.1, 0.25, 4.0, 10.0, 30.0),
+            ODDS + 1,
+        )
     yield Mistake(
-        "clock", ("time",), tuple(axis.joint for axis in axes), (),
+        "clock",
+        ("time",),
+        tuple(axis.joint for axis in axes),
+        (),
         "the clock seems to have the wrong unit or rate: each of its seconds is {size} s",
-        lambda r, size: replace(r, pace=r.pace * size), (0.001, 0.1, 0.2, 0.5, 0.8, 1.25, 2.0, 5.0, 10.0), ODDS + 1,
-    )  # fmt: skip
+        lambda r, size: replace(r, pace=r.pace * size),
+        (0.001, 0.1, 0.2, 0.5, 0.8, 1.25, 2.0, 5.0, 10.0),
+        ODDS + 1,
+    )
 
 
 def loop_mistakes(judge: Judge, reading: Reading) -> Iterator[Mistake]:
@@ -92,7 +107,10 @@ def loop_mistakes(judge: Judge, reading: Reading) -> Iterator[Mistake]:
                 _plus(axis),
                 _SHIFTS,
             )
-            claim = "the loop's gains seem to be {inverse} times the real ones, as in a firmware's own units"
+            claim = (
+                "the loop's gains seem to be {inverse} times the real ones, as in a firmware's "
+                "own units"
+            )
             yield _on(
                 [axis], "gain", [target], claim, _factor(target), (1e-4, *_GAINS[:5], *_GAINS[-5:])
             )
@@ -184,7 +202,10 @@ def _units(axes: Sequence[Axis], judge: Judge, reading: Reading) -> Iterator[Mis
                 yield _on(
                     alike, "unit", names, f"the unit seems to be {unit}", _times(names, factor)
                 )
-        claim = "the unit seems to be another, such as counts or a motor's side of a gear, about {inverse} to one SI unit"
+        claim = (
+            "the unit seems to be another, such as counts or a motor's side of a gear, about "
+            "{inverse} to one SI unit"
+        )
         spread = max(reading.value(logs, name, rows).std() for name in names)
         if spread > 4 and not speeds:
             sizes = [size / spread for size in (0.1, 0.2, 0.35, 0.6, 1.0, 1.6)]
@@ -290,6 +311,7 @@ def _orders(axes: Sequence[Axis], judge: Judge, reading: Reading) -> Iterator[Mi
         pairs = sorted(pairs, key=lambda pair: -worst[pair[0].joint] - worst[pair[1].joint])[
             :_MOST_SWAPS
         ]
+    orders: list[tuple[tuple[Axis, ...], tuple[Axis, ...], str]]
     orders = [(pair, pair[::-1], "seem to be swapped") for pair in pairs]
     if len(axes) > 2:
         whole, by_name = tuple(axes), tuple(sorted(axes, key=lambda axis: axis.joint))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.identification.checks.finding import Finding, exclusion
+from realgap.identification.checks.finding import Finding, Remap, exclusion
 from realgap.identification.limits import false_limits
 from realgap.identification.smoothing import noise
 from realgap.logs import Log, Logs, Series, Stretch
@@ -21,27 +21,22 @@ _STILL = {"rad": 0.01, "m": 0.0005, "rad/s": 0.05, "m/s": 0.002}
 
 def check_ranges(assembly: Assembly, logs: Logs, earlier: Sequence[Finding]) -> list[Finding]:
     """`earlier` findings may explain why a joint is past its limits."""
-    robot, found = assembly.robot, []
+    robot = assembly.robot
+    found: list[Finding] = []
     misread = {name for f in earlier if f.severity == "error" for name in f.remaps}
     for joint, evidence in false_limits(robot, logs.all).items():
         if f"joint.{joint}.position" not in misread:
-            message = f"{evidence}. The limit is taken as false and lifted. If it is true, the "
-            found.append(
-                Finding(
-                    "limit",
-                    f"joint.{joint}",
-                    "warning",
-                    message + "signal's zero, sign or unit is wrong.",
-                )
-            )
+            found += _past_limits(assembly, logs, joint, evidence)
     for name in robot.command_names:
         low, high = assembly.command_limits(name)
         sent = samples(logs.all, name)
         beyond = np.maximum(low - sent, sent - high) > 0.02 * (high - low)
         if name not in misread and beyond.sum() >= 3 and not name.endswith(".target"):
             message = (
-                f"{name} runs from {sent.min():.3g} to {sent.max():.3g}, but the model cuts it off at "
-                f"{low:.3g} and {high:.3g}. If the real drive does not, raise the limit in the model file."
+                f"{name} runs from {sent.min():.3g} to {sent.max():.3g}, but the model cuts "
+                "it off at "
+                f"{low:.3g} and {high:.3g}. If the real drive does not, raise the limit in "
+                "the model file."
             )
             found.append(Finding("limit", name, "warning", message))
     for name in (*robot.command_names, *robot.measurements):
@@ -51,9 +46,24 @@ def check_ranges(assembly: Assembly, logs: Logs, earlier: Sequence[Finding]) -> 
     return [*found, *_unexcited(assembly, logs.fit)]
 
 
+def _past_limits(assembly: Assembly, logs: Logs, joint: str, evidence: str) -> Iterator[Finding]:
+    name = f"joint.{joint}.position"
+    message = f"{evidence}. The limit is taken as false, and lifted."
+    yield Finding("limit", f"joint.{joint}", "warning", message)
+    (low, high), positions = assembly.robot.model.limits(joint) or (0, 0), samples(logs.all, name)
+    least, most = low - positions.min(), high - positions.max()
+    if least < most:
+        message = (
+            f"{evidence}. If the limit is true, the zero has moved, and {least:.3g} to {most:.3g} "
+            "must be added. The logs cannot tell which."
+        )
+        remap = Remap(name, offset=float(f"{(least + most) / 2:.3g}"))
+        yield Finding("offset", name, "warning", message, remaps={name: remap})
+
+
 def without_stuck(log: Log) -> Log:
     """The log less the spans in which a reading is stuck, which would mislead the other checks."""
-    parts = []
+    parts: list[Stretch] = []
     for stretch in log.stretches:
         spans = [found[0] for name in stretch.measurements if (found := _stuck_span(stretch, name))]
         parts += replace(log, stretches=(stretch,)).without(spans).stretches
@@ -76,7 +86,10 @@ def _saturation(assembly: Assembly, log: Log, name: str) -> Finding | None:
         visits = np.count_nonzero(np.diff(at_edge.astype(int), prepend=0) == 1)
         piled = at_edge.sum() > 3 * np.isin(values, nearby).sum()
         if len(levels) > 20 and edge and at_edge.mean() > _SATURATED and piled and visits > 1:
-            evidence = f"In {log.path.name}, {name} is at exactly {edge:.4g} for {100 * at_edge.mean():.0f} % of the time"
+            evidence = (
+                f"In {log.path.name}, {name} is at exactly {edge:.4g} for "
+                f"{100 * at_edge.mean():.0f} % of the time"
+            )
             if name in assembly.robot.command_names:
                 return Finding("limit", name, "note", f"{evidence}: the command saturates.")
             cause = "the sensor saturates" + ", or the joint rests on a stop" * (
@@ -170,7 +183,8 @@ def _unexcited(assembly: Assembly, logs: Sequence[Log]) -> Iterator[Finding]:
         own = [n for n in robot.measurements if split(n)[:2] == ("joint", joint)]
         if own and all(_is_still(logs, name, _STILL[robot.unit(name)]) for name in own):
             message = (
-                f"{joint} never moves in the logs to be fitted, or its sensor is stuck. They cannot "
+                f"{joint} never moves in the logs to be fitted, or its sensor is stuck. "
+                "They cannot "
                 "tell its friction, damping or inertia. Record a log that drives it."
             )
             yield Finding("excitation", f"joint.{joint}", "warning", message)

@@ -19,7 +19,7 @@ class Behaviour:
         episode = max(
             recording.episodes, key=lambda e: sum(len(c.values) for c in e.columns.values())
         )
-        series = {}
+        series: dict[str, tuple[Array, Array]] = {}
         for name in names:
             column = episode.columns.get(name)
             if column is not None and column.time is not None and len(column.time) > 20:

@@ -92,10 +92,10 @@ class Matcher:
                         {"columns": weights}, ["weights fitted to the joint's speed"]
                     )
             elif not named and joint not in looped:
-                if column := self._behaviour.torque_of(position, list(placed.values()), unnamed()):
-                    roles["torque"] = Guess(
-                        {"column": column}, ["the joint's motion explains it; its scale is unknown"]
-                    )
+                column = self._behaviour.torque_of(position, list(placed.values()), unnamed())
+                if column:
+                    why = "the joint's motion explains it; its scale is unknown"
+                    roles["torque"] = Guess({"column": column}, [why])
 
     def _measure(self, joint: str, roles: dict[str, Guess]) -> None:
         for role in ("position", "velocity"):

@@ -11,9 +11,15 @@ _QUANTITIES = {
     "torque": "tau torque torques trq effort efforts force u current curr ctrl f",
     "position": "pos position positions angle angles ang q qpos theta th encoder enc x state",
 }
-_COMMANDED = "cmd command commanded commands con des desired target goal ref reference setpoint sp action ctrl u set"
+_COMMANDED = (
+    "cmd command commanded commands con des desired target goal ref reference setpoint sp "
+    "action ctrl u set"
+)
 _MEASURED = "meas measured actual act present observation state states raw fb feedback real"
-_DOUBTFUL = "filt filtered est estimate fric friction err error sim pred ff grav gravity limit max min kp kd gain temp enable offset load"
+_DOUBTFUL = (
+    "filt filtered est estimate fric friction err error sim pred ff grav gravity limit max min "
+    "kp kd gain temp enable offset load"
+)
 _FILLER = "joint joints j jnt link motor axis data"
 _VECTORS = {
     "orientation": r"^q$|quat|orientation|rotation",

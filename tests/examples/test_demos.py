@@ -1,0 +1,47 @@
+import ast
+import importlib
+from pathlib import Path
+
+import realgap as rg
+from realgap.examples.randomization import experiment
+
+
+def test_the_demo_closes_the_gap(cli, tmp_path):
+    status, result, _ = cli("demo", "--out", tmp_path, "--json")
+    assert status == 0
+    assert result["success"]["twin"] >= 0.9 > 0.5 > result["success"]["ideal"]
+    assert (tmp_path / "report.html").exists()
+
+
+def test_a_copied_demo_is_an_ordinary_project(cli, tmp_path):
+    assert cli("demo", "--copy", tmp_path)[0] == 0
+    assert cli("record", tmp_path)[0] == 0
+    assert cli("check", tmp_path)[0] == 0
+    assert cli("demo", "--copy", tmp_path)[0] == 2
+
+
+def test_one_pair_of_the_randomization_experiment(tmp_path):
+    result = experiment.run(tmp_path, pairs=1)
+    assert list(result.conditions) == [
+        "same",
+        "long",
+        "heavy",
+        "late40",
+        "late60",
+        "late80",
+        "noise",
+        "mix",
+    ]
+    assert min(result.conditions["same"][kind] for kind in experiment.KINDS) >= 95
+    assert result.conditions["mix"]["randomized"] >= max(85, result.conditions["mix"]["fixed"])
+    assert "<svg" in (tmp_path / "report.html").read_text()
+
+
+def test_examples_use_public_names_only():
+    for path in (Path(rg.__file__).parent / "examples").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("realgap"):
+                public = {*importlib.import_module(node.module).__all__, "report"}
+                assert {alias.name for alias in node.names} <= public, path
+            if isinstance(node, ast.Attribute):
+                assert not node.attr.startswith("_"), path

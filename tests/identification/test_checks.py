@@ -1,0 +1,93 @@
+import itertools
+
+import pytest
+
+import realgap as rg
+from realgap.robot import Command
+
+VALUES = {
+    "joint.shoulder.damping": 0.06,
+    "joint.elbow.friction": 0.02,
+    "sensor.elbow.position.noise": 1e-3,
+}
+
+
+@pytest.fixture(scope="module")
+def planting(benchmark_module):
+    return benchmark_module("planted_mistakes")
+
+
+def raised(findings):
+    return [finding for finding in findings if finding.severity != "note"]
+
+
+def summary(findings):
+    return {(f.severity, f.kind, f.name) for f in findings}
+
+
+def test_sound_logs_raise_nothing(arm, simulate):
+    assert raised(rg.check(arm, simulate(arm, VALUES, size=(1, 0.3)))) == []
+
+
+def test_what_the_logs_cannot_show_is_noted(pole, simulate):
+    assert summary(rg.check(pole, simulate(pole, {}))) == {("note", "sign", "joint.hinge")}
+
+
+def test_a_mirrored_joint_and_its_neighbour_are_both_named(arm, simulate, planting):
+    names = [f"joint.elbow.{role}" for role in ("position", "velocity", "torque")]
+    logs = planting.mapped(simulate(arm, VALUES, size=(1, 0.3)), names, lambda x, t: -x)
+    findings = rg.check(arm, logs)
+    assert summary(findings) == {
+        ("error", "sign", "joint.shoulder"),
+        ("error", "sign", "joint.elbow"),
+    }
+    assert all("cannot tell" in finding.message for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("kind", "names", "change"),
+    [
+        ("sign", ["joint.elbow.target"], lambda x, t: -x),
+        ("unit", ["joint.elbow.position"], lambda x, t: 57.3 * x),
+        ("offset", ["joint.elbow.position"], lambda x, t: x + 0.8),
+    ],
+)
+def test_a_position_loop_is_checked_against_its_target(
+    arm, simulate, planting, kind, names, change
+):
+    loops = [
+        Command(f"joint.{joint}.target", kp=kp, kd=kp / 15)
+        for joint, kp in (("shoulder", 60), ("elbow", 10))
+    ]
+    robot = rg.Robot(arm.model, loops, ["joint.shoulder.position", "joint.elbow.position"])
+    logs = simulate(robot, VALUES, size=0.3)
+    assert rg.check(robot, logs) == []
+    errors = [
+        f for f in rg.check(robot, planting.mapped(logs, names, change)) if f.severity == "error"
+    ]
+    assert (kind, names[0]) in {(f.kind, f.name) for f in errors}
+
+
+@pytest.mark.parametrize("machine", ["pendulum", "arm", "quadcopter"])
+def test_real_logs_are_clean_and_one_planted_mistake_of_each_kind_is_found(data, planting, machine):
+    robot, logs, cases = planting.machine(machine)
+    clean = rg.check(robot, logs)
+    assert not [f for f in clean if f.severity == "error"]
+    assert len(raised(clean)) <= 1
+    second = {"pendulum": "2", "arm": "2", "quadcopter": ""}[machine]
+    cases = sorted(
+        (c for c in cases if second in c.names[-1] or c.kind == "clock"), key=lambda c: c.kind
+    )
+    for _, same in itertools.groupby(cases, lambda case: case.kind):
+        case = next(same)
+        findings = rg.check(case.robot, case.logs)
+        assert planting.is_found(case, findings), (case.kind, case.what)
+        if case.kind in ("order", "sign", "unit", "offset", "frame"):
+            assert any(f.severity == "error" and f.kind == case.kind for f in findings), case.what
+
+
+def test_placeholder_masses_are_doubted(data):
+    findings = rg.check(rg.Robot(rg.load_model(data / "robots/excavator/zx200.urdf")))
+    assert any(
+        f.kind == "inertia" and "boom" in f.name and "placeholder" in f.message for f in findings
+    )

@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+
+import realgap as rg
+from realgap.logs.log import samples
+
+ANGLE = "joint.hinge.position"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (
+            '"joint.hinge.position" =',
+            '"joint.Hinge.position" =',
+            [
+                '[measurements] "joint.Hinge.position"',
+                'has no joint "Hinge"',
+                "Its joints are hinge",
+            ],
+        ),
+        ('"pole.xml"', '"poles.xml"', ["poles.xml", "No such file"]),
+        ('model = "pole.xml"', "", ["names no model"]),
+        ('"pole.xml"', '"${NO_SUCH_VARIABLE}/pole.xml"', ["NO_SUCH_VARIABLE", "unset"]),
+        ('"logs/held.csv"', '"logs/hold.csv"', ["[logs] holdout", 'mean "held.csv"']),
+        ('"angle"', '"angel"', ["fit-1.csv", "angel", "angle"]),
+        ('"angle"', '{ column = "angle", unit = "mm" }', ['"mm" cannot be converted to rad']),
+        ('"angle"', '{ colum = "angle" }', ['mean "column"']),
+        ('"angle"', "3", ["column's name"]),
+        ("[commands]", "[comands]", ['mean "commands"']),
+        ("[commands]", "[commands", ["not valid TOML", "line"]),
+        ("[commands]", '[fit]\n"joint.*.dampin" = 1\n[commands]', ["[fit]", 'mean "damping"']),
+        (
+            "[commands]",
+            '[randomize]\n"body.pole.mass" = -1\n[commands]',
+            ["[randomize]", "cannot be below"],
+        ),
+        ("[logs]", '[logs]\nexclude = { "other.csv" = [[1, 2]] }', ["other.csv", "not among"]),
+        ("[logs]", '[logs]\nexclude = { "held.csv" = [[2, 1]] }', ["exclude", "from below its to"]),
+        ('name = "balance"', 'name = "balanse"', ["[task]", 'mean "balance"']),
+        ('name = "balance"', 'name = "nowhere:Task"', ['cannot import "nowhere"']),
+        ("limit = 2", "limt = 2", ["[task]", 'mean "limit"']),
+        ("rate = 100", 'rate = "fast"', ["[task]", "rate", "wrong type"]),
+        ("rate = 100", "rate = 0", ["[task]", "positive"]),
+        ("kept = 6", "kept = 60", ["[train]", "kept"]),
+        ('model = "pole.xml"', 'version = 2\nmodel = "pole.xml"', ["newer"]),
+    ],
+)
+def test_bad_input_names_the_file_the_place_and_the_cause(folder, edit, cli, old, new, said):
+    edit(old, new)
+    status, out, err = cli("compare", folder, "--json")
+    assert (status, out) == (2, "")
+    assert "realgap.toml" in err
+    for part in said:
+        assert part in err
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"joint.hinge.position" =', "joint.hinge.position ="),
+        ('["logs/held.csv"]', '"logs/held.csv"'),
+        ('"logs/fit-*.csv"', "'logs\\fit-*.csv'"),
+        ('"logs/fit-*.csv"', '"logs/fit-*.csv", "logs/../logs/fit-1.csv"'),
+        ('"logs/fit-*.csv"', '"logs/*.csv"'),
+        ('"angle"', '"Angle"'),
+        ("\nmodel", "\ufeff\r\nmodel"),
+    ],
+)
+def test_a_project_typed_another_way_means_the_same(recorded, folder, edit, old, new):
+    edit(old, new)
+    assert [log.fingerprint for log in rg.load(folder).logs.all] == [
+        log.fingerprint for log in rg.load(recorded).logs.all
+    ]
+
+
+def test_paths_follow_the_file_and_variables_expand(folder, edit, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WHERE", "project/logs")
+    edit('"logs/held.csv"', '"${WHERE}/held.csv"')
+    edit("[logs]", '[logs]\nexclude = { "logs/fit-2.csv" = [[1.0, 2.5]] }')
+    logs = rg.load("project/realgap.toml").logs
+    assert [log.seconds for log in logs.all] == pytest.approx([4, 2.5, 4, 4])
+
+
+def test_a_users_own_task_is_found_beside_the_project(folder, edit, cli):
+    (folder / "mine.py").write_text(
+        "import dataclasses, realgap\nprint('hello')\n"
+        "@dataclasses.dataclass(frozen=True, kw_only=True)\n"
+        "class Lift(realgap.Task):\n    height: float = 0.0\n"
+        f"    def reward(self, state, commands): return 9 - abs(state['{ANGLE}'] - self.height)\n"
+        f"    def achieved(self, state): return abs(state['{ANGLE}'] - self.height) < 0.15\n"
+    )
+    edit('name = "balance"', 'name = "mine:Lift"')
+    edit('pose = { "joint.hinge.position" = 3.1416 }', "height = 0.4")
+    assert cli("train", folder, "--ideal", "--json")[0] == 0
+    assert cli("stress", folder, "--ideal", "--json", "--trials", 20)[1]["success"]["share"] == 1
+
+
+def test_gains_come_from_the_logs_header_and_columns(folder, edit):
+    for path in (folder / "logs").iterdir():
+        path.write_text("# stiffness = 7\n" + path.read_text())
+    edit(
+        '"joint.hinge.torque" = "tau"',
+        '"joint.hinge.target" = { column = "tau", kp = "stiffness", kd = 0.1, enable = '
+        '"simulated" }',
+    )
+    project = rg.load(folder)
+    assert (project.robot.commands[0].kp, project.robot.commands[0].kd) == (7, 0.1)
+    assert set(samples(project.logs.fit, "joint.hinge.target.enable")) == {1}
+
+
+def test_a_vectors_order_and_frame_are_honoured(tmp_path):
+    (tmp_path / "b.xml").write_text(
+        '<mujoco><worldbody><body name="b"><freejoint/><geom size="1"/></body></worldbody></mujoco>'
+    )
+    half = np.sqrt(0.5)  # a quarter turn about z; the sign flips midway
+    rows = [
+        f"{t / 10},0,0,{s * half},{s * half},1,0,0" for t in range(20) for s in [1 - 2 * (t > 9)]
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["time,a,b,c,d,x,y,z", *rows]))
+    text = """model = "b.xml"\n[logs]\nfit = ["log.csv"]\n[measurements]
+    "body.b.orientation" = { columns = ["a", "b", "c", "d"], order = "xyzw" }
+    "body.b.gyro" = { columns = ["x", "y", "z"], frame = "world" }"""
+    (tmp_path / "realgap.toml").write_text(text)
+    logs = rg.load(tmp_path).logs.fit
+    assert samples(logs, "body.b.orientation[w]") == pytest.approx(half)
+    assert samples(logs, "body.b.gyro[y]") == pytest.approx(-1)
+    (tmp_path / "realgap.toml").write_text(text.replace(', order = "xyzw"', ""))
+    with pytest.raises(rg.InputError, match="in which order"):
+        rg.load(tmp_path)

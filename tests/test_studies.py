@@ -1,0 +1,24 @@
+"""The real machines under studies/."""
+
+import pytest
+
+import realgap as rg
+
+
+def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, benchmark_module):
+    status, result, _ = cli("run", studies / "pendulum", "--out", tmp_path, "--json")
+    held_out, swing_ups = benchmark_module("pendulum").errors(data, tmp_path / "twin.xml")
+    assert (status, result["findings"], result["validation"]["better"]) == (0, [], True)
+    assert held_out <= 0.042
+    assert swing_ups <= 0.19
+    assert result["stress"]["success"]["low"] > 0.9
+
+
+def test_the_ball_screw_gives_its_published_values(studies):
+    project = rg.load(studies / "ball-screw")
+    found = {name: e.value for name, e in rg.fit(project.robot, project.logs).parameters.items()}
+    assert found["body.carriage.mass"] + found["joint.axis.armature"] == pytest.approx(
+        95.11, rel=0.05
+    )
+    assert found["joint.axis.damping"] == pytest.approx(203.5, rel=0.05)
+    assert found["joint.axis.friction"] == pytest.approx(20.39, rel=0.05)
