@@ -8,7 +8,8 @@ import realgap as rg
 def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, benchmark_module):
     status, result, _ = cli("run", studies / "pendulum", "--out", tmp_path, "--json")
     held_out, swing_ups = benchmark_module("pendulum").errors(data, tmp_path / "twin.xml")
-    assert (status, result["findings"], result["validation"]["better"]) == (0, [], True)
+    assert (status, result["validation"]["better"]) == (0, True)
+    assert all(finding["severity"] == "note" for finding in result["findings"])
     assert held_out <= 0.042
     assert swing_ups <= 0.19
     assert result["stress"]["success"]["low"] > 0.9

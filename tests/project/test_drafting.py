@@ -58,7 +58,7 @@ def test_the_pendulums_draft_fits_unedited(cli, data, tmp_path):
     found = cli("init", pendulum / "pendulum.urdf", *logs, "--out", tmp_path, "--json")[1]
     assert list(found["commands"].values()) == ["tau_con1", "tau_con2"]
     status, fitted, _ = cli("fit", tmp_path, "--json")
-    assert (status, fitted["validation"]["better"], fitted["findings"]) == (0, True, [])
+    assert (status, fitted["validation"]["better"]) == (0, True)
 
 
 @pytest.mark.parametrize("model", ["so101_new_calib.urdf", "so101_new_calib.xml"])

@@ -15,6 +15,7 @@ from realgap.identification.checks.reading import Reading, axes_of
 from realgap.progress import progress
 from realgap.worlds.assembly import Assembly
 
+_FAINT = 2.0  # nats gained below which nothing is said
 _CLEAR = 10.0  # nats gained, beyond the odds against a mistake
 _RIVAL = 3.5  # nats within which the logs cannot tell two mistakes apart
 _FITS = 0.5  # the misfit below which a mended joint counts as explained
@@ -71,7 +72,7 @@ def _search(
         now = judge.cost(reading)
         tried = sorted((_try(judge, reading, m) for m in candidates(judge, reading)), key=_cost)
         tried = sorted([_refined(judge, reading, t) for t in tried[:6]] + tried[6:], key=_cost)
-        tried = [t for t in tried if t.cost < now and _matters(t)]
+        tried = [t for t in tried if t.cost < now - _FAINT and _matters(t)]
         tried = _without_vague(tried, reading)
         advance()
         if not tried:

@@ -15,13 +15,14 @@ from realgap.identification.windows import sample_period
 from realgap.logs import Log
 
 _FINEST = 0.005  # s
-_WIDTH = 0.015  # s, of the Gaussian filter
+_WIDTH = 0.035  # s, of the Gaussian filter: wide enough to hide backlash and vibration
 _PIECE, _MOST_PIECES = 4000, 60  # grid steps in a piece of a log, and how many pieces are used
 
 
 @dataclass(frozen=True, eq=False)
 class Filtered:
     step: float  # s
+    width: float  # s, of the filter
     period: float  # of the logs' own samples
     signals: dict[str, Array]  # on the grid, piece after piece
     whole: frozenset[str]  # the signals whose logged values are all whole numbers
@@ -87,6 +88,7 @@ def filter_logs(logs: Sequence[Log]) -> Filtered | None:
     logged = {**stretches[0].commands, **stretches[0].measurements}
     return Filtered(
         step,
+        sigma * step,
         sample_period(logs),
         {name: np.concatenate(values) for name, values in parts.items()},
         frozenset(name for name, series in logged.items() if not (series.values % 1).any()),

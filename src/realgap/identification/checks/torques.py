@@ -121,9 +121,10 @@ class Torques:
         usual = np.array(
             [[[rms(a) + 1e-9, rms(v) + 1e-9, 1]] for a, v in zip(changes, speeds, strict=True)]
         )
-        sliding = np.tanh(speeds / (0.05 * usual[..., 1]))
+        blur = 1.25 * self._logs.width * pace * np.abs(changes)  # of a reversal, by the filter
+        sliding = np.tanh(speeds / (0.05 * usual[..., 1] + blur))
         # At rest, friction holds with any torque up to its limit, so those instants say less.
-        weights = 0.25 + 0.75 * sliding**2
+        weights = 0.2 + 0.8 * np.tanh((np.abs(speeds) + blur) / (0.15 * usual[..., 1])) ** 2
         return rigid, springs.T, np.stack([changes, speeds, sliding], -1) / usual, speeds, weights
 
     def _sent(self, axis: Axis, reading: Reading, speed: Array) -> Array:
