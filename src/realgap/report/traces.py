@@ -31,7 +31,7 @@ def gap_section(robot: Robot, before: Comparison, after: Comparison, real: str) 
         [
             Figure(
                 lambda figure: _draw_traces(figure, robot, before, after, rows, real),
-                f"The liveliest part of {name}, one of {after.data}. {restart}",
+                f"The liveliest part of {after.data}, in {name}. {restart}",
                 0.8 + 1.25 * shown,
             ),
             Figure(

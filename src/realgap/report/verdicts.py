@@ -17,13 +17,9 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             "The robot here is a simulated stand-in.",
             "It has hidden values and effects. Nothing here was measured on hardware.",
         )
-    if any(finding.severity != "note" for finding in run.findings):
-        gravest = run.findings[0]
-        yield Verdict(
-            count_findings(run.findings) + " Nothing was fitted." * run.stopped,
-            gravest.message.partition("\n")[0],
-            "bad" if gravest.severity == "error" else "doubt",
-        )
+    gravest = run.findings[0].severity if run.findings else None
+    if gravest == "error":
+        yield _check_verdict(run, "bad")
     if run.twin.logs:
         yield twin_verdict(run.twin)
     if run.stress:
@@ -35,6 +31,14 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             f"Twin: {trials.twin}. Model: {trials.ideal}.",
             _tone(trials.twin.share),
         )
+
+    if gravest == "warning":
+        yield _check_verdict(run, "doubt")
+
+
+def _check_verdict(run: Run, tone: Tone) -> Verdict:
+    headline = count_findings(run.findings) + " Nothing was fitted." * run.stopped
+    return Verdict(headline, run.findings[0].message.partition("\n")[0], tone)
 
 
 def by_message(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

@@ -70,7 +70,11 @@ def _search(
     for _ in range(4 + 2 * len(judge.axes)):
         reading = _undone(start, accepted)
         now = judge.cost(reading)
-        tried = sorted((_try(judge, reading, m) for m in candidates(judge, reading)), key=_cost)
+        distinct: dict[tuple, Mistake] = {}
+        for mistake in candidates(judge, reading):
+            key = (mistake.names, mistake.signals, mistake.claim, tuple(mistake.sizes))
+            distinct.setdefault(key, mistake)
+        tried = sorted((_try(judge, reading, m) for m in distinct.values()), key=_cost)
         tried = sorted([_refined(judge, reading, t) for t in tried[:6]] + tried[6:], key=_cost)
         tried = [t for t in tried if t.cost < now - _FAINT and _matters(t)]
         tried = _without_vague(tried, reading)
