@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent
-URDF = """<robot name="pole"><link name="pole"><inertial><origin xyz="0 0 -0.25"/><mass value="0.5"/>
+URDF = """<robot name="pole"><link name="pole">
+<inertial><origin xyz="0 0 -0.25"/><mass value="0.5"/>
 <inertia ixx="0.01" iyy="0.01" izz="0.0001" ixy="0" ixz="0" iyz="0"/></inertial></link>
 <joint name="hinge" type="continuous"><parent link="world"/><child link="pole"/><axis xyz="0 1 0"/>
 </joint></robot>"""

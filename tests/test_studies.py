@@ -3,6 +3,7 @@
 import pytest
 
 import realgap as rg
+from realgap.logs import Logs
 
 
 def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, benchmark_module):
@@ -13,6 +14,7 @@ def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, ben
     assert held_out <= 0.042
     assert swing_ups <= 0.19
     assert result["stress"]["success"]["low"] > 0.9
+    assert result["stress"]["beyond_reach"][0]["signal"] == "joint.Joint1.position"  # upright
 
 
 def test_the_ball_screw_gives_its_published_values(studies):
@@ -23,3 +25,14 @@ def test_the_ball_screw_gives_its_published_values(studies):
     )
     assert found["joint.axis.damping"] == pytest.approx(203.5, rel=0.05)
     assert found["joint.axis.friction"] == pytest.approx(20.39, rel=0.05)
+
+
+def test_the_swing_ups_are_beyond_the_gentle_logs(studies, data):
+    project = rg.load(studies / "pendulum")
+    path = data / "robots/double-pendulum/swing-up/pendubot_sac_lqr_03.csv"
+    logs = Logs(
+        project.logs.fit,
+        (*project.logs.holdout, project._files.read_one((path,), project._signals)),
+    )
+    (finding,) = (f for f in rg.check(project.robot, logs) if f.kind == "reach")
+    assert (finding.severity, path.name in finding.message) == ("warning", True)

@@ -207,3 +207,15 @@ def test_a_log_cannot_be_both_fitted_and_held_out(pole, simulate):
     logs = tuple(simulate(pole, {}, count=1, seconds=1))
     with pytest.raises(rg.InputError, match="held-out log must not"):
         rg.fit(pole, Logs(logs, logs))
+
+
+def test_combinations_are_known_though_their_parts_are_not(arm, twin):
+    model = rg.Worlds(arm, {**PLANTED, "body.lower.mass": 0.55}).model_of(0)
+    truths = {
+        "joint.shoulder.inertia": model.dof_M0[0],
+        "joint.elbow.inertia": model.dof_M0[1],
+        "joint.shoulder.moment": 0.8 * 0.15 + 0.55 * 0.42,
+        "joint.elbow.moment": 0.55 * 0.12,
+    }
+    assert {n: e.value for n, e in twin.combinations.items()} == pytest.approx(truths, rel=0.01)
+    assert not twin.parameters["body.lower.mass"].identified

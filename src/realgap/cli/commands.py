@@ -119,7 +119,10 @@ def _subject(project: Project, options: Namespace) -> Twin:
 
 
 def _twin_data(twin: Twin) -> dict[str, Any]:
-    return {name: getattr(twin, name) for name in ("parameters", "validation", "logs", "notes")}
+    return {
+        name: getattr(twin, name)
+        for name in ("parameters", "combinations", "validation", "logs", "notes")
+    }
 
 
 def _run(project: Project, seed: int, force: bool = False) -> Outcome:

@@ -12,8 +12,10 @@ from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import Policy, Task, run_episodes
 from realgap.worlds import Twin
+from realgap.worlds.reach import Excursion, advice, excursions
 
 _BATCH = 2000
+_TRACED = 20
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Stress:
     success: Rate  # across the spread, in worlds that training never drew
     diverged: int  # trials whose simulation blew up; they count as failures
     margins: tuple[Margin, ...]  # tightest first; empty if the policy fails even at the centre
+    beyond_reach: tuple[
+        Excursion, ...
+    ] = ()  # where the policy leaves the motion of the twin's logs
     margin_trials: int = TRIALS  # for each value tried
     margin_share: float = HOLDS  # the share of successes that counts as holding
 
@@ -31,6 +36,8 @@ class Stress:
         lines = [f"Success across {self.tested_on}, simulated: {self.success}."]
         if self.diverged:
             lines.append(f"{self.diverged} of the failures are simulations that blew up.")
+        if self.beyond_reach:
+            lines.append(f"The policy goes beyond the twin's logs: {advice(self.beyond_reach)}")
         breaking = [
             m for m in self.margins if m.fails_below is not None or m.fails_above is not None
         ]
@@ -73,7 +80,13 @@ def stress(
     twin = Twin.of(twin)
     success, diverged = _tally(policy, task, twin, trials, seed)
     margins = sweep(policy, task, twin, getattr(policy, "training_ranges", {}), seed)
-    return Stress(twin.origin, success, diverged, margins or ())
+    left: tuple[Excursion, ...] = ()
+    if twin.coverage:
+        keys = Randomness.seeded(seed, min(trials, _TRACED), "stress")
+        left = excursions(
+            twin.robot, twin.coverage, run_episodes(policy, task, twin, keys, trace=True).trace
+        )
+    return Stress(twin.origin, success, diverged, margins or (), left)
 
 
 def success_rate(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.identification.coverage import beyond
 from realgap.identification.gaps import distances, gap_units, root_mean_square
 from realgap.identification.limits import lift_limits
 from realgap.identification.replay import Replay
@@ -14,6 +15,7 @@ from realgap.logs import Log, Logs
 from realgap.parameters.names import split, whole
 from realgap.robot import Robot
 from realgap.worlds import Twin
+from realgap.worlds.reach import Excursion
 
 _HORIZONS = (0.1, 0.2, 0.5, 1.0)  # shares of a window
 
@@ -39,6 +41,7 @@ class Comparison:
     gaps: tuple[Gap, ...]
     overall: Mapping[str, float]  # each signal's RMS error over whole windows
     diverged: int  # windows in which the simulation blew up
+    beyond_reach: Mapping[str, tuple[Excursion, ...]]  # by log: where it leaves a twin's own logs
     replayed: Windows = field(repr=False, metadata={"stored": False})
     predicted: Array = field(repr=False, metadata={"stored": False})
 
@@ -81,6 +84,7 @@ def compare(
         tuple(gaps),
         {signal: root_mean_square(error) for signal, error in errors.items()},
         int(np.isnan(predicted).any(axis=(1, 2)).sum()),
+        {str(log.path): found for log, found in beyond(lifted, twin.coverage, chosen)},
         windows,
         predicted,
     )

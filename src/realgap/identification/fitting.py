@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from realgap.arrays import Array
 from realgap.errors import InputError, listed
 from realgap.identification.comparing import describe_logs
+from realgap.identification.coverage import coverage_of
 from realgap.identification.evidence import Evidence
 from realgap.identification.limits import lift_limits
 from realgap.identification.objective import Objective, Point
@@ -22,7 +23,6 @@ from realgap.identification.unknowns import Unknowns, choose_unknowns
 from realgap.identification.validation import validate
 from realgap.identification.windows import MOST, cut_windows, default_seconds
 from realgap.logs import Log, Logs
-from realgap.logs.log import samples
 from realgap.parameters import Spread
 from realgap.parameters.rules import resolve
 from realgap.progress import progress
@@ -205,13 +205,10 @@ def _twin(
         Spread(assembly.parameters, dynamics.samples | noise.samples, best),
         estimates,
         tuple(LogRecord(str(g.path), g.fingerprint, g.seconds, g.simulated) for g in logs),
-        {
-            name: (float(values.min()), float(values.max()))
-            for name in (*robot.command_names, *robot.measurements)
-            for values in [samples(logs, name)]
-        },
+        coverage_of(robot, logs),
         validation,
         tuple(notes),
+        dynamics.combinations,
     )
 
 

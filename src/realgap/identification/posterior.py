@@ -1,11 +1,12 @@
 """From the evidence at the optimum to joint samples and intervals."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, Named
+from realgap.identification.combinations import combinations
 from realgap.identification.evidence import Evidence, settle
 from realgap.identification.smoothing import deviation, roughness
 from realgap.identification.unknowns import Unknowns
@@ -17,6 +18,7 @@ from realgap.robot.signals import sensor_of
 from realgap.worlds import Estimate
 
 SAMPLES = 400
+_STEP = 1e-6
 _WIDER = 10.0  # an identified parameter stays so when every prior is this many times wider
 
 
@@ -24,6 +26,7 @@ _WIDER = 10.0  # an identified parameter stays so when every prior is this many 
 class Posterior:
     estimates: dict[str, Estimate]
     samples: dict[str, Array]  # of those that are not held
+    combinations: dict[str, Estimate]  # those that are identified
 
 
 def posterior(unknowns: Unknowns, evidence: Evidence, best: Array, seed: int) -> Posterior:
@@ -35,17 +38,32 @@ def posterior(unknowns: Unknowns, evidence: Evidence, best: Array, seed: int) ->
     anchors = _paired_normals(generator, len(best))
     targets = logs.target + _paired_normals(generator, len(logs.target))
     drawn = unknowns.values(settle(unknowns, logs.root, targets, anchors, np.ones(SAMPLES), best))
+    assembly, nearby = unknowns.assembly, best + _STEP * np.eye(len(best) + 1, len(best))
     prior = unknowns.values(_paired_normals(np.random.default_rng(0), len(best), 4000))
-    spans = {name: tuple(np.percentile(values, [5, 95])) for name, values in prior.items()}
-    unaided = _unaided_widths(unknowns, logs.root, best, spans)
-    values = unknowns.assembly.complete(unknowns.values(best[None]), 1)
+    # For each parameter and combination: under the prior, after the fit, and around the optimum.
+    sets = [dict(values) for values in (prior, drawn, unknowns.values(nearby))]
+    for values in sets:
+        values |= {found.name: column for found, column in list(combinations(assembly, values))}
+    spans = {name: tuple(np.percentile(values, [5, 95])) for name, values in sets[0].items()}
+    unaided = _unaided_widths(unknowns, logs.root, best, spans, sets[2])
+    possible = assembly.complete(unknowns.values(best[None]), 1)
+
+    def estimate(parameter: Parameter, value: float) -> Estimate:
+        name = parameter.name
+        return _estimate(parameter, float(value), sets[1][name], spans[name], unaided[name])
+
     estimates = {
-        name: _estimate(parameter, float(values[name][0]), drawn[name], spans[name], unaided[name])
-        for name, parameter in unknowns.assembly.parameters.items()
-        if name in drawn
+        n: estimate(p, possible[n][0]) for n, p in assembly.parameters.items() if n in drawn
+    }
+    nominal = {name: np.array([p.nominal]) for name, p in assembly.parameters.items()}
+    combined = {
+        found.name: estimate(replace(found, nominal=float(before[0])), sets[2][found.name][-1])
+        for found, before in combinations(assembly, nominal)
     }
     return Posterior(
-        estimates, {name: drawn[name] for name in estimates if not estimates[name].held}
+        estimates,
+        {name: drawn[name] for name in estimates if not estimates[name].held},
+        {name: found for name, found in combined.items() if found.identified},
     )
 
 
@@ -56,7 +74,7 @@ def noise_posterior(
 
     In a slow log motion looks like roughness too, so the replay's `errors` bound it from above.
     """
-    found, generator = Posterior({}, {}), np.random.default_rng([seed, 1])
+    found, generator = Posterior({}, {}, {}), np.random.default_rng([seed, 1])
     measurements = unknowns.assembly.robot.measurements
     for sensor in dict.fromkeys(map(sensor_of, measurements)):
         name, signals = f"{sensor}.noise", [n for n in measurements if sensor_of(n) == sensor]
@@ -65,7 +83,7 @@ def noise_posterior(
         rough = np.concatenate(
             [roughness(s.measurements[n]) for log in logs for s in log.stretches for n in signals]
         )
-        size = min(deviation(rough), *(float(errors[signal]) for signal in signals))
+        size = min(deviation(rough), *(1.2 * float(errors[signal]) for signal in signals))
         parts = [deviation(part) for part in np.array_split(rough, min(16, len(rough)))]
         error = np.std(parts) / np.sqrt(max(len(parts) - 3, 1)) / max(np.mean(parts), 1e-300)
         drawn = found.samples[name] = size * np.exp(error * _paired_normals(generator, 1)[:, 0])
@@ -81,16 +99,14 @@ def _paired_normals(generator: np.random.Generator, width: int, count: int = SAM
 
 
 def _unaided_widths(
-    unknowns: Unknowns, root: Array, best: Array, spans: Mapping[str, tuple]
+    unknowns: Unknowns, root: Array, best: Array, spans: Mapping[str, tuple], moved: Named
 ) -> dict[str, float]:
     """Each parameter's interval, linearised, if the priors hardly helped.
 
     An interval can shrink through a prior alone: a smaller mass brings a smaller inertia, and a
     known mass times distance narrows both. That is not the logs telling either.
     """
-    step = 1e-6
-    moved = unknowns.values(best + step * np.eye(len(best) + 1, len(best)))
-    slopes = {name: (values[:-1] - values[-1]) / step for name, values in moved.items()}
+    slopes = {name: (values[:-1] - values[-1]) / _STEP for name, values in moved.items()}
     scales = np.full(len(best), _WIDER)
     for i, name in enumerate(unknowns.names):
         if name in unknowns.rules and slopes[name][i]:

@@ -5,6 +5,11 @@ from collections.abc import Mapping
 from realgap.report.blocks import Bar, Section, Table, Text
 from realgap.worlds import Estimate, Twin
 
+COMBINATIONS = (
+    "A joint's inertia is all that it accelerates, its armature included, and its moment is the "
+    "mass that it carries times that mass's distance; both in the model's pose."
+)
+
 
 def parameter_section(twin: Twin, hidden: Mapping[str, float]) -> Section:
     """`hidden` holds a stand-in's true values, to be shown beside the estimates."""
@@ -29,6 +34,13 @@ def parameter_section(twin: Twin, hidden: Mapping[str, float]) -> Section:
     blocks: list[Text | Table] = [
         Table(headers, groups["identified"], "Low to high is the 90 % interval.", legend=legend)
     ]
+    if twin.combinations:
+        rows = [
+            (name, found.unit, found.nominal, found.value, found.low, found.high, _bar(found, None))
+            for name, found in twin.combinations.items()
+        ]
+        caption = f"Known, even where their parts are not. {COMBINATIONS}"
+        blocks.append(Table(("Combination", *headers[1:6], ""), rows, caption))
     if unknown := groups["unknown"]:
         caption = (
             "Either the logs say nothing of these, or they fix only a combination, such as a mass "

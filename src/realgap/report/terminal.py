@@ -1,6 +1,7 @@
 """Results as text for a terminal."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,11 +9,14 @@ from tabulate import tabulate
 
 from realgap.errors import listed
 from realgap.identification import Comparison, Finding
+from realgap.parameters.names import split, whole
 from realgap.report.blocks import Verdict
+from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import number
 from realgap.report.verdicts import by_message, count_findings, twin_verdict
 from realgap.tasks import LinearPolicy
 from realgap.worlds import Twin
+from realgap.worlds.reach import advice
 
 _WIDTH = 100
 
@@ -71,18 +75,38 @@ def show_comparison(comparison: Comparison, notes: Iterable[str]) -> str:
         ),
         table(("signal", "unit", "horizon (s)", "gap", "without physics"), rows),
         blown,
+        bullets(
+            f"{log} is beyond the twin's reach: {advice(found)}"
+            for log, found in comparison.beyond_reach.items()
+        ),
     )
 
 
 def show_twin(twin: Twin) -> str:
     estimates = twin.parameters.items()
-    rows = [(n, e.unit, e.nominal, e.value, e.low, e.high) for n, e in estimates if e.identified]
+    rows = [
+        (name, found.unit, found.nominal, found.value, found.low, found.high)
+        for name, found in (*twin.combinations.items(), *estimates)
+        if found.identified
+    ]
     unknown = [name for name, found in estimates if not (found.identified or found.held)]
     return paragraphs(
         bullets(twin.notes),
         table(("identified", "unit", "model", "twin", "90 % from", "to"), rows) if rows else "",
-        wrapped(f"The logs cannot tell {listed(unknown)}.") if unknown else "",
+        wrapped(COMBINATIONS) if twin.combinations else "",
+        wrapped(f"The logs cannot tell {listed(_shortened(unknown))}.") if unknown else "",
         show_verdicts([twin_verdict(twin)]),
+    )
+
+
+def _shortened(names: Sequence[str]) -> list[str]:
+    """A vector's name in place of its components, where they are all there."""
+    counts = Counter(map(whole, names))
+    full = {"com": 3, "inertia": 6}
+    return list(
+        dict.fromkeys(
+            whole(n) if counts[whole(n)] == full.get(split(n).quantity) else n for n in names
+        )
     )
 
 

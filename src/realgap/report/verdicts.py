@@ -9,6 +9,7 @@ from realgap.project import Run
 from realgap.report.blocks import Tone, Verdict
 from realgap.report.page import number
 from realgap.worlds import Twin
+from realgap.worlds.reach import advice
 
 
 def verdicts(run: Run) -> Iterator[Verdict]:
@@ -24,6 +25,9 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         yield twin_verdict(run.twin)
     if run.stress:
         yield policy_verdict(run.stress)
+    if run.stress and run.stress.beyond_reach:
+        headline = "The policy goes beyond the motion that the twin was fitted on."
+        yield Verdict(headline, advice(run.stress.beyond_reach), "doubt")
     if trials := run.stand_in:
         yield Verdict(
             f"On the stand-in, the policy trained on the twin succeeds in {trials.twin.percent} "
@@ -31,7 +35,6 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             f"Twin: {trials.twin}. Model: {trials.ideal}.",
             _tone(trials.twin.share),
         )
-
     if gravest == "warning":
         yield _check_verdict(run, "doubt")
 

@@ -57,6 +57,7 @@ def save_twin(twin: Twin, folder: Path) -> None:
         spec.meshdir = spec.texturedir = ASSETS
     document = {
         "parameters": twin.parameters,
+        "combinations": twin.combinations,
         "validation": twin.validation,
         "notes": twin.notes,
         "logs": twin.logs,
@@ -123,6 +124,7 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             {name: (low, high) for name, (low, high) in document["coverage"].items()},
             Validation(**validation) if validation else None,
             tuple(document["notes"]),
+            {name: Estimate(**entry) for name, entry in document["combinations"].items()},
         )
 
 

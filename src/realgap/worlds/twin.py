@@ -61,6 +61,9 @@ class Twin:
     coverage: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # signal: its range
     validation: Validation | None = None
     notes: tuple[str, ...] = ()
+    combinations: Mapping[str, Estimate] = field(default_factory=dict)
+    """What the logs fix though they may not tell its parts: the `joint.<name>.inertia` that a
+    joint accelerates, and the `.moment` (mass times distance) that it carries."""
 
     @classmethod
     def ideal(cls, robot: Robot) -> "Twin":

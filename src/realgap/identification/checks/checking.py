@@ -11,9 +11,11 @@ from realgap.identification.checks.finding import Finding
 from realgap.identification.checks.frames import check_frames
 from realgap.identification.checks.masses import check_masses
 from realgap.identification.checks.ranges import check_ranges, without_stuck
+from realgap.identification.coverage import beyond, coverage_of
 from realgap.logs import Log, Logs
 from realgap.robot import Robot
 from realgap.worlds.assembly import assemble
+from realgap.worlds.reach import advice
 
 _ORDER = {"error": 0, "warning": 1, "note": 2}
 
@@ -31,4 +33,7 @@ def check(robot: Robot, logs: Logs | Log | Iterable[Log] = ()) -> list[Finding]:
                 findings += check_conventions(assembly, filtered)
                 findings += check_frames(assembly, filtered)
         findings += check_ranges(assembly, logs, findings)
+        for log, found in beyond(robot, coverage_of(robot, logs.fit), logs.holdout):
+            message = f"{log.path.name} goes beyond the logs to be fitted: {advice(found)}"
+            findings.append(Finding("reach", found[0].signal, "warning", message))
     return sorted(findings, key=lambda finding: _ORDER[finding.severity])

@@ -77,7 +77,7 @@ def _search(
         tried = sorted((_try(judge, reading, m) for m in distinct.values()), key=_cost)
         tried = sorted([_refined(judge, reading, t) for t in tried[:6]] + tried[6:], key=_cost)
         tried = [t for t in tried if t.cost < now - _FAINT and _matters(t)]
-        tried = _without_vague(tried, reading)
+        tried = _without_vague([t for t in tried if _eases(judge, reading, t)], reading)
         advance()
         if not tried:
             break
@@ -111,6 +111,14 @@ def _without_vague(tried: list[_Tried], reading: Reading) -> list[_Tried]:
         if not (one.mistake.is_vague and any(0.75 < abs(f) / one.size < 1.33 for f in factors)):
             kept.append(one)
     return sorted(kept, key=_cost)
+
+
+def _eases(judge: Judge, reading: Reading, tried: _Tried) -> bool:
+    """A wrong gain or mass makes the model look implausible, so a mend must not add to that."""
+    if tried.mistake.kind not in ("gain", "inertia"):
+        return True
+    before, after = (judge.torques.explain(r).strain for r in (reading, tried.undo(reading)))
+    return after < before + _RIVAL
 
 
 def _cost(tried: _Tried) -> float:

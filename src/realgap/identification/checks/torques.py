@@ -32,6 +32,7 @@ _OWN = 3  # armature, damping and dry friction
 class Explained:
     cost: float  # nats; only differences mean anything
     left: dict[str, float]  # by joint: the share of its torque that is unexplained
+    strain: float = 0.0  # nats of the cost that come from moving the model's bodies
 
 
 class Torques:
@@ -59,7 +60,7 @@ class Torques:
         if not self.axes:
             return Explained(0.0, {})
         positions = tuple(reading.remap(axis.signals["position"]) for axis in self._placed)
-        rigid, springs, own, speeds, weights = self._motion(positions, reading.pace)
+        rigid, springs, own, speeds, weights, energies = self._motion(positions, reading.pace)
         factors = np.array([reading.factors.get(body.mass, 1.0) for body in self.bodies])
         nominal = (rigid[..., 0] * factors).sum(axis=-1) - springs
         freedom = (rigid[..., 1:] * factors[:, None]).reshape(*nominal.shape, -1)
@@ -67,14 +68,26 @@ class Torques:
         # A joint with no motor must feel no torque, measured beside what its parts amount to.
         sizes = np.sqrt((sent**2).mean(axis=1))
         parts = np.sqrt((freedom**2).sum(axis=-1).mean(axis=1)) * 2 + 1e-9
-        sizes = np.where(sizes > 0, sizes, parts)
+        passive, sizes = sizes == 0, np.where(sizes > 0, sizes, parts)
         columns = (
             np.concatenate([freedom / sizes[:, None, None], own], axis=-1) * weights[..., None]
         )
-        return self._regress(columns, (sent - nominal) / sizes[:, None] * weights)
+        solution, left = self._regress(columns, (sent - nominal) / sizes[:, None] * weights)
+        # Shrinking a passive joint's bodies to nothing would explain it, so that earns no credit.
+        moves = solution[: freedom.shape[-1]].reshape(len(self.bodies), -1, 1)
+        before = self._priors[..., 0]
+        after = before + (self._priors[..., 1:] @ moves)[..., 0]
+        kept = (energies * after**2).sum(axis=(1, 2)) / (energies * before**2).sum(axis=(1, 2))
+        left = np.where(passive, left / np.clip(kept, 1e-12, 1), left)
+        cost = (self._independent * np.log(left + _FLOOR**2).sum() + solution @ solution) / 2
+        shares = zip((axis.joint for axis in self.axes), np.sqrt(left).tolist(), strict=True)
+        return Explained(float(cost), dict(shares), float((moves**2).sum() / 2))
 
-    def _regress(self, columns: Array, wanted: Array) -> Explained:
-        """Shared unknowns are standard normal. Each joint's own three cannot be negative."""
+    def _regress(self, columns: Array, wanted: Array) -> tuple[Array, Array]:
+        """Shared unknowns are standard normal. Each joint's own three cannot be negative.
+
+        Returns the unknowns, and each joint's mean squared residual.
+        """
         joints, count, width = columns.shape
         shared = width - _OWN
         products = columns.transpose(0, 2, 1) @ columns / count
@@ -97,11 +110,7 @@ class Torques:
                 free[shared:] &= ~negative
             left = ((np.einsum("jsw,jw->js", columns, solution[places]) - wanted) ** 2).mean(axis=1)
             variances = left + _FLOOR**2
-        cost = (self._independent * np.log(variances).sum() + solution @ solution) / 2
-        shares = {
-            axis.joint: float(np.sqrt(share)) for axis, share in zip(self.axes, left, strict=True)
-        }
-        return Explained(float(cost), shares)
+        return solution, left
 
     def _motion_of(self, positions: tuple, pace: float) -> tuple[Array, ...]:
         """Everything that depends on the positions alone; the first axis is the joint."""
@@ -125,7 +134,8 @@ class Torques:
         sliding = np.tanh(speeds / (0.05 * usual[..., 1] + blur))
         # At rest, friction holds with any torque up to its limit, so those instants say less.
         weights = 0.2 + 0.8 * np.tanh((np.abs(speeds) + blur) / (0.15 * usual[..., 1])) ** 2
-        return rigid, springs.T, np.stack([changes, speeds, sliding], -1) / usual, speeds, weights
+        own = np.stack([changes, speeds, sliding], -1) / usual
+        return rigid, springs.T, own, speeds, weights, (coefficients**2).mean(axis=0) + 1e-30
 
     def _sent(self, axis: Axis, reading: Reading, speed: Array) -> Array:
         logs, rows, total = self._logs, self._rows, np.zeros(len(self._rows))
