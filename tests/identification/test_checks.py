@@ -91,3 +91,13 @@ def test_placeholder_masses_are_doubted(data):
     assert any(
         f.kind == "inertia" and "boom" in f.name and "placeholder" in f.message for f in findings
     )
+
+
+def test_no_single_real_log_of_the_pendulum_gives_an_error(studies, data):
+    project = rg.load(studies / "pendulum")
+    paths = sorted(data.glob("robots/double-pendulum/*/*.csv"))
+    assert len(paths) == 11
+    for path in paths:
+        findings = rg.check(project.robot, project._files.read_one((path,), project._signals))
+        assert not [finding for finding in findings if finding.severity == "error"], path
+        assert len(raised(findings)) <= 3, path

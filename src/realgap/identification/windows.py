@@ -7,7 +7,7 @@ window stays near the log, so that its error says something about the model.
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,11 +38,6 @@ class Windows:
 
     def __len__(self) -> int:
         return len(self.starts)
-
-    def take(self, rows: Array) -> "Windows":
-        arrays = ("logs", "starts", "offsets", "measured", "valid", "filled")
-        taken = {name: getattr(self, name)[rows] for name in arrays}
-        return replace(self, stretches=tuple(self.stretches[row] for row in rows), **taken)
 
     def commands(self, timestep: float, before: int, ticks: int) -> dict[str, Array]:
         """Each command's mean over every physics step, (window, before + ticks)."""

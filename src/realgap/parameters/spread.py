@@ -20,8 +20,8 @@ class Spread:
     applies the `rules`. It never starts from an earlier draw, so factors cannot compound.
     """
 
-    parameters: Mapping[str, Parameter]
-    samples: Named = field(default_factory=dict)  # (sample,) each; a row is one consistent world
+    parameters: Mapping[str, Parameter] = field(repr=False)
+    samples: Named = field(default_factory=dict, repr=False)  # (sample,); a row is one whole world
     best: Mapping[str, float] = field(default_factory=dict)  # the likeliest world, before rules
     rules: Mapping[str, tuple[str, Rule]] = field(default_factory=dict)  # name: (pattern, rule)
 

@@ -39,7 +39,7 @@ def check_conventions(assembly: Assembly, logs: Filtered) -> list[Finding]:
     axes = axes_of(assembly)
     if not axes:
         return []
-    with progress("Checking", None, "pass") as advance:
+    with progress("Checking", None, "guess") as advance:
         judge = Judge(assembly, axes, logs, loops=False)
         mistakes = _search(judge, Reading(), mapping_mistakes, advance)
         findings = list(_findings(judge, Reading(), mistakes, sure=True))
@@ -74,11 +74,14 @@ def _search(
         for mistake in candidates(judge, reading):
             key = (mistake.names, mistake.signals, mistake.claim, tuple(mistake.sizes))
             distinct.setdefault(key, mistake)
-        tried = sorted((_try(judge, reading, m) for m in distinct.values()), key=_cost)
+        tried = []
+        for mistake in distinct.values():
+            tried.append(_try(judge, reading, mistake))
+            advance()
+        tried.sort(key=_cost)
         tried = sorted([_refined(judge, reading, t) for t in tried[:6]] + tried[6:], key=_cost)
         tried = [t for t in tried if t.cost < now - _FAINT and _matters(t)]
         tried = _without_vague([t for t in tried if _eases(judge, reading, t)], reading)
-        advance()
         if not tried:
             break
         best, mended = tried[0], tried[0].undo(reading)
@@ -114,8 +117,8 @@ def _without_vague(tried: list[_Tried], reading: Reading) -> list[_Tried]:
 
 
 def _eases(judge: Judge, reading: Reading, tried: _Tried) -> bool:
-    """A wrong gain or mass makes the model look implausible, so a mend must not add to that."""
-    if tried.mistake.kind not in ("gain", "inertia"):
+    """A wrong gain, mass or zero makes the model look implausible; a mend must not add to that."""
+    if tried.mistake.kind not in ("gain", "inertia", "offset"):
         return True
     before, after = (judge.torques.explain(r).strain for r in (reading, tried.undo(reading)))
     return after < before + _RIVAL

@@ -23,8 +23,9 @@ from realgap.worlds.mechanics import state_arrays
 from realgap.worlds.regressor import Regressor
 
 _STATES = 240
-_FLOOR = 0.08  # of a joint's torque: no model explains more than the rest
+_FLOOR = 0.08  # of a joint's torque: no model explains more. Twice that for a passive joint
 _PER_SECOND, _MOST_INDEPENDENT = 6.0, 80.0  # independent samples of a joint's torque
+_STILL = {False: 0.01, True: 0.0002}  # rad, and m for a slide
 _OWN = 3  # armature, damping and dry friction
 
 
@@ -72,21 +73,22 @@ class Torques:
         columns = (
             np.concatenate([freedom / sizes[:, None, None], own], axis=-1) * weights[..., None]
         )
-        solution, left = self._regress(columns, (sent - nominal) / sizes[:, None] * weights)
-        # Shrinking a passive joint's bodies to nothing would explain it, so that earns no credit.
-        moves = solution[: freedom.shape[-1]].reshape(len(self.bodies), -1, 1)
-        before = self._priors[..., 0]
-        after = before + (self._priors[..., 1:] @ moves)[..., 0]
-        kept = (energies * after**2).sum(axis=(1, 2)) / (energies * before**2).sum(axis=(1, 2))
-        left = np.where(passive, left / np.clip(kept, 1e-12, 1), left)
-        cost = (self._independent * np.log(left + _FLOOR**2).sum() + solution @ solution) / 2
+        wanted = (sent - nominal) / sizes[:, None] * weights
+        solution, left = self._regress(columns, wanted, energies * passive[:, None, None])
+        moves = solution[: freedom.shape[-1]]
+        cost = (
+            self._independent * np.log(left + (_FLOOR * (1 + passive)) ** 2).sum()
+            + solution @ solution
+        ) / 2
         shares = zip((axis.joint for axis in self.axes), np.sqrt(left).tolist(), strict=True)
         return Explained(float(cost), dict(shares), float((moves**2).sum() / 2))
 
-    def _regress(self, columns: Array, wanted: Array) -> tuple[Array, Array]:
-        """Shared unknowns are standard normal. Each joint's own three cannot be negative.
+    def _regress(self, columns: Array, wanted: Array, energies: Array) -> tuple[Array, Array]:
+        """The unknowns, and each joint's mean squared residual.
 
-        Returns the unknowns, and each joint's mean squared residual.
+        Shared unknowns are standard normal, and each joint's own three cannot be negative.
+        Shrinking a passive joint's bodies to nothing would explain it, so its residual is taken
+        relative to their size, in which `energies` weigh each parameter.
         """
         joints, count, width = columns.shape
         shared = width - _OWN
@@ -96,11 +98,13 @@ class Torques:
             [np.r_[:shared, shared + _OWN * j + np.arange(_OWN)] for j in range(joints)]
         )
         variances, free = np.full(joints, 0.1), np.ones(shared + _OWN * joints, bool)
-        for _ in range(4):
+        lift = np.zeros(shared)
+        for _ in range(5):
             curvature, pull = np.eye(len(free)), np.zeros(len(free))
             for j, weight in enumerate(self._independent / variances):
                 curvature[np.ix_(places[j], places[j])] += weight * products[j]
                 pull[places[j]] += weight * pulls[j]
+            pull[:shared] += lift
             free[:] = True
             while True:
                 solution = np.zeros(len(free))
@@ -109,8 +113,19 @@ class Torques:
                     break
                 free[shared:] &= ~negative
             left = ((np.einsum("jsw,jw->js", columns, solution[places]) - wanted) ** 2).mean(axis=1)
-            variances = left + _FLOOR**2
-        return solution, left
+            sizes, slopes = self._sizes(solution[:shared], energies)
+            variances = left + sizes * (_FLOOR * (1 + energies.any(axis=(1, 2)))) ** 2
+            lift = self._independent * (left / variances / sizes) @ slopes / 2
+        return solution, left / sizes
+
+    def _sizes(self, moves: Array, energies: Array) -> tuple[Array, Array]:
+        """For each joint, its bodies' squared size beside the model's, and its derivatives."""
+        nominal, freedom = self._priors[..., 0], self._priors[..., 1:]
+        moved = nominal + (freedom @ moves.reshape(len(self.bodies), -1, 1))[..., 0]
+        whole = (energies * nominal**2).sum(axis=(1, 2))
+        energies = energies / np.where(whole > 0, whole, 1)[:, None, None]
+        slopes = 2 * np.einsum("jbp,bpm->jbm", energies * moved, freedom).reshape(len(whole), -1)
+        return np.where(whole > 0, (energies * moved**2).sum(axis=(1, 2)) + 1e-12, 1), slopes
 
     def _motion_of(self, positions: tuple, pace: float) -> tuple[Array, ...]:
         """Everything that depends on the positions alone; the first axis is the joint."""
@@ -135,7 +150,7 @@ class Torques:
         # At rest, friction holds with any torque up to its limit, so those instants say less.
         weights = 0.2 + 0.8 * np.tanh((np.abs(speeds) + blur) / (0.15 * usual[..., 1])) ** 2
         own = np.stack([changes, speeds, sliding], -1) / usual
-        return rigid, springs.T, own, speeds, weights, (coefficients**2).mean(axis=0) + 1e-30
+        return rigid, springs.T, own, speeds, weights, (coefficients**2).mean(axis=0)
 
     def _sent(self, axis: Axis, reading: Reading, speed: Array) -> Array:
         logs, rows, total = self._logs, self._rows, np.zeros(len(self._rows))
@@ -166,7 +181,7 @@ class Torques:
         )
         known = len(axis.having("torque", *["target"] * self._loops))
         others = (model.actuator_trntype != mujoco.mjtTrn.mjTRN_JOINT).any() or (~coupled).any()
-        moves = np.ptp(self._logs.signals[axis.signals["position"]]) > 0
+        moves = np.ptp(self._logs.signals[axis.signals["position"]]) > _STILL[axis.slides]
         return bool(
             np.isin(model.jnt_type[tree], (HINGE, SLIDE)).all()
             and on_it.sum() == known

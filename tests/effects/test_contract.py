@@ -1,0 +1,63 @@
+"""What every effect must do. An effect is covered by being on this robot."""
+
+import numpy as np
+import pytest
+
+import realgap as rg
+from realgap.examples.pendulum.cogging import Cogging
+from realgap.parameters import Randomness
+
+# No axis lines up with another, so that every part of an inertia shows in the motion.
+CHAIN = """<mujoco><worldbody><body name="a"><joint name="a" axis="0.3 1 0.2"/>
+<inertial pos="0 0 -0.1" mass="1" diaginertia="0.01 0.01 0.01"/>
+<body name="b" pos="0.1 0 -0.2"><joint name="b" axis="1 0.2 0.5"/>
+<inertial pos="0.02 0.03 -0.1" mass="0.5" diaginertia="0.004 0.005 0.003"/>
+</body></body></worldbody></mujoco>"""
+TORQUES = {f"joint.{j}.torque": np.sin(np.arange(150) / k)[None] for j, k in (("a", 9), ("b", 14))}
+
+
+@pytest.fixture(scope="module")
+def robot(model_of):
+    signals = [f"joint.{joint}.{q}" for joint in "ab" for q in ("position", "velocity")]
+    return rg.Robot(model_of(CHAIN), TORQUES, signals, [Cogging("b")])
+
+
+@pytest.fixture(scope="module")
+def changed(robot):
+    """Values for worlds in each of which one parameter is moved; the last world is nominal."""
+    parameters = rg.Twin.ideal(robot).spread.parameters.values()
+    moved = np.eye(len(parameters), len(parameters) + 1)
+    return {
+        p.name: p.nominal + row * (0.1 * abs(p.nominal) or 0.001)
+        for p, row in zip(parameters, moved, strict=True)
+    }
+
+
+def measured(robot, values, keys):
+    worlds = rg.Worlds(robot, values, randomness=keys)
+    return np.hstack(list(worlds.advance(TORQUES, 150).measured.values()))
+
+
+def test_every_parameter_reaches_the_result(robot, changed):
+    results = measured(robot, changed, Randomness.seeded(0, len(changed) + 1))
+    effects = np.abs(results[:-1] - results[-1]).max(axis=1)
+    assert [name for name, size in zip(changed, effects, strict=True) if size < 1e-7] == []
+
+
+def test_a_world_is_the_same_alone_as_in_a_batch(robot, changed):
+    keys = Randomness.seeded(0, len(changed) + 1)
+    together = measured(robot, changed, keys)
+    for world in range(len(together)):
+        values = {name: column[world] for name, column in changed.items()}
+        alone = measured(robot, values, keys[world : world + 1])
+        assert alone[0] == pytest.approx(together[world], abs=1e-9)
+
+
+def test_nominal_values_leave_the_bare_model(robot):
+    bare = rg.Robot(robot.model, robot.commands, robot.measurements)
+    assert np.array_equal(*(measured(r, {}, Randomness.seeded(0, 1)) for r in (robot, bare)))
+
+
+def test_effects_survive_storing(robot, tmp_path):
+    rg.Twin.ideal(robot).save(tmp_path)
+    assert rg.Twin.load(tmp_path).robot.effects == robot.effects
