@@ -68,3 +68,27 @@ def test_a_loops_logged_settings_act(model_of):
 def test_a_wrong_command_is_explained(model_of, command, cause):
     with pytest.raises(rg.InputError, match=cause):
         rg.Worlds(rg.Robot(model_of(SLIDES), [command]))
+
+
+def test_a_replaced_actuator_leaves_its_rotor_and_nothing_that_dangles(model_of):
+    more = """<sensor><actuatorfrc actuator="servo"/></sensor>
+    <keyframe><key name="home" qpos="1 2" ctrl="0.2 0.1"/></keyframe></mujoco>"""
+    text = SLIDES.replace("</mujoco>", more).replace('kv="20"', 'kv="20" armature="1"')
+    robot = rg.Robot(model_of(text), ["joint.b.force"])
+    assert settled(robot, {"joint.b.force": 8.0})["joint.b.velocity"] == pytest.approx(1)
+    assert list(assemble(robot).model.key("home").qpos) == [1, 2]
+
+
+def test_an_added_motor_takes_no_rotor_from_the_defaults(model_of):
+    text = (
+        SLIDES[: SLIDES.index("<actuator>")] + '<default><motor armature="9"/></default></mujoco>'
+    )
+    robot = rg.Robot(model_of(text), ["joint.a.force"])
+    assert settled(robot, {"joint.a.force": 2.0})["joint.a.velocity"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("stage", [None, "physic"])
+def test_a_step_that_would_never_run_is_refused(pole, stage):
+    drag = type("Drag", (rg.Effect,), {"stage": stage, "step": lambda *_: (None, {})})
+    with pytest.raises(rg.InputError, match="its stage must be"):
+        rg.Robot(pole.model, effects=[drag()])

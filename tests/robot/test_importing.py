@@ -150,3 +150,95 @@ def test_every_real_model_opens_and_steps(data):
         worlds = rg.Worlds(rg.Robot(rg.load_model(path)))
         worlds.advance({}, 20)
         assert not worlds.diverged.any(), path
+
+
+def meshed(geom, more="", mesh="a.obj"):
+    return f"""<mujoco><asset><mesh name="m" file="{mesh}"/></asset><worldbody><body name="a">
+    <joint name="j"/><geom name="ball" size="0.1" mass="1"/>
+    <geom name="g" type="mesh" mesh="m" {geom}/></body></worldbody>{more}</mujoco>"""
+
+
+def test_an_absent_mesh_keeps_its_stated_mass_or_is_said_to_lose_it(model_of):
+    kept = model_of(meshed('mass="2.5" pos="0 0 -0.7"')).compiled.body("a")
+    assert (kept.mass[0], kept.ipos[2]) == pytest.approx((3.5, -0.5))
+    assert 'Body "a" lacks the mass' in model_of(meshed("")).notes[0]
+    assert len(model_of(meshed('density="0"')).notes) == 1
+
+
+def test_what_refers_to_a_dropped_shape_goes_with_it(model_of):
+    more = """<contact><pair geom1="g" geom2="ball"/></contact>
+    <sensor><framepos objtype="geom" objname="g"/><jointpos joint="j"/></sensor>"""
+    compiled = model_of(meshed("", more)).compiled
+    assert (compiled.npair, compiled.nsensor) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kept"),
+    [
+        ("a.stl", "solid a\nendsolid a\n", 0),
+        ("a.stl", "version 1\noid sha256:0\nsize 12\n", 0),
+        ("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nf 1 2 3\nf 2 4 3\n", 1),
+    ],
+)
+def test_a_mesh_that_is_no_solid_does_not_stop_the_import(tmp_path, name, content, kept):
+    (tmp_path / name).write_text(content)
+    (tmp_path / "r.urdf").write_text(urdf(INERTIAL + mesh(name).replace("collision", "visual")))
+    assert rg.load_model(tmp_path / "r.urdf").compiled.nmesh == kept
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        '<include file="r/r.xml"/>',
+        """<asset><model name="r" file="r/r.xml"/></asset>
+        <worldbody><attach model="r" body="a" prefix="r/"/></worldbody>""",
+    ],
+)
+def test_the_meshes_of_a_part_in_another_folder_are_found(tmp_path, monkeypatch, scene):
+    (tmp_path / "bot/r").mkdir(parents=True)
+    (tmp_path / "bot/r/a.obj").write_text(TETRAHEDRON)
+    (tmp_path / "bot/r/r.xml").write_text(meshed(""))
+    (tmp_path / "bot/scene.xml").write_text(f"<mujoco>{scene}</mujoco>")
+    monkeypatch.chdir(tmp_path)
+    assert rg.load_model("bot/scene.xml").compiled.body_mass.sum() == pytest.approx(1 + 1 / 6)
+
+
+def test_a_total_mass_becomes_each_bodys_own(model_of):
+    model = model_of(meshed('mass="0"', '<compiler settotalmass="14" inertiafromgeom="true"/>'))
+    assert model.compiled.body("a").mass[0] == pytest.approx(14)
+    assert model.compiled.body("a").inertia == pytest.approx([0.4 * 14 * 0.01] * 3)
+    assert "settotalmass" not in model.xml
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<!-- licence -->\n<?xml version="1.0"?>\n' + urdf(),
+        urdf(more="<gazebo><sensor:camera/></gazebo>"),
+        urdf().replace('name="r"', 'name="r" xmlns="http://www.ros.org"'),
+        urdf('<inertial><mass value="1"/></inertial>'),
+        urdf(INERTIAL + '<visual><geometry><box size="0 0 0.0"/></geometry></visual>'),
+        urdf(INERTIAL + "<visual><geometry/></visual>"),
+        urdf(INERTIAL + '<visual name="v"><geometry><sphere radius="1"/></geometry></visual>' * 2),
+    ],
+)
+def test_what_ros_lets_pass_opens_quietly(model_of, capfd, text):
+    assert model_of(text, "r.urdf").compiled.body("a").mass[0] == 1
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_negative_effort_is_no_limit(model_of):
+    assert not model_of(urdf().replace('effort="5"', 'effort="-1"')).compiled.jnt_actfrclimited[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('value="1"', 'value="1,5"', '<mass value="1,5" /> in <link name="a">'),
+        ('child link="a"', 'child link="A"', 'joint "j" is "A", which is no link'),
+        ("</joint>", '<mimic joint="k"/></joint>', '"k", which is no joint'),
+    ],
+)
+def test_a_mistake_in_a_urdf_is_placed(model_of, old, new, said):
+    with pytest.raises(rg.InputError, match=said):
+        model_of(urdf().replace(old, new))

@@ -7,6 +7,7 @@ import numpy as np
 
 from realgap.errors import InputError, at, listed
 from realgap.parameters.names import split
+from realgap.robot.gathering import drop_sensors
 from realgap.robot.importing import unused
 from realgap.robot.robot import Command
 
@@ -33,7 +34,14 @@ def add_drives(
     for actuator in [a for a in spare if a.trntype == _JOINT and a.target in driven]:
         notes.append(f'Removed the actuator "{actuator.name}": its joint is commanded otherwise.')
         spare.remove(actuator)
+        # The rotor is still there, whatever commands it.
+        spec.joint(actuator.target).armature += actuator.armature * actuator.gear[0] ** 2
+        spec.joint(actuator.target).damping[0] += actuator.damping[0] * actuator.gear[0] ** 2
+        drop_sensors(spec, mujoco.mjtObj.mjOBJ_ACTUATOR, actuator.name)
         spec.delete(actuator)
+    if notes:  # an actuator is gone, or its ctrl means something else
+        for key in spec.keys:
+            key.ctrl, key.act = [], []
     for command in on_joints:
         if command.name not in actuators:
             with at(f'[commands] "{command.name}"'):
@@ -92,6 +100,7 @@ def _add(spec: mujoco.MjSpec, command: Command) -> str:
     )
     actuator.set_to_motor()  # whatever the model's defaults say
     actuator.gear[0], actuator.ctrlrange, actuator.forcerange = 1, [0, 0], [0, 0]
+    actuator.armature, actuator.damping[:] = 0, 0
     actuator.ctrllimited = actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_AUTO
     if quantity.startswith("target"):
         needed = "kp" if quantity == "target" else "kd"

@@ -6,6 +6,7 @@ import re
 import warnings
 import xml.etree.ElementTree as ET
 from pathlib import Path
+from xml.parsers import expat
 
 import mujoco
 import numpy as np
@@ -13,13 +14,12 @@ import numpy as np
 from realgap.errors import InputError, at, listed
 from realgap.files import read_text
 from realgap.robot import urdf
-from realgap.robot.assets import find_asset
-from realgap.robot.inertias import mend_inertias
+from realgap.robot.gathering import gather_assets
+from realgap.robot.inertias import mend_inertias, spell_out_masses
 from realgap.robot.model import HINGE, Model
 
 MOST_BYTES = 64 << 20
 MOST_DEPTH = 400  # of XML elements; a serial chain of n bodies nests n deep
-_READABLE_MESHES = (".stl", ".obj", ".msh")
 
 
 def load_model(path: str | Path) -> Model:
@@ -32,6 +32,8 @@ def load_model(path: str | Path) -> Model:
 
 def parse_model(text: str, path: Path) -> Model:
     """Import a model's text. Files that it refers to are looked for beside `path`."""
+    # Files often have a licence or a blank line above the declaration, which XML forbids.
+    text = re.sub(r"<\?xml\s[^>]*\?>", "", text, count=1)
     root = _parse_xml(text)
     notes: list[str] = []
     if urdf.is_xacro(root) or path.suffix == ".xacro":
@@ -45,17 +47,20 @@ def parse_model(text: str, path: Path) -> Model:
             if root.tag == "robot":
                 spec = _from_urdf(root, path, notes)
             elif root.find(".//include") is not None or root.find("asset/model") is not None:
-                spec = mujoco.MjSpec.from_file(str(path))
+                spec = mujoco.MjSpec.from_file(str(path.absolute()))
             else:
-                spec = mujoco.MjSpec.from_string(text.lstrip())
+                spec = mujoco.MjSpec.from_string(text)
             spec.compiler.savecompiled = False
             spec.compiler.fusestatic = False  # every link keeps its name
-            assets = _gather_assets(spec, path.parent, notes)
             _name_the_unnamed(spec, notes)
+            attached = [path.parent / m.get("file", "") for m in root.findall("asset/model")]
+            assets = gather_assets(spec, [file.parent for file in (path, *attached)], notes)
             notes += mend_inertias(spec)
             spec.assets = assets
+            if spec.compiler.settotalmass > 0:  # it would scale a twin's fitted masses too
+                spell_out_masses(spec)
             spec.compile()
-            xml = spec.to_xml()
+            xml = spec.to_xml().replace(' settotalmass="-1"', "", 1)  # MuJoCo warns at the word
         notes += dict.fromkeys(f"MuJoCo warns: {_one_line(str(w.message))}" for w in caught)
     except InputError:
         raise
@@ -71,9 +76,13 @@ def _one_line(message: str) -> str:
 
 
 def _parse_xml(text: str) -> ET.Element:
+    """Prefixes stay part of names, as they do for ROS and MuJoCo, so they need no declaring."""
+    builder, parser = ET.TreeBuilder(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     try:
-        root = ET.fromstring(text.lstrip())
-    except ET.ParseError as error:
+        parser.Parse(text, True)
+        root = builder.close()
+    except expat.ExpatError as error:
         raise InputError(f"not well-formed XML: {error}.") from None
     level = [root]
     for _ in range(MOST_DEPTH):
@@ -85,7 +94,11 @@ def _parse_xml(text: str) -> ET.Element:
 
 def _from_urdf(root: ET.Element, path: Path, notes: list[str]) -> mujoco.MjSpec:
     notes += urdf.prepare(root, path.parent)
-    spec = mujoco.MjSpec.from_string(ET.tostring(root, encoding="unicode"))
+    ET.indent(root, space="")
+    try:
+        spec = mujoco.MjSpec.from_string(ET.tostring(root, encoding="unicode"))
+    except ValueError as error:
+        raise ValueError(urdf.placed(str(error), root)) from None
     # Exporters fill in ±π for a joint that turns freely, since URDF demands a limit.
     turning = [
         joint
@@ -117,54 +130,6 @@ def _welded_to_world(body: mujoco.MjsBody) -> list[mujoco.MjsBody]:
             return []
         chain.append(chain[-1].parent)
     return chain
-
-
-def _gather_assets(spec: mujoco.MjSpec, folder: Path, notes: list[str]) -> dict[str, bytes]:
-    """Read the files that the model refers to, and drop the meshes and textures that are absent."""
-    assets: dict[str, bytes] = {}
-
-    def take(element: object, attribute: str, directory: str) -> bool:
-        written = getattr(element, attribute)
-        found = find_asset(Path(written).name if spec.strippath else written, folder / directory)
-        if found is not None:
-            content = found.read_bytes()
-            name = f"{hashlib.sha256(content).hexdigest()[:8]}-{found.stem}{found.suffix.lower()}"
-            assets[name] = content
-            setattr(element, attribute, name)
-        return found is not None
-
-    absent = []
-    for mesh in list(spec.meshes):
-        mesh.name = mesh.name or Path(mesh.file).stem
-        readable = mesh.file.lower().endswith(_READABLE_MESHES)
-        if mesh.file and not (readable and take(mesh, "file", mesh.compiler.meshdir)):
-            absent.append(mesh.file)
-            _drop_mesh(spec, mesh)
-    for texture in list(spec.textures):
-        texture.name = texture.name or Path(texture.file).stem
-        if texture.file and not take(texture, "file", texture.compiler.texturedir):
-            absent.append(texture.file)
-            for material in spec.materials:
-                material.textures = ["" if t == texture.name else t for t in material.textures]
-            spec.delete(texture)
-    for other in (*spec.hfields, *spec.skins):
-        other.name = other.name or Path(other.file).stem
-        if other.file and not take(other, "file", spec.meshdir):
-            raise InputError(f'it needs the file "{other.file}", which is absent.')
-    spec.meshdir = spec.texturedir = ""
-    spec.strippath = False
-    if absent:
-        notes.append(
-            f"Dropped the shapes that use {listed(absent)}: absent, or not STL, OBJ or MSH. "
-            "They are not drawn and do not collide."
-        )
-    return assets
-
-
-def _drop_mesh(spec: mujoco.MjSpec, mesh: mujoco.MjsMesh) -> None:
-    for geom in [geom for geom in spec.geoms if geom.meshname == mesh.name]:
-        spec.delete(geom)
-    spec.delete(mesh)
 
 
 def _name_the_unnamed(spec: mujoco.MjSpec, notes: list[str]) -> None:

@@ -82,3 +82,16 @@ def _carries_mass(body: mujoco.MjsBody) -> bool:
     else:
         own = any(g.density > 0 if np.isnan(g.mass) else g.mass > 0 for g in body.geoms)
     return own or any(_carries_mass(child) for child in body.bodies if not child.joints)
+
+
+def spell_out_masses(spec: mujoco.MjSpec) -> None:
+    """Give each body the mass and inertia that it compiles to, in place of `settotalmass`."""
+    model = spec.compile()
+    for body in spec.bodies[1:]:
+        made = model.body(body.name)
+        body.explicitinertial, body.fullinertia = True, np.full(6, np.nan)
+        body.mass, body.inertia = made.mass[0], made.inertia
+        body.ipos, body.iquat = made.ipos, made.iquat
+        body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+    spec.compiler.settotalmass = -1
+    spec.compiler.inertiafromgeom = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO

@@ -9,6 +9,8 @@ from realgap.robot.effect import Effect
 from realgap.robot.model import Model
 from realgap.robot.signals import command_unit, components, measurement_unit
 
+_STAGES = ("commands", "physics", "measurements")
+
 
 @dataclass(frozen=True)
 class Command:
@@ -51,10 +53,13 @@ class Robot:
             with at(f'[measurements] "{name}"'):
                 measurement_unit(model, name)
             measured += components(name)
+        added = tuple(effects)
+        for effect in added:
+            _check_stage(effect)
         object.__setattr__(self, "model", model)
         object.__setattr__(self, "commands", driven)
         object.__setattr__(self, "measurements", tuple(dict.fromkeys(measured)))
-        object.__setattr__(self, "effects", tuple(effects))
+        object.__setattr__(self, "effects", added)
 
     @property
     def command_names(self) -> tuple[str, ...]:
@@ -64,3 +69,16 @@ class Robot:
         """The SI unit of a command or measurement."""
         is_command = signal in self.command_names
         return (command_unit if is_command else measurement_unit)(self.model, signal)
+
+
+def _check_stage(effect: Effect) -> None:
+    """A `step` with no stage, or a misspelt one, would silently never run."""
+    made = type(effect)
+    steps = made.step is not Effect.step or made.steps is not Effect.steps
+    if steps and effect.stage not in _STAGES:
+        raise InputError(
+            f"the effect {made.__name__} has a step, so its stage must be one of "
+            f"{', '.join(map(repr, _STAGES))}, not {effect.stage!r}."
+        )
+    if effect.stage and not steps:
+        raise InputError(f"the effect {made.__name__} has a stage, but no step.")
