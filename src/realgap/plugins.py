@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from realgap.errors import InputError, choices
 
 T = TypeVar("T")
+_SOURCES: set[str] = set()  # the files of the user's own tasks and effects
 
 
 def build(
@@ -38,16 +39,42 @@ def build(
             'Name your own as "module:object".'
         )
     if isinstance(found, type) and issubclass(found, kind):
+        _check_methods(kind, found)
         check_settings(found, settings)
         return found(**settings)
     if isinstance(found, kind):
+        _check_methods(kind, type(found))
         check_settings(type(found), settings, complete=False)
         return dataclasses.replace(found, **settings) if settings else found  # type: ignore[type-var]
     raise InputError(f'"{name}" is neither a subclass of realgap.{kind.__name__} nor one of them.')
 
 
+def explained(error: Exception) -> str | None:
+    """The place and cause of an error that passed through the user's own code; else None."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in _SOURCES]
+    if not frames:
+        return None
+    last, cause = frames[-1], traceback.format_exception_only(error)[-1].strip()
+    return f"{last.filename}, line {last.lineno}, in {last.name}: {cause}\n    {last.line}"
+
+
+def _check_methods(kind: type, made: type) -> None:
+    """Raise InputError unless each method can be called as `kind`'s own is."""
+    for name, own in vars(kind).items():
+        theirs = inspect.getattr_static(made, name, None)
+        if name[0] != "_" and inspect.isfunction(own) and inspect.isfunction(theirs):
+            arguments = list(inspect.signature(own).parameters)
+            try:
+                inspect.signature(theirs).bind(*arguments)
+            except TypeError:
+                raise InputError(
+                    f"{made.__name__}.{name} must take ({', '.join(arguments)})."
+                ) from None
+
+
 def _find(name: str, folder: Path | None) -> Any:
     module_name, _, attribute = name.partition(":")
+    module_name = module_name.removesuffix(".py")
     source = folder / f"{module_name.replace('.', '/')}.py" if folder else None
     try:
         if source and source.is_file():
@@ -63,6 +90,8 @@ def _find(name: str, folder: Path | None) -> Any:
         raise InputError(
             f'"{module_name}" has no "{attribute}". {choices(attribute, names, "Its names")}'
         )
+    if module.__file__ and not module_name.startswith("realgap."):
+        _SOURCES.add(module.__file__)
     return getattr(module, attribute)
 
 
@@ -90,10 +119,21 @@ def check_settings(made: type, settings: Mapping[str, Any], complete: bool = Tru
         if key not in accepted:
             raise InputError(f'there is no setting "{key}". {choices(key, accepted, "Settings")}')
         if not _is_a(value, accepted[key].annotation):
-            raise InputError(f"{key} = {value!r} is of the wrong type.")
+            wanted = _described(accepted[key].annotation)
+            raise InputError(f"{key} = {value!r} is of the wrong type. Give {wanted}.")
     for key, parameter in accepted.items():
         if complete and parameter.default is parameter.empty and key not in settings:
             raise InputError(f'the setting "{key}" is missing.')
+
+
+def _described(annotation: Any) -> str:
+    origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union):
+        return ", or ".join(_described(part) for part in parts if part is not type(None))
+    if origin in (dict, Mapping):
+        return f"a table with {_described(parts[1])} for each name"
+    words = {float: "a number", int: "a whole number", str: "text in quotes", bool: "true or false"}
+    return words.get(annotation, "a list")
 
 
 def _is_a(value: Any, annotation: Any) -> bool:

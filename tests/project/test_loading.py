@@ -42,6 +42,13 @@ ANGLE = "joint.hinge.position"
         ("limit = 2", "limt = 2", ["[task]", 'mean "limit"']),
         ("rate = 100", 'rate = "fast"', ["[task]", "rate", "wrong type"]),
         ("rate = 100", "rate = 0", ["[task]", "positive"]),
+        ("rate = 100", "rate = .5", ["not valid TOML", "rate = .5"]),
+        ("limit = 2", "limit = [1, 2]", ["a number, or a table with a number for each name"]),
+        ("[logs]", "[logs]\neffects = []", ["above the first table"]),
+        ("[logs]", "[logs]\nexclude = { held.csv = [[1, 2]] }", ['in quotes: "held.csv"']),
+        ("[logs]", '[logs]\nexclude = { "held.csv" = [[-1, 9]] }', ["nothing of", "0 to 4 s"]),
+        ('"angle"', "{ columns = { angle = 0 } }", ["cannot all be 0"]),
+        ('torque" = "tau"', 'target_velocity" = { column = "tau", kp = 1, kd = 1 }', ["no kp"]),
         ("kept = 6", "kept = 60", ["[train]", "kept"]),
         ('model = "pole.xml"', 'version = 2\nmodel = "pole.xml"', ["newer"]),
     ],
@@ -129,3 +136,43 @@ def test_a_vectors_order_and_frame_are_honoured(tmp_path):
     (tmp_path / "realgap.toml").write_text(text.replace(', order = "xyzw"', ""))
     with pytest.raises(rg.InputError, match="in which order"):
         rg.load(tmp_path)
+
+
+def test_a_logged_gain_is_scaled_from_a_firmwares_units(folder, edit):
+    loop = '{ column = "tau", kp = { column = "simulated", scale = 0.25 } }'
+    edit('"joint.hinge.torque" = "tau"', f'"joint.hinge.target" = {loop}')
+    assert rg.load(folder).robot.commands[0].kp == 0.25
+
+
+def test_an_exclusion_that_misses_its_log_is_warned_of(folder, edit, cli):
+    edit("[logs]", '[logs]\nexclude = { "held.csv" = [[1700000000, 1700000009]] }')
+    assert "1700000009 s lies outside" in cli("compare", folder)[2]
+
+
+def test_a_project_that_maps_nothing_says_so(folder, cli):
+    (folder / "realgap.toml").write_text('model = "pole.xml"\n[logs]\nfit = "logs/held.csv"')
+    status, _, err = cli("compare", folder)
+    assert status == 2
+    assert "[measurements] are empty" in err
+
+
+@pytest.mark.parametrize(
+    ("method", "said"),
+    [
+        ("pass", "needs a method reward"),
+        ("def reward(self, state, commands): return state['x']", "line 3, in reward: KeyError"),
+        ("def __post_init__(self): 1 / 0", "line 3, in __post_init__: ZeroDivisionError"),
+        ("def reward(self, state): return 1", "must take (self, state, commands)"),
+        ("def reward(self, state, commands): pass", "Own.reward must give a float"),
+        ("def reward(self, state, commands): return float('nan')", "Own.reward gave NaN"),
+        ("def failed(self, state): return 2", "Own.failed must give a bool"),
+        ("def observe(self, measured, previous): return {}", "Own.observe must return a dict"),
+    ],
+)
+def test_a_fault_in_a_users_task_is_explained(folder, edit, cli, method, said):
+    (folder / "own.py").write_text(f"import realgap\nclass Own(realgap.Task):\n    {method}\n")
+    edit('name = "balance"', 'name = "own.py:Own"')
+    edit('pose = { "joint.hinge.position" = 3.1416 }', "")
+    status, _, err = cli("train", folder, "--ideal")
+    assert status == 2
+    assert said in err

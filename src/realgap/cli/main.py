@@ -16,6 +16,17 @@ class _Lines(logging.Handler):
         print(prefix + record.getMessage(), file=sys.stderr)
 
 
+def _cause(error: Exception) -> str | None:
+    """What the user can mend; None for a fault of realgap's own."""
+    from realgap.plugins import explained
+
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError):
+        return explained(error) or f"{error.filename or 'a file'}: {error.strerror}."
+    return explained(error)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 fine, 1 a check failed, 2 bad input."""
     grammar = parser()
@@ -38,11 +49,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         with redirect_stdout(sys.stderr):  # a print in the user's own task must not spoil the JSON
             outcome = getattr(commands, options.command)(options)
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except OSError as error:
-        print(f"error: {error.filename or 'a file'}: {error.strerror}.", file=sys.stderr)
+    except Exception as error:
+        if not (cause := _cause(error)):
+            raise
+        print(f"error: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("Interrupted. Earlier results are unchanged.", file=sys.stderr)

@@ -51,16 +51,20 @@ def map_recording(
     stretches: list[Stretch] = []
     clocks: dict[str, list[Array]] = {}
     warnings = list(recording.warnings)
+    reason = ""
+    if not commands and not measurements:
+        raise InputError("[commands] and [measurements] are empty. Map the logs' columns there.")
     with at(recording.path):
         for number, episode in enumerate(recording.episodes):
             mapper = _Mapper(episode)
             stretches += mapper.stretches(commands, measurements, number)
+            reason = mapper.shortage
             place = f"episode {number}: " if len(recording.episodes) > 1 else ""
             warnings += [f"{recording.path}: {place}{text}" for text in mapper.warnings()]
             for label, stamps in mapper.clocks():
                 clocks.setdefault(label, []).append(stamps)
         if not stretches:
-            raise InputError("there is no time at which all the mapped signals are known.")
+            raise InputError(f"there is no time at which all the mapped signals are known.{reason}")
     return Log(
         recording.path,
         tuple(stretches),
@@ -78,12 +82,15 @@ class _Mapper:
     holes: dict[gaps.Span, list[str]] = field(default_factory=dict)
     problems: dict[str, None] = field(default_factory=dict)
     used: dict[str, Column] = field(default_factory=dict)
+    shortage: str = ""  # the likeliest reason, should there be no stretch
 
     def stretches(
         self, commands: Mapping[str, Source], measurements: Mapping[str, Source], number: int
     ) -> list[Stretch]:
         sent = {name: self._signal(name, source, True) for name, source in commands.items()}
         seen = {name: self._signal(name, source, False) for name, source in measurements.items()}
+        few = [n for n, series in (sent | seen).items() if len(series.time) < 1 + (n in seen)]
+        self.shortage = f" It has fewer than two values of {listed(few)}." if few else ""
         if not all(len(series.time) for series in (*sent.values(), *seen.values())):
             self.problems["a mapped signal has no values, so it is left out."] = None
             return []
@@ -93,6 +100,9 @@ class _Mapper:
         for series in sent.values():
             if gaps.is_regular(series.time):
                 end = min(end, series.time[-1] + gaps.longest_step(series.time))
+        if start >= end and not few:
+            last = max(sent | seen, key=lambda name: (sent | seen)[name].time[0])
+            self.shortage = f" {last} starts at {start:.6g} s, and another ends at {end:.6g} s."
         unbroken = Stretch(start, end, sent, seen, number)
         parts = (unbroken.cut(*span) for span in gaps.remaining(start, end, self.holes))
         return [part for part in parts if part]

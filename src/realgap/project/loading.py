@@ -1,5 +1,7 @@
 """Reading a project file."""
 
+import itertools
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from realgap.parameters.rules import resolve
 from realgap.project.log_files import LogFiles, parse_log_files
 from realgap.project.project import Project
 from realgap.project.signals import parse_signals
-from realgap.project.stand_in import parse_stand_in
+from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
 from realgap.project.tables import Table, by_name, expanded
 from realgap.robot import Model, Robot, load_model
 from realgap.robot.importing import parse_model
@@ -54,7 +56,9 @@ def load(path: str | Path = NAME, out: str | Path | None = None) -> Project:
             hint = ' Write a path with "/", or in single quotes.' * (
                 "\\" in str(error) or "hex" in str(error)
             )
-            raise InputError(f"not valid TOML: {error}.{hint}") from None
+            number = re.search(r"at line (\d+)", str(error))
+            line = "\n    " + text.split("\n")[int(number[1]) - 1].strip()[:200] if number else ""
+            raise InputError(f"not valid TOML: {error}.{hint}{line}") from None
         except RecursionError:
             raise InputError("its tables nest too deeply.") from None
         return _project(entries, path, Path(out) if out else path.parent / "out")
@@ -80,6 +84,10 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     if version > VERSION:
         raise InputError(f"its version, {version}, is newer than this realgap's. Upgrade realgap.")
     top, folder = Table(entries, ("version", "model", "effects", *_TABLES)), path.parent
+    for table, key in itertools.product(_TABLES, ("model", "effects")):
+        inside = isinstance(entries.get(table), dict) and key in entries[table]
+        if inside and table not in ("stand_in", "task"):
+            raise InputError(f"{key} is inside [{table}]. Move it above the first table.")
     if "model" not in entries:
         raise InputError('it names no model. Add model = "robot.urdf" above the first table.')
     with at("model"):
@@ -97,6 +105,8 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     with at("[logs]"):
         log_files = parse_log_files(entries.get("logs", {}), folder)
     stand_in = None
+    with at("[record]"):
+        Table(entries.get("record", {}), RECORD_KEYS)
     if "stand_in" in entries:
         stand_in = parse_stand_in(entries["stand_in"], entries.get("record", {}), robot, folder)
         if not log_files.fit:

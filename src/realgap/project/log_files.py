@@ -80,9 +80,8 @@ class LogFiles:
         )
         for name in signals.in_world:
             log = log.edited(lambda stretch, name=name: _into_body_frame(stretch, name))  # type: ignore[misc]
-        for pattern, spans in self.exclude.items():
-            if self._names(pattern, files):
-                log = log.without(spans)
+        spans = [s for key, own in self.exclude.items() if self._names(key, files) for s in own]
+        log = _excluded(log, spans)
         for warning in log.warnings:
             logger.warning(warning)
         return log
@@ -99,6 +98,17 @@ class LogFiles:
         names = sorted(other.name for other in path.parent.iterdir())
         hint = choices(path.name, names, f"The files in {path.parent}")
         raise InputError(f'no file matches "{pattern}". {hint}')
+
+
+def _excluded(log: Log, spans: list[tuple[float, float]]) -> Log:
+    first, last = min(s.start for s in log.stretches), max(s.end for s in log.stretches)
+    extent = f"{log.path}, which runs from {first:.6g} to {last:.6g} s"
+    for start, end in spans:
+        if end < first or start > last:
+            logger.warning(f"[logs] exclude: {start:.12g} to {end:.12g} s lies outside {extent}.")
+    if not (kept := log.without(spans)).stretches:
+        raise InputError(f"[logs] exclude leaves nothing of {extent}. Take it off the list.")
+    return kept
 
 
 def _into_body_frame(stretch: Stretch, name: str) -> Stretch:
@@ -139,6 +149,8 @@ def parse_log_files(entries: Any, folder: Path) -> LogFiles:
 
 
 def _spans(path: str, spans: Any) -> list[tuple[float, float]]:
+    if isinstance(spans, dict):
+        raise InputError(f'put the name in quotes: "{".".join([path, *list(spans)[:1]])}".')
     if isinstance(spans, list) and spans and all(map(is_number, spans)):
         spans = [spans]
     if not isinstance(spans, list) or not all(

@@ -41,8 +41,11 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
             sent[name], gains = _source(table, unit), {}
             for setting in LOOP_SETTINGS:
                 value = table.entries.get(setting)
-                if isinstance(value, str):
-                    sent[f"{name}.{setting}"], value = Source({value: 1}, wrap=False), 1.0
+                if setting == "kp" and value is not None and name.endswith("_velocity"):
+                    raise InputError("a velocity loop has no kp. Its gain is kd.")
+                if isinstance(value, str | dict):
+                    with at(setting):
+                        sent[f"{name}.{setting}"], value = _setting(value), 1.0
                 elif value is not None and (
                     setting == "enable" or not is_number(value) or value < 0
                 ):
@@ -87,6 +90,14 @@ def _table(entry: Any, more: tuple[str, ...]) -> Table:
     return table
 
 
+def _setting(entry: str | dict[str, Any]) -> Source:
+    """A loop's logged kp, kd or enable. A scale turns a firmware's own units into SI."""
+    table = Table({"column": entry} if isinstance(entry, str) else entry, ("column", "scale"))
+    if not (column := table.text("column")):
+        raise InputError('give column = "...".')
+    return Source({column: 1}, scale=table.number("scale", 1.0, positive=True), wrap=False)
+
+
 def _source(table: Table, si: str) -> Source:
     columns = table.entries.get("columns", {table.text("column"): 1})
     if not isinstance(columns, dict) or not columns or not all(map(is_number, columns.values())):
@@ -97,6 +108,8 @@ def _source(table: Table, si: str) -> Source:
         units.factor(unit, si)
     if scale == 0:
         raise InputError("scale cannot be 0.")
+    if not any(columns.values()):
+        raise InputError("the weights of columns cannot all be 0.")
     if wrap is not False:
         wrap = table.number("wrap", positive=True)
     return Source(columns, si, unit, scale, table.number("offset", 0.0), wrap)

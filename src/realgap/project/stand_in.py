@@ -12,6 +12,8 @@ from realgap.robot import Robot
 from realgap.worlds import Twin
 from realgap.worlds.storing import parse_effect
 
+RECORD_KEYS = ("seconds", "rate", "amplitude")
+
 
 @dataclass(frozen=True)
 class StandIn:
@@ -36,7 +38,7 @@ def parse_stand_in(entries: Any, recording: Any, robot: Robot, folder: Path) -> 
         robot = Robot(robot.model, robot.commands, robot.measurements, (*robot.effects, *extra))
         Twin.ideal(robot).randomized(hidden)
     with at("[record]"):
-        table = Table(recording, ("seconds", "rate", "amplitude"))
+        table = Table(recording, RECORD_KEYS)
         seconds = table.number("seconds", 10.0, positive=True)
         rate = table.number("rate", 250.0, positive=True)
         if not 10 <= seconds * rate <= 1e6:

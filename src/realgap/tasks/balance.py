@@ -31,6 +31,8 @@ class Balance(Task):
         model = twin.robot.model
         joints = [f"joint.{joint}.position" for joint in model.names("joint")]
         with at("[task] pose"):
+            for bare in self.pose.keys() & set(model.names("joint")):
+                raise InputError(f'write "{bare}" in full, as "joint.{bare}.position".')
             pose = {
                 n: value
                 for key, value in self.pose.items()

@@ -58,22 +58,47 @@ def run_episodes(
     running, held = np.ones(count, bool), np.ones(count, bool)
     reward, lasted, kept = np.zeros(count), np.zeros(count), []
     for step in range(steps):
-        commands = _within(policy(task.observe(measured, previous)), ranges, count)
+        commands = _within(policy(_seen(task, measured, previous, count)), ranges, count)
         latest = worlds.advance(commands, ticks, running)
         state, previous, measured = column(latest.true, -1), measured, column(latest.measured, -1)
         if trace:
             kept.append({n: np.where(running, v, np.nan) for n, v in {**state, **commands}.items()})
-        running = running & ~worlds.diverged & ~np.asarray(task.failed(state))
-        reward += np.where(running, task.reward(state, commands), 0)
+        running = (
+            running & ~worlds.diverged & ~_each(task, "failed", task.failed(state), count, bool)
+        )
+        earned = _each(task, "reward", task.reward(state, commands), count, float)
+        reward += np.where(running, earned, 0)
         lasted += running
         if steps - 1 - step <= task.hold * task.rate:
-            held &= task.achieved(state)
+            held &= _each(task, "achieved", task.achieved(state), count, bool)
         if not running.any():
             break
+    if not np.isfinite(reward).all():
+        raise InputError(f"{type(task).__name__}.reward gave NaN or infinity.")
     traces = {name: np.stack([row[name] for row in kept], 1) for name in (kept[0] if kept else ())}
     return Outcomes(
         running & held, reward / steps, lasted / task.rate, worlds.diverged, worlds.values, traces
     )
+
+
+def _seen(task: Task, measured: Named, previous: Named, count: int) -> Named:
+    seen = task.observe(measured, previous)
+    if not isinstance(seen, Mapping) or not seen:
+        raise InputError(f"{type(task).__name__}.observe must return a dict of arrays, by name.")
+    return {name: _each(task, "observe", value, count, float) for name, value in seen.items()}
+
+
+def _each(task: Task, method: str, value: object, count: int, kind: type) -> Array:
+    """What a task's method gave, as (world,). One value stands for all worlds."""
+    found = np.asarray(value)
+    suits = found.dtype.kind in ("b" if kind is bool else "biuf")
+    if not suits or found.shape not in ((), (count,)):
+        gave = "None" if value is None else f"{found.dtype} of shape {found.shape}"
+        raise InputError(
+            f"{type(task).__name__}.{method} must give a {kind.__name__} for each world, shape "
+            f"({count},), not {gave}."
+        )
+    return found if found.ndim else np.full(count, found)
 
 
 def _within(commands: Named, ranges: Mapping[str, tuple[float, float]], count: int) -> Named:

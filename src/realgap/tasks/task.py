@@ -59,7 +59,7 @@ class Task:
 
     def reward(self, state: Named, commands: Named) -> Array:
         """For one step. Keep it positive, or failing early will pay."""
-        raise NotImplementedError
+        raise InputError(f"the task {type(self).__name__} needs a method reward(state, commands).")
 
     def failed(self, state: Named) -> Array | bool:
         """Whether the episode ends here, as a failure."""
