@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
+import mujoco
 import numpy as np
 
 from realgap import files
@@ -20,6 +21,7 @@ from realgap.project.stand_in import StandIn
 from realgap.project.tables import expanded
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.assembly import assemble
+from realgap.worlds.storing import best_world
 
 _PER_WILDCARD = 3  # logs
 _BAND = (0.2, 4.0)  # Hz
@@ -27,6 +29,7 @@ _TONES = 12
 _LADDER = 2.0 ** np.arange(-7, 5.5, 0.5)
 _FASTEST = {"rad/s": 10.0, "m/s": 1.5}
 _TRIAL = 6.0  # s
+_CLEAR = 0.1  # of a joint's range: nearer to a stop than this, it starts in the middle instead
 
 
 def record(project: Project, seed: int = 0) -> list[Path]:
@@ -96,7 +99,7 @@ def _drive(
     assembly = assemble(hidden.robot)
     ticks = math.ceil(1 / (stand_in.rate * assembly.model.opt.timestep) - 1e-6)
     time = np.arange(round(seconds * stand_in.rate) + 1) / stand_in.rate
-    commands = {}
+    commands, (pose, holding) = {}, _rest(hidden)
     for name in hidden.robot.command_names:
         tones = keys.fold(name)[:, None].fold(np.arange(_TONES))
         places = (np.arange(_TONES) + tones.uniform("pitch")) / _TONES
@@ -109,12 +112,13 @@ def _drive(
         ) * np.minimum(time, 1)
         low, high = assembly.command_limits(name)
         middle = (low + high) / 2 if not low < 0 < high and np.isfinite(high - low) else 0.0
+        middle = holding.get(name, middle)
         size = levels * (1.0 if stand_in.amplitude else _natural_size(hidden, name))
         commands[name] = np.clip(middle + size[:, None] * wave / np.abs(wave).max(), low, high)
     worlds = Worlds(
         hidden.robot, hidden.spread.best, timestep=1 / (stand_in.rate * ticks), randomness=keys
     )
-    start = worlds.reset()
+    start = worlds.reset(pose, commands={name: v[:, :1] for name, v in commands.items()})
     held = {name: np.repeat(values[:, :-1], ticks, axis=1) for name, values in commands.items()}
     trace = worlds.advance(held, (len(time) - 1) * ticks)
     true, measured = (
@@ -129,6 +133,27 @@ def _drive(
         for first, rest in ((start.true, trace.true), (start.measured, trace.measured))
     )
     return time, commands, true, measured
+
+
+def _rest(hidden: Twin) -> tuple[dict[str, float], dict[str, float]]:
+    """A pose clear of the stops, and the commands that keep it from falling onto them."""
+    robot, actuators = hidden.robot, assemble(hidden.robot).actuators
+    model = best_world(robot, hidden.spread.best)[0].compile()
+    data, pose, holding = mujoco.MjData(model), {}, {}
+    for joint in robot.model.names("joint"):
+        if limits := robot.model.limits(joint):
+            share = (data.joint(joint).qpos[0] - limits[0]) / (limits[1] - limits[0])
+            if not _CLEAR < share < 1 - _CLEAR:
+                data.joint(joint).qpos = pose[f"joint.{joint}.position"] = sum(limits) / 2
+    mujoco.mj_forward(model, data)
+    for name in robot.command_names:
+        _, joint, quantity, _ = split(name)
+        if quantity == "target":
+            holding[name] = float(data.joint(joint).qpos[0])
+        elif quantity in ("torque", "force") and (quantity == "force" or robot.model.limits(joint)):
+            load = data.joint(joint).qfrc_bias[0] - data.joint(joint).qfrc_passive[0]
+            holding[name] = float(load / (model.actuator(actuators[name]).gainprm[0] or 1))
+    return pose, holding
 
 
 def _natural_size(hidden: Twin, command: str) -> float:
