@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import realgap as rg
 from realgap.logs.log import samples
+from realgap.project.drafting.words import body_vectors, joint_columns
 from realgap.project.mending import spelled
 
 
@@ -28,7 +29,14 @@ def draft(cli, folder, header, change=lambda rows: rows):
 
 
 @pytest.mark.parametrize(
-    "header", ["t,hinge_effort,hinge/position,HingeVel", "time,u0,q0,dq0", "time,a,b,c"]
+    "header",
+    [
+        "t,hinge_effort,hinge/position,HingeVel",
+        "time,u0,q0,dq0",
+        "time,a,b,c",
+        "t,current,current_position,current_velocity",
+        "t,target_moment_0,theta0,theta0_dot",
+    ],
 )
 def test_columns_are_matched_by_name_number_or_behaviour(cli, folder, header):
     found, (_, torque, angle, speed) = draft(cli, folder, header), header.split(",")
@@ -94,3 +102,41 @@ def test_the_turtlebots_model_comes_from_its_bag(cli, data, tmp_path):
         [1 / 0.033, -0.08 / 0.033], rel=0.15
     )  # its wheel and track
     assert cli("compare", tmp_path)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("joints", "columns"),
+    [
+        (["joint1", "joint2"], ["joint0_pos", "joint1_pos"]),
+        (["joint1", "joint0"], ["joint1_pos", "joint0_pos"]),
+        (["ur_shoulder_joint", "ur_elbow_joint"], ["shoulder_pos", "elbow_pos"]),
+        (["joint1", "joint2"], ["joint1_pos", "joint2_pos"]),
+        (["a", "b"], ["θ1", "θ2"]),
+    ],
+)
+def test_each_joint_gets_its_own_column(joints, columns):
+    found = joint_columns(joints, reversed(columns))
+    assert [found[joint]["position"].columns[0] for joint in joints] == columns
+
+
+def test_a_unit_in_mixed_case_is_read_off_the_name(cli, folder):
+    found = draft(cli, folder, "time,tau_mNm,angle,speed", lambda rows: rows * [1, 1000, 1, 1])
+    assert found["commands"]["joint.hinge.torque"] == {"column": "tau_mNm", "unit": "mNm"}
+
+
+def test_a_vector_is_what_the_end_of_its_name_says():
+    stems = ["/velocity_controller/odom/pose.position.", "home_position/", "imu/delta_velocity."]
+    stems += ["/velocity_controller/odom/twist.linear.", "imu/var_gyro.", "local_position/v"]
+    found = body_vectors(stem + axis for stem in stems for axis in "xyz")
+    assert {quantity: guess.columns[0] for quantity, guess in found.items()} == {
+        "position": stems[0] + "x",
+        "velocimeter": stems[3] + "x",
+        "velocity": stems[5] + "x",
+    }
+
+
+def test_a_servo_that_sags_keeps_its_units(cli, data, folder):
+    logs = sorted((data / "robots/servo").glob("*.json"))[:3]
+    _, found, _ = cli("init", folder / "pole.xml", *logs, "--out", folder / "new", "--json")
+    assert found["measurements"]["joint.hinge.position"] == "position"
+    assert "scale" not in found["commands"]["joint.hinge.target"]

@@ -123,7 +123,9 @@ def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
             found.message.partition(". ")[0].rpartition(": ")[2],
             "cannot tell" in found.message,
         )
-        sure = found.severity == "error" and (found.kind == "unit" or not doubt)
+        # A unit with a name is worth guessing. A bare factor in doubt may be a weak loop's sag.
+        named = found.kind == "unit" and "to be another" not in claim
+        sure = found.severity == "error" and (named or not doubt)
         if not found.remaps or done & set(found.remaps):
             continue
         if not sure:

@@ -41,6 +41,11 @@ class Matcher:
             self.measurements |= {
                 f"body.{body}.{q}": g for q, g in body_vectors(self._spare()).items()
             }
+            if "ULog" in recording.format:
+                self.remarks.append(
+                    "PX4's axes are north, east, down and forward, right, down. For a model with z "
+                    "up, give each vector scale = [1, -1, -1], and the orientation [1, 1, -1, -1]."
+                )
         self._other_actuators()
 
     def _spare(self, found: dict[str, dict[str, Guess]] | None = None) -> list[str]:
@@ -131,6 +136,11 @@ class Matcher:
             for setting in ("kp", "kd", "enable")[role != "target" :]:
                 if column := setting_column(setting, constants, joint):
                     guess.entry[setting] = column
+                    if setting != "enable":
+                        self.remarks.append(
+                            f'"{column}" is taken to be in SI. If it is in a firmware\'s own, '
+                            f'write {setting} = {{ column = "{column}", scale = ... }}.'
+                        )
             needed = "kp" if role == "target" else "kd"
             if needed not in guess.entry and not any(a.biasprm[1 + (needed == "kd")] for a in own):
                 inertia = float(compiled.dof_M0[compiled.joint(joint).dofadr[0]])
@@ -182,7 +192,7 @@ class Matcher:
 
 
 def _units_in(name: str, si: str) -> Iterator[str]:
-    for word in words(name)[1:]:
+    for word in (*name.split("_")[1:], *words(name)[1:]):  # `words` would split mNm
         for unit in (word, f"{word}/s"):
             if word not in ("in", "g") and units.known_factor(unit, si) not in (None, 1.0):
                 yield unit

@@ -1,16 +1,21 @@
 """Matching columns to a model's joints, actuators and bodies by what they are called."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from realgap.project.drafting.guess import Guess
 
-_QUANTITIES = {
-    "acceleration": "acc accel acceleration ddq qdd qddot alpha",
-    "velocity": "vel velocity velocities speed dq qd qdot qvel omega rate v w thetadot dtheta",
-    "torque": "tau torque torques trq effort efforts force u current curr ctrl f",
-    "position": "pos position positions angle angles ang q qpos theta th encoder enc x state",
-}
+# The first line that has one of a column's words decides, so `current_position` is a position.
+_QUANTITIES = (
+    ("acceleration", "acc accel acceleration ddq qdd qddot ddot alpha α"),
+    ("velocity", "vel velocity velocities speed dq qd qdot qvel omega ω rate v w"),
+    ("velocity", "dot thetadot dtheta xdot"),
+    ("torque", "tau τ torque torques trq moment effort efforts force"),
+    ("position", "pos position positions angle angles ang q qpos theta θ th encoder enc"),
+    ("torque", "u current curr ctrl f"),
+    ("position", "x state"),
+)
 _COMMANDED = (
     "cmd command commanded commands con des desired target goal ref reference setpoint sp "
     "action ctrl u set"
@@ -22,12 +27,14 @@ _DOUBTFUL = (
 )
 _FILLER = "joint joints j jnt link motor axis data"
 _VECTORS = {
-    "orientation": r"^q$|quat|orientation|rotation",
+    "orientation": r"\bq$|quat\w*|orientation|rotation|attitude",
     "accelerometer": r"\bacc(el\w*)?\b|^a$",
-    "gyro": r"gyro|angular velocity|^[wg]$|omega",
-    "velocity": r"^v$|\bvel(ocity)?\b",
+    "gyro": r"gyro\w*|angular velocity|twist angular|^[wg]$|omega",
+    "velocimeter": r"twist linear",
+    "velocity": r"\bv$|\bvel(ocity)?\b",
     "position": r"^p?$|\bpos(ition)?\b|translation|^(vicon|mocap)$",
 }
+_DERIVED = "covariance var variance variances mean bias delta home clipping innovation innovations"
 
 
 def words(name: str) -> list[str]:
@@ -44,11 +51,9 @@ def role_of(found: Sequence[str]) -> tuple[str | None, float]:
 
     The roles are position, velocity, target, target_velocity, torque and effort (measured torque).
     """
-    quantity = next(
-        (key for key, vocabulary in _QUANTITIES.items() if _has(found, vocabulary)), None
-    )
+    quantity = next((key for key, vocabulary in _QUANTITIES if _has(found, vocabulary)), None)
     commanded, measured = _has(found, _COMMANDED), _has(found, _MEASURED)
-    known = " ".join((*_QUANTITIES.values(), _COMMANDED, _MEASURED, _FILLER)).split()
+    known = " ".join((*(known for _, known in _QUANTITIES), _COMMANDED, _MEASURED, _FILLER)).split()
     rank = (
         measured
         - 3 * _has(found, _DOUBTFUL)
@@ -74,8 +79,26 @@ def by_owner(
         for o, full in spellings
         if (bare := [w for w in full if not _has([w], _FILLER)]) and not bare[0].isdigit()
     ]
+    # A log often leaves out what all the model's names start with, such as the robot's own name.
+    common = list(
+        itertools.takewhile(
+            lambda same: len(set(same)) == 1, zip(*map(words, owners), strict=False)
+        )
+    )
+    start = [same[0] for same in common]
+    spellings += [
+        (o, tail)
+        for o, part in spellings
+        if start
+        and part[: len(start)] == start
+        and (tail := part[len(start) :])
+        and not tail[0].isdigit()
+    ]
     spellings.sort(key=lambda spelling: -len(spelling[1]))
     families: dict[tuple[str, ...], dict[int, str]] = {}
+    columns = list(columns)
+    if _counted_from_zero([words(owner) for owner in owners], list(map(words, columns))):
+        spellings = [(owner, part) for owner, part in spellings if not "".join(part[-1:]).isdigit()]
     for column in columns:
         own = words(column)
         for owner, part in spellings:
@@ -101,6 +124,17 @@ def by_owner(
                     (column, list(rest), "by its number, in the model's order")
                 )
     return found
+
+
+def _counted_from_zero(owners: list[list[str]], columns: list[list[str]]) -> bool:
+    """Whether the model has joint1 to jointN, and the log joint0 to one short of that."""
+
+    def logged(part: list[str]) -> bool:
+        return any(own[i : i + len(part)] == part for own in columns for i in range(len(own)))
+
+    numbered = [part for part in owners if len(part) > 1 and part[-1].isdigit()]
+    zeros = [[*part[:-1], "0"] for part in numbered]
+    return any(z not in owners and logged(z) for z in zeros) and not all(map(logged, numbered))
 
 
 def joint_columns(joints: Sequence[str], columns: Iterable[str]) -> dict[str, dict[str, Guess]]:
@@ -135,17 +169,19 @@ def body_vectors(columns: Iterable[str]) -> dict[str, Guess]:
     for stem, parts in sorted(
         groups.items(),
         key=lambda item: (
-            _has(words(item[0]), f"{_DOUBTFUL} {_COMMANDED} stateestimate"),
+            _has(words(item[0]), f"{_DOUBTFUL} {_COMMANDED} stateestimate estimator"),
             "imu" not in item[0].lower(),
             len(item[0]),
         ),
     ):
         said = " ".join(words(stem))
-        quantity = next((q for q, pattern in _VECTORS.items() if re.search(pattern, said)), None)
+        # The last word counts: `velocity_controller/odom/position` is a position.
+        ends = {q: m.end() for q, pattern in _VECTORS.items() for m in re.finditer(pattern, said)}
+        quantity = max(ends, key=ends.__getitem__, default=None)
         if (
             quantity
             and quantity not in guesses
-            and not _has(words(stem), f"{_COMMANDED} covariance bias")
+            and not _has(words(stem), f"{_COMMANDED} {_DERIVED}")
         ):
             guesses |= _vector(quantity, parts)
     return guesses
