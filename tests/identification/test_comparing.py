@@ -57,3 +57,17 @@ def test_noise_is_told_from_motion():
     assert noise(
         Series(time, 5 * np.sin(8 * time) + generator.normal(0, 0.01, 3000))
     ) == pytest.approx(0.01, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    "actuator",
+    [
+        '<general name="m" joint="hinge" dyntype="filterexact" dynprm="0.08"/>',
+        '<intvelocity name="m" joint="hinge" kp="300" kv="3" actrange="-9 9"/>',
+    ],
+)
+def test_an_actuators_own_state_is_started_from_the_log(pole, model_of, simulate, actuator):
+    text = pole.model.xml.replace("</mujoco>", f"<actuator>{actuator}</actuator></mujoco>")
+    robot = rg.Robot(model_of(text), ["actuator.m.ctrl"], pole.measurements)
+    result = rg.compare(robot, simulate(robot, {}, count=1))
+    assert result.gaps[3].gap < 0.1 * result.gaps[3].baseline

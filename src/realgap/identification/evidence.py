@@ -15,6 +15,7 @@ from realgap.identification.unknowns import Unknowns
 
 _FAINT = 0.02  # a direction with less evidence than this, beside the prior's 1, is unseen
 _MOST_LEVERAGE = 0.8
+_INEXACT = 0.005  # of each value: what smoothing and time steps leave, however clean the logs
 _LAGS = 3  # windows over which errors may stay alike
 
 
@@ -76,7 +77,9 @@ class Evidence:
         count, rank = len(self._gradients) / self._overlap, len(root)
         scatter = (count * self._scatter() + rank * np.eye(rank)) / (count + rank)
         sizes, axes = np.linalg.eigh(scatter)
-        loosen = axes.T / np.sqrt(np.maximum(sizes, 0.7))[:, None]
+        inexact = root * (_INEXACT * self.features)
+        sizes, axes = np.linalg.eigh(axes * np.maximum(sizes, 0.7) @ axes.T + inexact @ inexact.T)
+        loosen = axes.T / np.sqrt(sizes)[:, None]
         return Quadratic(loosen @ root, loosen @ target)
 
     def seen(self) -> Array:

@@ -17,6 +17,7 @@ from realgap.errors import InputError, choices
 from realgap.parameters import Randomness
 from realgap.robot import Robot
 from realgap.robot.signals import LOOP_SETTINGS
+from realgap.worlds.actuators import Actuators
 from realgap.worlds.addresses import force_address
 from realgap.worlds.assembly import assemble
 from realgap.worlds.mechanics import couple_joints
@@ -80,6 +81,7 @@ class Worlds:
             for command, name in assembly.actuators.items()
         }
         self._write_fields()
+        self._actuators = Actuators(assembly, self._batch, self.values)
         keys = randomness or Randomness.seeded(0, self.count)
         self._running = [
             Running(effect, self.values, self.timestep, keys.fold(f"effect {place}"))
@@ -96,6 +98,7 @@ class Worlds:
     def memory(self) -> int:
         """The ticks of history that `reset` can make use of."""
         seconds = sum(running.effect.memory(self.values) for running in self._running)
+        seconds += self._actuators.memory
         return math.ceil(seconds / self.timestep) + 1
 
     def model_of(self, world: int) -> mujoco.MjModel:
@@ -125,7 +128,9 @@ class Worlds:
         self._tick, self._started = 0, True
         self._failed = np.zeros(self.count, bool)
         before = commands or {name: np.zeros((self.count, 1)) for name in self._slots}
-        sent = column(self._warm_up("commands", before, 0), -1)
+        arrived = self._warm_up("commands", before, 0)
+        self._actuators.start(arrived, self.timestep)
+        sent = column(arrived, -1)
         if self._assembly.sensed:
             for name, slot in self._slots.items():
                 batch.ctrl[:, slot] = sent[name]
@@ -242,23 +247,8 @@ class Worlds:
             applied = self._batch.bind(field)
             applied[:, *np.unravel_index(slot, applied.shape[1:])] = value
         for loop in {name.rpartition(".")[0] for name in block.keys() - self._slots.keys()}:
-            self._set_loop(loop, column(block, 0))
+            self._actuators.set_loop(loop, column(block, 0))
         return block
-
-    def _set_loop(self, loop: str, sent: Named) -> None:
-        """Write a loop's gains into its actuator, so that MuJoCo still integrates it implicitly."""
-        actuator = self._assembly.model.actuator(self._assembly.actuators[loop])
-        factor = self.values.get(f"actuator.{actuator.name}.gain", 1.0)
-        factor = factor * (sent.get(f"{loop}.enable", 1.0) >= 0.5)
-        gain, (_, stiffness, damping) = actuator.gainprm[0], actuator.biasprm[:3]
-        if f"{loop}.kd" in sent:
-            damping = -sent[f"{loop}.kd"]
-            gain = -damping if loop.endswith(".target_velocity") else gain
-        if f"{loop}.kp" in sent:
-            gain, stiffness = sent[f"{loop}.kp"], -sent[f"{loop}.kp"]
-        self._batch.expand("actuator_gainprm")[:, actuator.id, 0] = factor * gain
-        self._batch.expand("actuator_biasprm")[:, actuator.id, 1] = factor * stiffness
-        self._batch.expand("actuator_biasprm")[:, actuator.id, 2] = factor * damping
 
     def _roll(self, sent: Named, ids: Array, records: Named, first: int, last: int) -> None:
         batch = self._batch

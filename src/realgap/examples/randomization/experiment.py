@@ -102,8 +102,8 @@ def _write_page(result: Result, path: Path) -> None:
         axes.axvspan(0, 40, color="#eceff2", label="delays of randomized training")
         for side, (kind, colour) in enumerate(zip(KINDS, ("#e07b00", "#1769c2"), strict=True)):
             counts = np.array(result.delays[kind])
-            axes.fill_between(DELAYS, counts.min(0), counts.max(0), color=colour, alpha=0.15, lw=0)
-            axes.plot(DELAYS, np.median(counts, axis=0), "o-", color=colour, label=kind)
+            axes.plot(DELAYS, counts.T, color=colour, alpha=0.3, lw=0.8)
+            axes.plot(DELAYS, np.median(counts, axis=0), "o-", color=colour, lw=2.5, label=kind)
             published = [
                 (CONDITIONS[key][2] or (0, 0))[side] for key in ("same", "late40", "late60")
             ]
@@ -126,8 +126,9 @@ def _write_page(result: Result, path: Path) -> None:
     ours = report.Text(
         "The article leaves these open, so they are ours: a 1 m pole, varied from 0.8 m; a fall at "
         "12° or 2.4 m; starts within ±0.05; time upright as the reward; strong noise of 0.05 on "
-        "positions and 0.2 on speeds; and a mix drawn from the training ranges."
+        "positions and 0.2 on speeds; a mix drawn from the training ranges; and one "
+        "semi-implicit Euler step for each step of the policy."
     )
-    plot = report.Figure(draw, "Lines are medians, and bands the range over the seeds.", 3.6)
+    plot = report.Figure(draw, "Bold lines are medians, and thin ones single seeds.", 3.6)
     sections = [report.Section("Conditions", [table, ours]), report.Section("Delay", [plot])]
     report.write_page(path, "Training in messy worlds", [verdict], sections)
