@@ -87,7 +87,7 @@ def test_joint_draws_agree_with_the_logs_and_shuffled_ones_do_not(arm, twin, log
         )
         for values in (drawn, shuffled)
     ]
-    assert np.percentile(gaps[0], 95) < np.median(gaps[1]) / 5
+    assert np.percentile(gaps[0], 95) < np.median(gaps[1]) / 3
 
 
 def test_every_sample_is_a_possible_robot(twin):

@@ -10,7 +10,6 @@ import mujoco
 import numpy as np
 
 from realgap import files, plugins
-from realgap.effects.catalogue import BUNDLED
 from realgap.errors import InputError
 from realgap.parameters.rules import parse_rule, spell_rule
 from realgap.robot import Command, Model, Robot
@@ -133,12 +132,11 @@ def parse_effect(entry: Any, modules: Path | None) -> Effect:
     if not isinstance(entry, dict):
         entry = {"name": entry}
     settings = {key: value for key, value in entry.items() if key != "name"}
-    return plugins.build(Effect, entry.get("name"), settings, BUNDLED, modules)
+    return plugins.build(Effect, entry.get("name"), settings, {}, modules)
 
 
 def spell_effect(effect: Effect) -> dict[str, Any]:
     """The inverse of `parse_effect`."""
     made = type(effect)
-    bundled = {kind: name for name, kind in BUNDLED.items()}
     settings: dict[str, Any] = files.plain(effect) if dataclasses.is_dataclass(effect) else {}
-    return {"name": bundled.get(made, f"{made.__module__}:{made.__qualname__}"), **settings}
+    return {"name": f"{made.__module__}:{made.__qualname__}", **settings}

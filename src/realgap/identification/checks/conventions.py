@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from realgap.identification.checks.candidates import loop_mistakes, mapping_mistakes
 from realgap.identification.checks.filtered import Filtered
 from realgap.identification.checks.finding import Finding, Remap, Severity, rate_line
 from realgap.identification.checks.judge import Judge
-from realgap.identification.checks.mistakes import Mistake, loop_mistakes, mapping_mistakes
+from realgap.identification.checks.mistake import Mistake
 from realgap.identification.checks.open_questions import open_questions
 from realgap.identification.checks.reading import Reading, axes_of
 from realgap.progress import progress

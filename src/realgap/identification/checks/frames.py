@@ -1,7 +1,5 @@
 """Whether a body's position, orientation, velocity, gyro and accelerometer tell one story."""
 
-import itertools
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -11,40 +9,15 @@ from scipy.spatial.transform import Rotation
 from realgap.arrays import Array
 from realgap.identification.checks.filtered import Filtered
 from realgap.identification.checks.finding import Finding, Remap, Severity
+from realgap.identification.checks.frame_fixes import Fix, combined, fixes_of
 from realgap.identification.starts import body_rates
 from realgap.parameters.names import split
 from realgap.robot.signals import FRAME_MEASUREMENTS, components
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.mechanics import body_poses
 
-_ODDS, _CLEAR, _RIVAL = 5.0, 6.0, 3.0  # nats
+_CLEAR, _RIVAL = 6.0, 3.0  # nats
 _WEIGHT = 12.0  # half the independent samples that one axis of one comparison counts as
-_G = 9.80665
-_SPEEDS = {"millimetres": 1e-3, "centimetres": 1e-2, "feet": 0.3048}
-_UNITS = {
-    "position": _SPEEDS,
-    "velocity": _SPEEDS,
-    "velocimeter": _SPEEDS,
-    "gyro": {
-        "degrees a second": math.pi / 180,
-        "milliradians a second": 1e-3,
-        "turns a second": 2 * math.pi,
-        "rad/s, but converted as degrees": 180 / math.pi,
-    },
-    "accelerometer": {"g": _G, "thousandths of g": _G / 1000, "m/s², but converted as g": 1 / _G},
-}
-
-
-@dataclass(frozen=True)
-class _Fix:
-    """One way of reading a vector: its matrix on the components, and the frame that it is in."""
-
-    quantity: str
-    kind: str
-    claim: str
-    matrix: Array
-    frame: str | None = None
-    odds: float = _ODDS
 
 
 @dataclass(frozen=True)
@@ -78,8 +51,8 @@ class _Body:
             self.resting *= Rotation.from_quat(model.site(owner).quat, scalar_first=True)
 
     def findings(self) -> Iterator[Finding]:
-        accepted: list[tuple[_Fix, list[_Fix]]] = []
-        fixes = [fix for quantity in self.values for fix in _fixes(quantity)]
+        accepted: list[tuple[Fix, list[Fix]]] = []
+        fixes = [fix for quantity in self.values for fix in fixes_of(quantity)]
         for _ in range(6 if fixes else 0):
             done = [fix for fix, _ in accepted]
             costs = np.array([self._tell([*done, fix]).cost + fix.odds for fix in fixes])
@@ -125,14 +98,14 @@ class _Body:
                 )
 
     def _finding(
-        self, fix: _Fix, rivals: list[_Fix], others: list[_Fix], evidence: str, severity: Severity
+        self, fix: Fix, rivals: list[Fix], others: list[Fix], evidence: str, severity: Severity
     ) -> Finding:
         name = f"{self.stem}.{fix.quantity}"
         message = f"{name} {fix.claim}. As it is read now, {evidence or 'its size is implausible'}."
         if rivals:
             claims = ". Or ".join(f"{self.stem}.{rival.quantity} {rival.claim}" for rival in rivals)
             message += f" The logs cannot tell this from another cause. {claims}."
-        matrix, parts = _combined([*others, fix], fix.quantity)[0], components(name)
+        matrix, parts = combined([*others, fix], fix.quantity)[0], components(name)
         remaps = {
             part: Remap(parts[int(np.abs(row).argmax())], float(row.sum()))
             for part, row in zip(parts, matrix, strict=True)
@@ -143,11 +116,11 @@ class _Body:
             fix.kind, name, severity, message, (), remaps, {name: fix.frame} if fix.frame else {}
         )
 
-    def _tell(self, fixes: list[_Fix]) -> _Story:
+    def _tell(self, fixes: list[Fix]) -> _Story:
         """How badly the signals agree when they are read with these fixes."""
         values, rates, changes, frames = {}, {}, {}, {}
         for quantity in self.values:
-            matrix, frames[quantity] = _combined(fixes, quantity)
+            matrix, frames[quantity] = combined(fixes, quantity)
             values[quantity], rates[quantity], changes[quantity] = (
                 of[quantity] @ matrix.T for of in (self.values, self.rates, self.changes)
             )
@@ -233,78 +206,3 @@ def _implausible(values: Mapping[str, Array], rates: Mapping[str, Array]) -> flo
         np.percentile(np.linalg.norm(v, axis=1), 99) / most for v, most in speeds if v is not None
     ]
     return float(sum(8 + 10 * np.log(size) for size in sizes if size > 1))
-
-
-def _combined(fixes: list[_Fix], quantity: str) -> tuple[Array, str | None]:
-    matrix, frame = np.eye(4 if quantity == "orientation" else 3), None
-    for fix in fixes:
-        if fix.quantity == quantity:
-            matrix, frame = fix.matrix @ matrix, fix.frame or frame
-    return matrix, frame
-
-
-def _fixes(quantity: str) -> Iterator[_Fix]:
-    if quantity == "orientation":
-        same = np.eye(4)
-        yield _Fix(
-            quantity,
-            "frame",
-            "seems to have its scalar last (xyzw), but is read with it first",
-            np.roll(same, 1, 0),
-            odds=_ODDS - 1,
-        )
-        yield _Fix(
-            quantity,
-            "frame",
-            "seems to have its scalar first (wxyz), but is read with it last",
-            np.roll(same, -1, 0),
-            odds=_ODDS - 1,
-        )
-        yield _Fix(
-            quantity,
-            "frame",
-            "seems to be inverted: it turns the world into the body",
-            np.diag([1.0, -1, -1, -1]),
-        )
-        return
-    for unit, factor in _UNITS[quantity].items():
-        yield _Fix(quantity, "unit", f"seems to be in {unit}", factor * np.eye(3))
-    if quantity == "velocity":
-        yield _Fix(
-            quantity,
-            "frame",
-            "seems to be in the body's frame, not the world's",
-            np.eye(3),
-            "body",
-            _ODDS - 2,
-        )
-    elif quantity != "position":
-        yield _Fix(
-            quantity,
-            "frame",
-            "seems to be in the world's frame, not the body's",
-            np.eye(3),
-            "world",
-            _ODDS - 2,
-        )
-    if quantity == "accelerometer":
-        yield _Fix(quantity, "frame", "seems to have had gravity taken out", np.eye(3), "free")
-    for order, signs in itertools.product(
-        itertools.permutations(range(3)), itertools.product((1, -1), repeat=3)
-    ):
-        matrix = np.eye(3)[list(order)] * np.array(signs)[:, None]
-        if moved := int((np.diag(matrix) != 1).sum()):
-            axes = ", ".join(
-                "−" * (sign < 0) + "xyz"[axis] for axis, sign in zip(order, signs, strict=True)
-            )
-            gravity = ", so that gravity is on the wrong axis" * bool(
-                quantity == "accelerometer" and matrix[2, 2] != 1
-            )
-            odds = _ODDS + 0.2 * moved + 1.5 * (np.linalg.det(matrix) < 0)
-            yield _Fix(
-                quantity,
-                "frame",
-                f"seems to have other axes{gravity}: x, y, z are its {axes}",
-                matrix,
-                odds=odds,
-            )

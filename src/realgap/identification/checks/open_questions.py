@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from realgap.identification.checks.finding import Finding, Remap
 from realgap.identification.checks.judge import Judge
-from realgap.identification.checks.mistakes import ODDS
+from realgap.identification.checks.mistake import ODDS
 from realgap.identification.checks.reading import Axis, Reading
 
 
