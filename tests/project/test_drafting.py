@@ -140,3 +140,18 @@ def test_a_servo_that_sags_keeps_its_units(cli, data, folder):
     _, found, _ = cli("init", folder / "pole.xml", *logs, "--out", folder / "new", "--json")
     assert found["measurements"]["joint.hinge.position"] == "position"
     assert "scale" not in found["commands"]["joint.hinge.target"]
+
+
+def test_a_flight_logs_fast_sensors_are_chosen(cli, data, tmp_path):
+    (tmp_path / "b.xml").write_text(
+        '<mujoco><worldbody><body name="b"><freejoint/><geom size="1"/></body></worldbody></mujoco>'
+    )
+    log = data / "formats/px4/bagel_sample.ulg"
+    found = cli("init", tmp_path / "b.xml", log, "--out", tmp_path, "--json")[1]["measurements"]
+    assert {name: entry["columns"][0].partition("/")[0] for name, entry in found.items()} == {
+        "body.b.gyro": "sensor_combined",
+        "body.b.accelerometer": "vehicle_acceleration",
+        "body.b.orientation": "vehicle_attitude",
+        "body.b.position": "vehicle_local_position",
+        "body.b.velocity": "vehicle_local_position",
+    }

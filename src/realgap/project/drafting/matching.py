@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from realgap.logs import Recording, units
+from realgap.logs import Recording, Series, units
 from realgap.project.drafting.behaviour import Behaviour
 from realgap.project.drafting.guess import Guess
 from realgap.project.drafting.words import (
@@ -17,6 +17,7 @@ from realgap.robot import Model
 from realgap.robot.model import free_bodies
 
 _STIFFNESS = 400.0  # a guessed kp is this times the joint's inertia: a loop of about 3 Hz
+_SLOWEST = 5.0  # Hz
 
 
 class Matcher:
@@ -39,7 +40,8 @@ class Matcher:
             self._command(joint, roles)
         for body in list(free_bodies(model.compiled))[:1]:
             self.measurements |= {
-                f"body.{body}.{q}": g for q, g in body_vectors(self._spare()).items()
+                f"body.{body}.{q}": g
+                for q, g in body_vectors(self._spare(), self._sparse()).items()
             }
             if "ULog" in recording.format:
                 self.remarks.append(
@@ -53,6 +55,14 @@ class Matcher:
         guesses += [guess for roles in (found or {}).values() for guess in roles.values()]
         used = {column for guess in guesses for column in guess.columns}
         return [name for name in self._names if name not in used]
+
+    def _sparse(self) -> set[str]:
+        """Columns logged too seldom to follow a motion, such as a sensor's status."""
+        return {
+            name
+            for name, column in self._episode.columns.items()
+            if column.time is not None and Series(column.time, column.values).period > 1 / _SLOWEST
+        }
 
     def _by_behaviour(self, found: dict[str, dict[str, Guess]]) -> None:
         """Fill in what names left open, from columns whose own names say nothing against it."""

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from realgap.project.drafting.guess import Guess
 
@@ -159,8 +159,8 @@ def joint_columns(joints: Sequence[str], columns: Iterable[str]) -> dict[str, di
     return guesses
 
 
-def body_vectors(columns: Iterable[str]) -> dict[str, Guess]:
-    """The plainest set of columns for each quantity of a free body."""
+def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict[str, Guess]:
+    """The plainest set of columns for each quantity of a free body; `sparse` ones come last."""
     groups: dict[str, dict[str, str]] = {}
     for column in columns:
         if match := re.fullmatch(r"(.*?)[\W_]*(?:([xyzwXYZW])|\[?([0-3])\]?)", column):
@@ -169,6 +169,7 @@ def body_vectors(columns: Iterable[str]) -> dict[str, Guess]:
     for stem, parts in sorted(
         groups.items(),
         key=lambda item: (
+            not sparse.isdisjoint(item[1].values()),
             _has(words(item[0]), f"{_DOUBTFUL} {_COMMANDED} stateestimate estimator"),
             "imu" not in item[0].lower(),
             len(item[0]),
