@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import mujoco
 import numpy as np
 import pytest
@@ -242,3 +245,21 @@ def test_a_negative_effort_is_no_limit(model_of):
 def test_a_mistake_in_a_urdf_is_placed(model_of, old, new, said):
     with pytest.raises(rg.InputError, match=said):
         model_of(urdf().replace(old, new))
+
+
+def test_a_texture_is_kept_only_if_it_can_be_read(tmp_path):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    head = b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 2, 0, 0, 0)
+    chunks = (head, b"IDAT" + zlib.compress(bytes(4)), b"IEND")
+    (tmp_path / "good.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks)))
+    (tmp_path / "bad.png").write_text("a pointer to a large file")
+    (tmp_path / "m.xml").write_text(
+        """<mujoco><asset><texture type="2d" file="good.png"/><texture type="2d" file="bad.png"/>
+        <texture name="drawn" builtin="flat" width="2" height="2"/>
+        <texture name="cube" fileup="good.png"/><texture name="gone" fileup="absent.png"/>
+        <material name="m" texture="bad"/></asset></mujoco>"""
+    )
+    compiled = rg.load_model(tmp_path / "m.xml").compiled
+    assert [compiled.texture(i).name for i in range(compiled.ntex)] == ["good", "drawn", "cube"]
