@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -176,3 +179,10 @@ def test_a_fault_in_a_users_task_is_explained(folder, edit, cli, method, said):
     status, _, err = cli("train", folder, "--ideal")
     assert status == 2
     assert said in err
+
+
+def test_a_reader_that_leaves_early_gets_no_traceback(recorded):
+    command = [sys.executable, "-m", "realgap", "inspect", str(recorded / "pole.xml")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
