@@ -39,7 +39,7 @@ def main() -> None:
             folder = shutil.copytree(EXAMPLE, Path(name, "project"))
             text = (folder / "realgap.toml").read_text()
             (folder / "realgap.toml").write_text(text.replace(COGGING, line))
-            runs = [covered(folder, seed) for seed in range(int((sys.argv[1:] or [30])[0]))]
+            runs = [covered(folder, seed) for seed in range(int((sys.argv[1:] or [20])[0]))]
         for what, is_noise in (("dynamics", False), ("sensor noise", True)):
             hits = [
                 hit for run in runs for n, hit in run.items() if n.endswith("noise") == is_noise

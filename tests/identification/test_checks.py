@@ -3,6 +3,7 @@ import itertools
 import pytest
 
 import realgap as rg
+from realgap.logs.log import samples
 from realgap.robot import Command
 
 VALUES = {
@@ -30,7 +31,23 @@ def test_sound_logs_raise_nothing(arm, simulate):
 
 
 def test_what_the_logs_cannot_show_is_noted(pole, simulate):
-    assert summary(rg.check(pole, simulate(pole, {}))) == {("note", "sign", "joint.hinge")}
+    assert summary(rg.check(pole, simulate(pole, {}))) == {
+        ("note", kind, "joint.hinge") for kind in ("sign", "gain")
+    }
+
+
+def test_a_stop_that_the_robot_hits_is_neither_lifted_nor_a_mistake(pole, model_of, simulate):
+    text = pole.model.xml.replace('name="hinge"', 'name="hinge" range="-0.4 0.4"')
+    robot = rg.Robot(model_of(text), pole.commands, pole.measurements)
+    logs = simulate(robot, {"joint.hinge.damping": 0.02}, size=0.6)
+    assert samples(logs, "joint.hinge.position").max() > 0.41
+    assert raised(rg.check(robot, logs)) == []
+
+
+def test_a_weak_loop_that_falls_short_is_no_error(pole, simulate):
+    robot = rg.Robot(pole.model, [Command("joint.hinge.target", kp=0.6, kd=0.5)], pole.measurements)
+    findings = rg.check(robot, simulate(robot, {}, level=1.0))
+    assert not [finding for finding in findings if finding.severity == "error"]
 
 
 def test_a_mirrored_joint_and_its_neighbour_are_both_named(arm, simulate, planting):

@@ -186,3 +186,11 @@ def test_a_reader_that_leaves_early_gets_no_traceback(recorded):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_the_fit_table_and_the_window_travel_with_the_robot_and_the_logs(folder, edit):
+    edit("[logs]", '[fit]\n"joint.hinge.friction" = 0.04\n[logs]\nwindow = 0.3')
+    project = rg.load(folder)
+    twin = rg.fit(project.robot, project.logs)
+    friction = twin.parameters["joint.hinge.friction"]
+    assert (friction.value, friction.held, twin.validation.seconds) == (0.04, True, 0.3)

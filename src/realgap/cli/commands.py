@@ -76,7 +76,7 @@ def compare(options: Namespace) -> Outcome:
     project = load(options.project, options.out)
     if options.twin:
         twin = stages.stored_twin(project)
-        result = identification.compare(twin, project.logs, window=project.window)
+        result = identification.compare(twin, project.logs)
         return Outcome(result, terminal.show_comparison(result, ()))
     result, notes = stages.compare(project), assemble(project.robot).notes
     return Outcome({**files.plain(result), "notes": notes}, terminal.show_comparison(result, notes))
@@ -85,10 +85,9 @@ def compare(options: Namespace) -> Outcome:
 def fit(options: Namespace) -> Outcome:
     project = load(options.project, options.out)
     findings = stages.check(project)
-    for message, same in by_message(f for f in findings if f.severity == "error").items():
-        logger.warning(
-            f"`check` finds an error of {same[0].kind}, which this fit will hide. {message}"
-        )
+    for message, (found, *_) in by_message(f for f in findings if f.severity != "note").items():
+        grave = f"`check` finds an error of {found.kind}, which this fit will hide. "
+        logger.warning(grave * (found.severity == "error") + message)
     twin = stages.fit(project, options.seed)
     wrote = f"Wrote {project.out / 'twin.xml'} and {project.out / 'twin.json'}"
     return Outcome(

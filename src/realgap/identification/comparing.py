@@ -46,9 +46,7 @@ class Comparison:
     predicted: Array = field(repr=False, metadata={"stored": False})
 
 
-def compare(
-    robot: Robot | Twin, logs: Logs | Log | Iterable[Log], *, window: float | None = None
-) -> Comparison:
+def compare(robot: Robot | Twin, logs: Logs | Log | Iterable[Log]) -> Comparison:
     """Replay the logged commands in short windows, and measure how far the simulation strays.
 
     A robot is compared on all the logs. A twin is compared on the held-out ones, if there are any.
@@ -57,7 +55,7 @@ def compare(
     twin = Twin.of(robot)
     chosen = logs.holdout if twin.logs and logs.holdout else logs.all
     lifted = lift_limits(twin.robot, chosen)
-    windows = cut_windows(lifted, chosen, window)
+    windows = cut_windows(lifted, chosen, logs.window)
     values = {name: np.array([value]) for name, value in twin.spread.best.items()}
     predicted = Replay(lifted, windows).predict(values)[0]
     errors = distances(windows, predicted)

@@ -54,25 +54,24 @@ def fit(
     priors: Mapping[str, Any] | None = None,
     *,
     seed: int = 0,
-    window: float | None = None,
 ) -> Twin:
     """Estimate a robot's parameters from logs, with honest uncertainty.
 
-    `priors` are entries as in `[fit]`: a number holds a parameter, and a distribution is its
-    prior. `window` is the seconds replayed at a time. Held-out logs are only scored on; with none,
-    the last quarter of each log is scored on first, and fitted to afterwards.
+    `priors` are entries as in `[fit]`, on top of the robot's own: a number holds a parameter, and
+    a distribution is its prior. Held-out logs are only scored on; with none, the last quarter of
+    each log is scored on first, and fitted to afterwards.
     """
-    logs = Logs.of(logs)
+    logs, priors = Logs.of(logs), {**robot.priors, **(priors or {})}
     robot = lift_limits(robot, logs.all)
-    cut_windows(robot, logs.fit, window, most=1)  # says what is lacking before any work is done
+    cut_windows(robot, logs.fit, logs.window, most=1)  # says what is lacking, before any work
     fitted = {log.fingerprint for log in logs.fit}
     if twice := [str(log.path) for log in logs.holdout if log.fingerprint in fitted]:
         raise InputError(f"{listed(twice)}: a held-out log must not be among those fitted to.")
-    seconds = window or default_seconds(logs.fit)
+    seconds = logs.window or default_seconds(logs.fit)
     # One thread in BLAS is as fast on matrices this small, and keeps the result repeatable.
     with threadpool_limits(1), progress("Fitting", None, "step") as stepped:
         first, scored, data = _split(logs, seconds)
-        unknowns = choose_unknowns(assemble(robot), scales_of(assemble(robot), first), priors or {})
+        unknowns = choose_unknowns(assemble(robot), scales_of(assemble(robot), first), priors)
         unknowns = replace(unknowns, rules=_without_noise(unknowns.rules))
         if not unknowns.names:
             raise InputError("[fit] holds every parameter, so there is nothing to fit.")
@@ -142,9 +141,9 @@ def _first_gain(unknowns: Unknowns) -> str | None:
     return next((gain for gain in gains if gain in unknowns.assembly.parameters), None)
 
 
-def _own_gains(unknowns: Unknowns, priors: Mapping[str, Any] | None) -> bool:
+def _own_gains(unknowns: Unknowns, priors: Mapping[str, Any]) -> bool:
     """Whether `[fit]` has an entry for the gain that would otherwise be held."""
-    return _first_gain(unknowns) in resolve(priors or {}, unknowns.assembly.parameters)
+    return _first_gain(unknowns) in resolve(priors, unknowns.assembly.parameters)
 
 
 def _redundant_gain(objective: Objective, point: Point) -> str | None:

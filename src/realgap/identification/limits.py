@@ -1,14 +1,17 @@
 """Joint limits that the logs prove false."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from realgap.logs import Log
+from realgap.identification.smoothing import smooth
+from realgap.logs import Log, Series
 from realgap.logs.log import samples
 from realgap.robot import Robot
 
 _SLACK = 0.01  # of the range: real stops give a little, and sensors are noisy
+_IMPACT = 0.012  # s at its entry speed that a joint may sink into a stop
 
 
 def false_limits(robot: Robot, logs: Sequence[Log]) -> dict[str, str]:
@@ -22,13 +25,23 @@ def false_limits(robot: Robot, logs: Sequence[Log]) -> dict[str, str]:
         for log in logs:
             positions = samples([log], name)
             beyond = np.maximum(low - positions, positions - high)
-            if (beyond > _SLACK * (high - low)).sum() >= 3:
+            if sum(_passes(s.measurements[name], low, high) for s in log.stretches) >= 3:
                 found[joint] = (
                     f"{log.path.name} takes {joint} to {positions[beyond.argmax()]:.3g} "
                     f"{robot.unit(name)}, past its limits of {low:.3g} to {high:.3g}"
                 )
                 break
     return found
+
+
+def _passes(series: Series, low: float, high: float) -> int:
+    """How many samples lie further past a limit than an impact on a real stop would carry them."""
+    beyond = np.maximum(low - series.values, series.values - high)
+    outside = beyond > 0
+    entries = np.flatnonzero(outside[1:] & ~outside[:-1])
+    speeds = np.abs(smooth(series, series.time[entries]).rate) if len(entries) else np.empty(0)
+    visit = np.searchsorted(entries, np.arange(len(beyond)))  # 0 before the first entry
+    return int((beyond > _SLACK * (high - low) + _IMPACT * np.append(0, speeds)[visit]).sum())
 
 
 def lift_limits(robot: Robot, logs: Sequence[Log]) -> Robot:
@@ -39,5 +52,4 @@ def lift_limits(robot: Robot, logs: Sequence[Log]) -> Robot:
     }
     if not reasons:
         return robot
-    model = robot.model.without_limits(reasons)
-    return Robot(model, robot.commands, robot.measurements, robot.effects)
+    return replace(robot, model=robot.model.without_limits(reasons))

@@ -30,7 +30,9 @@ def validate(replay: Replay, values: Named, data: str, seed: int) -> Validation:
     better = bool(high < _WORTHWHILE and count > 2)
     figure = f"its gap is {ratio:.0%} of the model's (90 % interval {low:.0%} to {high:.0%})"
     figure = figure.replace("%", " %").replace("90  %", "90 %")
-    if better:
+    if count <= 2:
+        verdict = f"The twin is not shown to be better on {data}: that is too little to tell."
+    elif better:
         verdict = f"The twin is better than the model on {data}: {figure}."
     elif low > 1 / _WORTHWHILE:
         verdict = f"The twin is worse than the model on {data}: {figure}. Do not rely on it."

@@ -113,6 +113,7 @@ class Logs:
 
     fit: tuple[Log, ...]
     holdout: tuple[Log, ...] = ()
+    window: float | None = None  # the seconds to replay at a time, where the default does not suit
 
     @classmethod
     def of(cls, logs: "Logs | Log | Iterable[Log]") -> "Logs":

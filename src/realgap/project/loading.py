@@ -3,6 +3,7 @@
 import itertools
 import re
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -125,11 +126,10 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     return Project(
         path,
         out,
-        rules["fit"],
         rules["randomize"],
         task,
         training,
-        robot,
+        replace(robot, priors=rules["fit"]),
         signals,
         log_files,
         stand_in,

@@ -67,7 +67,7 @@ class LogFiles:
             for files in (*fitted, *held):
                 logs.append(self.read_one(files, signals))
                 advance()
-        return Logs(tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]))
+        return Logs(tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]), self.window)
 
     def read_one(self, files: Files, signals: Signals) -> Log:
         log = read_log(

@@ -26,7 +26,6 @@ class Project:
 
     path: Path
     out: Path  # where stages store their results
-    priors: Mapping[str, Any]  # [fit]
     randomize: Mapping[str, Any]
     task: Task | None
     training: CrossEntropy
@@ -45,10 +44,6 @@ class Project:
         """The robot, with any false limits lifted and the loop gains that its logs hold."""
         return lift_limits(self._as_modelled, self.logs.all) if self._files.fit else self._declared
 
-    @property
-    def window(self) -> float | None:
-        return self._files.window
-
     @functools.cached_property
     def _as_modelled(self) -> Robot:
         """A gain that the logs hold varies in a replay; elsewhere it is their median."""
@@ -59,4 +54,4 @@ class Project:
             }
             medians: dict[str, Any] = {g: float(np.median(v)) for g, v in logged.items() if len(v)}
             commands.append(replace(command, **medians))
-        return Robot(declared.model, commands, declared.measurements, declared.effects)
+        return replace(declared, commands=tuple(commands))

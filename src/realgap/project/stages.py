@@ -12,6 +12,7 @@ from realgap.project.mending import with_lines
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
 from realgap.tasks import LinearPolicy, Task
+from realgap.tasks.task import prepared
 from realgap.worlds import Twin
 
 POLICY = "policy.json"
@@ -59,7 +60,7 @@ def has_errors(findings: Iterable[Finding]) -> bool:
 def compare(project: Project) -> Comparison:
     robot, logs = project.robot, project.logs
     with at(project.path):
-        comparison = identification.compare(robot, logs, window=project.window)
+        comparison = identification.compare(robot, logs)
     files.store(project.out / "compare.json", "comparison", 1, comparison)
     return comparison
 
@@ -67,7 +68,7 @@ def compare(project: Project) -> Comparison:
 def fit(project: Project, seed: int) -> Twin:
     robot, logs = project.robot, project.logs
     with at(project.path):
-        twin = identification.fit(robot, logs, project.priors, seed=seed, window=project.window)
+        twin = identification.fit(robot, logs, seed=seed)
     twin.save(project.out)
     return twin
 
@@ -134,16 +135,15 @@ def run(project: Project, seed: int = 0, *, force: bool = False) -> Run:
         return replace(result, stopped=True)
     if project.task:
         with at(project.path):  # a mistake in the task should not wait for the fit
-            project.task.prepare(replace(result.twin, coverage=_any_range(project)))
+            prepared(project.task, replace(result.twin, coverage=_any_range(project)))
     if project._files.fit or not project.task:
         logger.info("Comparing the model with the logs")
         compare(project)
         logger.info("Fitting the twin")
         twin = fit(project, seed)
-        scored = project.logs.holdout or project.logs.fit
+        scored = replace(project.logs, fit=project.logs.holdout or project.logs.fit, holdout=())
         before, after = (
-            identification.compare(subject, scored, window=project.window)
-            for subject in (project.robot, twin)
+            identification.compare(subject, scored) for subject in (project.robot, twin)
         )
         hidden = stand_in.hidden(seed).spread.best if stand_in else {}
         result = replace(result, twin=twin, before=before, after=after, hidden=hidden)

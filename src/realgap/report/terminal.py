@@ -113,7 +113,7 @@ def _shortened(names: Sequence[str]) -> list[str]:
 def show_policy(policy: LinearPolicy) -> str:
     last = policy.rounds[-1]
     return wrapped(
-        f"Trained a linear policy on {policy.trained_on} in {len(policy.rounds)} rounds. In the "
-        f"last, the kept candidates succeeded in {100 * last.success:.0f} % of their simulated "
+        f"Trained a linear policy on {policy.trained_on}. In round {len(policy.rounds)}, "
+        f"the last, the kept candidates succeeded in {100 * last.success:.0f} % of their simulated "
         "attempts. `realgap stress` tests it in new worlds."
     )

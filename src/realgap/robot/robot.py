@@ -1,7 +1,8 @@
 """A model, its effects, and the signals that command and measure it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from realgap.errors import InputError, at
 from realgap.parameters.names import split
@@ -33,6 +34,7 @@ class Robot:
     commands: tuple[Command, ...]
     measurements: tuple[str, ...]
     effects: tuple[Effect, ...]
+    priors: Mapping[str, Any]  # what is known before a fit, as in `[fit]`
 
     def __init__(
         self,
@@ -40,6 +42,7 @@ class Robot:
         commands: Iterable[Command | str] = (),
         measurements: Iterable[str] = (),
         effects: Iterable[Effect] = (),
+        priors: Mapping[str, Any] | None = None,
     ) -> None:
         driven = tuple(Command(c) if isinstance(c, str) else c for c in commands)
         for command in driven:
@@ -60,6 +63,7 @@ class Robot:
         object.__setattr__(self, "commands", driven)
         object.__setattr__(self, "measurements", tuple(dict.fromkeys(measured)))
         object.__setattr__(self, "effects", added)
+        object.__setattr__(self, "priors", dict(priors or {}))
 
     @property
     def command_names(self) -> tuple[str, ...]:

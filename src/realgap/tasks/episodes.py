@@ -10,7 +10,7 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError, choices
 from realgap.parameters import Randomness
 from realgap.tasks.policy import Policy
-from realgap.tasks.task import Task, command_ranges
+from realgap.tasks.task import Task, command_ranges, prepared
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.running import column
 
@@ -40,7 +40,7 @@ def run_episodes(
 
     `values` gives the worlds' parameters instead of a draw.
     """
-    task, ranges = task.prepare(twin), command_ranges(task, twin)
+    task, ranges = prepared(task, twin), command_ranges(task, twin)
     if values is None:
         values = twin.spread.draw_with(randomness.fold("world"))
     # The physics step is shortened if need be, so that a whole number fits in the policy's.
@@ -58,7 +58,7 @@ def run_episodes(
     running, held = np.ones(count, bool), np.ones(count, bool)
     reward, lasted, kept = np.zeros(count), np.zeros(count), []
     for step in range(steps):
-        commands = _within(policy(_seen(task, measured, previous, count)), ranges, count)
+        commands = _within(policy(observed(task, measured, previous, count)), ranges, count)
         latest = worlds.advance(commands, ticks, running)
         state, previous, measured = column(latest.true, -1), measured, column(latest.measured, -1)
         if trace:
@@ -81,7 +81,7 @@ def run_episodes(
     )
 
 
-def _seen(task: Task, measured: Named, previous: Named, count: int) -> Named:
+def observed(task: Task, measured: Named, previous: Named, count: int) -> Named:
     seen = task.observe(measured, previous)
     if not isinstance(seen, Mapping) or not seen:
         raise InputError(f"{type(task).__name__}.observe must return a dict of arrays, by name.")

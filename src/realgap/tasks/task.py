@@ -70,6 +70,15 @@ class Task:
         return True
 
 
+def prepared(task: Task, twin: Twin) -> Task:
+    found = task.prepare(twin)
+    if not isinstance(found, Task):
+        raise InputError(f"{type(task).__name__}.prepare must return the task, not {found!r}.")
+    if isinstance(found.watch, str):
+        raise InputError(f"{type(task).__name__}.watch must be a tuple of names, not one name.")
+    return found
+
+
 def command_ranges(task: Task, twin: Twin) -> dict[str, tuple[float, float]]:
     """The commands that the policy gives, and the range of each."""
     assembly, names = assemble(twin.robot), twin.robot.command_names

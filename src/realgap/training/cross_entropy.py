@@ -11,8 +11,9 @@ from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import LinearPolicy, Task, run_episodes
+from realgap.tasks.episodes import observed
 from realgap.tasks.policy import Round
-from realgap.tasks.task import command_ranges
+from realgap.tasks.task import command_ranges, prepared
 from realgap.worlds import Twin
 
 MOST_EPISODES = 100_000  # in one round
@@ -54,7 +55,8 @@ def train_each(
     """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
     twin, method = Twin.of(twin), method or CrossEntropy()
     blank = {name: np.zeros(1) for name in twin.robot.measurements}
-    inputs, ranges = tuple(task.prepare(twin).observe(blank, blank)), command_ranges(task, twin)
+    inputs = tuple(observed(prepared(task, twin), blank, blank, 1))
+    ranges = command_ranges(task, twin)
 
     def policy_of(numbers: Array) -> LinearPolicy:
         table = numbers.reshape(*numbers.shape[:-1], len(ranges), -1)

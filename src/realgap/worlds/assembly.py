@@ -1,7 +1,7 @@
 """A robot put together: its compiled model, its effects, and where each signal lives."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import mujoco
@@ -97,7 +97,10 @@ def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
     parameters: dict[str, Parameter] = {}
     owned = []
     for effect in effects:
-        own = list(effect.parameters(model))
+        given = effect.parameters(model)
+        own = list(given) if isinstance(given, Iterable) else [given]
+        if not all(isinstance(parameter, Parameter) for parameter in own):
+            raise InputError(f"{type(effect).__name__}.parameters must return a list of Parameter.")
         for parameter in own:
             if parameters.setdefault(parameter.name, parameter) is not parameter:
                 raise InputError(f'two effects have a parameter "{parameter.name}".')

@@ -1,10 +1,12 @@
 """An effect in motion: its state, its rate and its randomness."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from realgap.arrays import Array, Named
+from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP, Effect
 
@@ -28,9 +30,7 @@ class Running:
         """The effect's output at one tick; `signals` are (world,)."""
         if self._held is None or tick % self.period == 0:
             randomness = self._randomness.fold(tick) if self.effect.random else self._randomness
-            self._state, self._held = self.effect.step(
-                self._state, signals, self.values, randomness
-            )
+            self._held = self._take(self.effect.step(self._state, signals, self.values, randomness))
         return self._held
 
     def steps(self, signals: Named, tick: int, count: int) -> dict[str, Array]:
@@ -39,10 +39,18 @@ class Running:
             randomness = self._randomness
             if self.effect.random:
                 randomness = randomness[:, None].fold(np.arange(tick, tick + count))
-            self._state, changed = self.effect.steps(self._state, signals, self.values, randomness)
+            changed = self._take(self.effect.steps(self._state, signals, self.values, randomness))
             return {**signals, **changed}
         outputs = [self.step(column(signals, k), tick + k) for k in range(count)]
         return {**signals, **{n: np.stack([o[n] for o in outputs], axis=1) for n in outputs[0]}}
+
+    def _take(self, result: tuple[Any, Named]) -> Named:
+        """Keep the new state, and pass on the signals."""
+        if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
+            name = type(self.effect).__name__
+            raise InputError(f"{name}.step must return its state and a dict of signals.")
+        self._state = result[0]
+        return result[1]
 
 
 def column(signals: Named, tick: int) -> dict[str, Array]:

@@ -34,12 +34,13 @@ class Filtered:
     def seconds(self) -> float:
         return len(self.usable) * self.step
 
-    def rows(self, count: int) -> Array:
+    def rows(self, count: int, among: Array | None = None) -> Array:
         """Up to `count` usable rows, spread over the logs out of step with any rhythm in them."""
-        if len(self.usable) <= count:
-            return self.usable
+        among = self.usable if among is None else among
+        if len(among) <= count:
+            return among
         places = (np.arange(count) + np.arange(count) * 0.6180339887 % 1) / count
-        return self.usable[(places * len(self.usable)).astype(int)]
+        return among[(places * len(among)).astype(int)]
 
     def at(self, name: str, rows: Array, lag: float = 0.0) -> Array:
         """A signal, `lag` seconds before each row."""

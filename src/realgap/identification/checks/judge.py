@@ -14,6 +14,7 @@ from realgap.worlds.assembly import Assembly
 
 _AGREEING = 12.0  # half the independent samples that two signals of one motion count as
 _FASTEST = {False: 60.0, True: 15.0}  # rad/s, and m/s for a slide
+_WEAKEST = 0.25  # the share of its target that a sound loop may reach
 _FOLLOWING = (0.0, 0.04, 0.1, 0.2, 0.5)  # s by which a joint may trail its target
 
 
@@ -90,7 +91,9 @@ class Judge:
         for first, second, a, b in self.pairs(axis, reading):
             is_loop = second != "velocity"
             size = np.sqrt(a.std() * b.std() if second == "target" else rms(a) * rms(b))
-            misfit = min(rms(a - b) / (size + 1e-12), 1.0)
+            # A weak or slow loop falls short of its target, and that is no mistake.
+            short = np.clip(a @ b / (b @ b + 1e-300), _WEAKEST, 1) if is_loop else 1.0
+            misfit = min(rms(a - short * b) / (size * np.sqrt(short) + 1e-12), 1.0)
             relation = "follows" if is_loop else "changes as"
             slope = float(np.cov(a, b)[0, 1] / (b.var() + 1e-300))
             alike = abs(slope) * b.std() > 0.7 * a.std() > 0

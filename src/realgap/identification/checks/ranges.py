@@ -31,7 +31,7 @@ def check_ranges(assembly: Assembly, logs: Logs, earlier: Sequence[Finding]) -> 
         low, high = assembly.command_limits(name)
         sent = samples(logs.all, name)
         beyond = np.maximum(low - sent, sent - high) > 0.02 * (high - low)
-        if name not in misread and beyond.sum() >= 3 and not name.endswith(".target"):
+        if name not in misread and beyond.any() and not name.endswith(".target"):
             message = (
                 f"{name} runs from {sent.min():.3g} to {sent.max():.3g}, but the model cuts "
                 "it off at "

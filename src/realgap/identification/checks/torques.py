@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from realgap.arrays import Array
 from realgap.effects.body import Body
@@ -49,7 +50,7 @@ class Torques:
         self.bodies = [b for b in bodies if model.body_treeid[model.body(b.body).id] in trees]
         if not self.axes:
             return
-        self._rows = logs.rows(_STATES)
+        self._rows = logs.rows(_STATES, _clear_of_stops(self._placed, logs))
         self._independent = min(_PER_SECOND * logs.seconds, _MOST_INDEPENDENT, len(self._rows))
         self._dofs = [int(model.joint(axis.joint).dofadr[0]) for axis in self.axes]
         ids = [model.body(body.body).id for body in self.bodies]
@@ -190,6 +191,21 @@ class Torques:
             and moves
             and not others
         )
+
+
+def _clear_of_stops(axes: list[Axis], logs: Filtered) -> Array:
+    """The rows at which no joint may be on a stop, whose force is not known."""
+    touching = np.zeros(len(logs.first), bool)
+    for axis in axes:
+        if axis.limits:
+            positions, (low, high) = logs.signals[axis.signals["position"]], axis.limits
+            near = 0.05 * (high - low)
+            # A limit that the joint passes freely is no stop.
+            touching |= (positions < low + near) & (positions.min() > low - near)
+            touching |= (positions > high - near) & (positions.max() < high + near)
+    touching = maximum_filter1d(touching, 2 * round(3 * logs.width / logs.step) + 1)
+    clear = logs.usable[~touching[logs.usable]]
+    return clear if len(clear) >= 20 else logs.usable
 
 
 def _prior(assembly: Assembly, body: Body) -> Array:
