@@ -118,3 +118,10 @@ def test_no_single_real_log_of_the_pendulum_gives_an_error(studies, data):
         findings = rg.check(project.robot, project._files.read_one((path,), project._signals))
         assert not [finding for finding in findings if finding.severity == "error"], path
         assert len(raised(findings)) <= 3, path
+
+
+@pytest.mark.parametrize("quantity", ["position", "velocity"])
+def test_a_reading_that_is_stuck_throughout_is_found(arm, simulate, planting, quantity):
+    name, values = f"joint.elbow.{quantity}", {**VALUES, "sensor.elbow.velocity.noise": 0.3}
+    logs = planting.mapped(simulate(arm, values, size=(1, 0.3)), [name], lambda x, t: 0 * x + 0.1)
+    assert ("warning", "excitation", name) in summary(rg.check(arm, logs))

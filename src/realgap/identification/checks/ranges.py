@@ -144,10 +144,11 @@ def _contradiction(stretch: Stretch, name: str, span: tuple[float, float]) -> st
     if len(part.time) < 8:
         return ""
     if quantity == "position":
-        moved = np.ptp(np.cumsum(part.values[1:] * np.diff(part.time)))
-        least = max(
-            0.05, 0.1 * np.ptp(stretch.measurements[name].values), 2 * noise(partner) * np.ptp(span)
-        )
+        # Neither the velocity's noise nor a small bias in it is motion.
+        bias = np.clip(part.values.mean(), -0.02, 0.02)
+        moved = np.ptp(np.cumsum((part.values[1:] - bias) * np.diff(part.time)))
+        wander = 10 * noise(partner) * np.sqrt(np.ptp(span) * part.period)
+        least = max(0.05, 0.1 * np.ptp(stretch.measurements[name].values), wander)
     else:  # a steady speed would make a straight line
         moved = np.ptp(part.values - np.interp(part.time, part.time[[0, -1]], part.values[[0, -1]]))
         moved = max(
