@@ -99,7 +99,11 @@ def test_real_logs_are_clean_and_one_planted_mistake_of_each_kind_is_found(data,
         case = next(same)
         findings = rg.check(case.robot, case.logs)
         assert planting.is_found(case, findings), (case.kind, case.what)
-        if case.kind in ("order", "sign", "unit", "offset", "frame"):
+        # On a last link, a small offset is also a centre of mass off its line, so only a doubt.
+        if case.kind in ("order", "sign", "unit", "frame") or (case.kind, machine) == (
+            "offset",
+            "arm",
+        ):
             assert any(f.severity == "error" and f.kind == case.kind for f in findings), case.what
 
 

@@ -23,6 +23,8 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
             parameter_section(twin, run.hidden),
         ]
         notes += [warning for log in project.logs.all for warning in log.warnings]
+    if run.stress and run.policy and project.task:
+        sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]
     if run.findings:
         found = [
             (same[0].severity, same[0].kind, "\n".join(f.name for f in same), message)
@@ -31,8 +33,6 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
         sections.append(
             Section("Findings", [Table(("", "Kind", "Name", "Evidence and mend"), found)])
         )
-    if run.stress and run.policy and project.task:
-        sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]
     record = [Table(("What was changed or assumed",), [(note,) for note in notes])] if notes else []
     if twin.logs:
         rows = [
