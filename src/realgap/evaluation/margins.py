@@ -36,6 +36,11 @@ class Margin:
     points: tuple[tuple[float, float], ...]  # each value tried, and its share of successes
 
     @property
+    def breaks(self) -> bool:
+        """Whether the policy failed anywhere in the sweep."""
+        return self.fails_below is not None or self.fails_above is not None
+
+    @property
     def room(self) -> float:
         """The distance to the nearest failure, as a share of the sweep on that side."""
         sides = zip((self.fails_below, self.fails_above), self.swept, strict=True)

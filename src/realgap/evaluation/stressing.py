@@ -38,9 +38,7 @@ class Stress:
             lines.append(f"{self.diverged} of the failures are simulations that blew up.")
         if self.beyond_reach:
             lines.append(f"The policy goes beyond the twin's logs: {advice(self.beyond_reach)}")
-        breaking = [
-            m for m in self.margins if m.fails_below is not None or m.fails_above is not None
-        ]
+        breaking = [m for m in self.margins if m.breaks]
         if breaking:
             rows = [
                 (

@@ -8,7 +8,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.identification.smoothing import Smooth
 from realgap.identification.starts import choose_starts
-from realgap.identification.windows import Windows, cut_windows, sample_period
+from realgap.identification.windows import cut_windows, sample_period
 from realgap.logs import Log
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.mechanics import loads, state_arrays
@@ -20,7 +20,6 @@ _LEAST_SPEED = 0.05  # rad/s or m/s, for a joint that hardly moved
 class Motion:
     """The logs at a number of instants; every array has those on its first axis."""
 
-    windows: Windows
     measured: dict[str, Smooth]
     commands: dict[str, Array]
     qpos: Array
@@ -49,7 +48,7 @@ def sample_motion(assembly: Assembly, logs: Sequence[Log], count: int = 200) -> 
     commands = {name: sent[:, 0] for name, sent in windows.commands(1e-3, 0, 1).items()}
     for name, actuator in assembly.actuators.items():
         ctrl[:, model.actuator_ctrladr[model.actuator(actuator).id]] = commands[name]
-    return Motion(windows, measured, commands, qpos, qvel, qacc, ctrl)
+    return Motion(measured, commands, qpos, qvel, qacc, ctrl)
 
 
 def rms(values: Array) -> float:

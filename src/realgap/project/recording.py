@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from realgap.project.tables import expanded
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.assembly import assemble
 from realgap.worlds.storing import best_world
+from realgap.worlds.worlds import ticks_per_period
 
 _PER_WILDCARD = 3  # logs
 _BAND = (0.2, 4.0)  # Hz
@@ -97,7 +97,7 @@ def _drive(
 ) -> tuple[Array, Named, Named, Named]:
     """Each row's time, and its commands, true state and measurements, (world, row)."""
     assembly = assemble(hidden.robot)
-    ticks = math.ceil(1 / (stand_in.rate * assembly.model.opt.timestep) - 1e-6)
+    ticks = ticks_per_period(stand_in.rate, assembly.model.opt.timestep)
     time = np.arange(round(seconds * stand_in.rate) + 1) / stand_in.rate
     commands, (pose, holding) = {}, _rest(hidden)
     for name in hidden.robot.command_names:

@@ -22,8 +22,8 @@ def margin_section(stress: Stress) -> Section:
         return Section(
             "Margins", [Text("None: the policy fails even at the centre of the spread.")]
         )
-    breaking = [m for m in stress.margins if m.fails_below is not None or m.fails_above is not None]
-    spare = [margin for margin in stress.margins if margin not in breaking]
+    breaking = [m for m in stress.margins if m.breaks]
+    spare = [margin for margin in stress.margins if not margin.breaks]
     caption = (
         f"Each parameter is moved alone from the centre of {stress.tested_on}, in simulation. The "
         f"policy holds where it succeeds in {100 * stress.margin_share:.0f} % of "

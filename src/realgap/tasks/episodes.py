@@ -1,6 +1,5 @@
 """Running a policy on a task, one episode in each world."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ from realgap.tasks.policy import Policy
 from realgap.tasks.task import Task, command_ranges, prepared
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.running import column
+from realgap.worlds.worlds import ticks_per_period
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def run_episodes(
     if values is None:
         values = twin.spread.draw_with(randomness.fold("world"))
     # The physics step is shortened if need be, so that a whole number fits in the policy's.
-    ticks = math.ceil(1 / (task.rate * twin.robot.model.compiled.opt.timestep) - 1e-6)
+    ticks = ticks_per_period(task.rate, twin.robot.model.compiled.opt.timestep)
     count, steps = len(randomness.keys), round(task.seconds * task.rate)
     worlds = Worlds(
         twin.robot,

@@ -39,6 +39,11 @@ def thread_count() -> int:
     return int(written)
 
 
+def ticks_per_period(rate: float, timestep: float) -> int:
+    """The fewest equal physics steps, none longer than `timestep`, that fill one period."""
+    return math.ceil(1 / (rate * timestep) - 1e-6)
+
+
 @dataclass(frozen=True)
 class Trace:
     """Signals after each physics step, (world, tick) by name."""

@@ -22,7 +22,7 @@ _SLOWEST = 5.0  # Hz
 
 class Matcher:
     def __init__(self, model: Model, recording: Recording) -> None:
-        self.model, self._recording = model, recording
+        self.model = model
         self._episode = recording.episodes[0]
         self._names = list(self._episode.columns)
         self.commands: dict[str, Guess] = {}
