@@ -9,3 +9,8 @@ Array: TypeAlias = NDArray[Any]
 
 Named: TypeAlias = Mapping[str, Array]
 """Arrays by parameter or signal name. The first axis runs over worlds."""
+
+
+def namespace(array: Array) -> Any:
+    """The library that an array belongs to, so that one function serves NumPy and its peers."""
+    return array.__array_namespace__()

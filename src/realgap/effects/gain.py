@@ -26,7 +26,6 @@ class Gain(Effect):
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         actuator, gain = model.actuator(self.actuator), parameters[self.name]
-        yield Field("actuator_gainprm", (actuator.id, 0), gain * actuator.gainprm[0])
+        yield Field("actuator_gainprm", (actuator.id, 0), gain, "times")
         if actuator.biastype[0] == mujoco.mjtBias.mjBIAS_AFFINE:
-            bias = gain[:, None] * actuator.biasprm[:3]
-            yield Field("actuator_biasprm", (actuator.id, slice(3)), bias)
+            yield Field("actuator_biasprm", (actuator.id, slice(3)), gain[:, None], "times")

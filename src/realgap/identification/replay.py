@@ -70,6 +70,7 @@ class Replay:
             state,
             commands={name: array[:, :memory] for name, array in sent.items()},
             history={name: array[:, :memory] for name, array in true.items()},
+            since={name: np.tile(value[rows], sets) for name, value in self.windows.since.items()},
         )
         trace = worlds.advance(
             {name: array[:, memory:] for name, array in sent.items()}, self.ticks
@@ -84,6 +85,9 @@ class Replay:
         if memory > self._memory:
             self._memory = reach = 2 * memory
             self._commands = self.windows.commands(self.timestep, reach, self.ticks)
+            ends = self.timestep * np.arange(1 - reach, self.ticks + 1)
+            followed = self.windows.around_start(ends, self.windows.prescribed)
+            self._commands |= {name: part.value for name, part in followed.items()}
             self._around = self.windows.around_start(self.timestep * np.arange(-reach, reach + 1))
 
     def _sampled(self, measured: Array, rows: slice) -> Array:

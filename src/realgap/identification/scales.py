@@ -10,6 +10,8 @@ from realgap.identification.smoothing import Smooth
 from realgap.identification.starts import choose_starts
 from realgap.identification.windows import cut_windows, sample_period
 from realgap.logs import Log
+from realgap.logs.log import samples
+from realgap.robot.effect import TIME
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.mechanics import loads, state_arrays
 
@@ -55,12 +57,32 @@ def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
+def _drive_sizes(logs: Sequence[Log], command: str, force: Array) -> dict[str, float]:
+    sent = samples(logs, command)
+    series = [stretch.commands[command] for log in logs for stretch in log.stretches]
+    slews = np.concatenate([[0], *(np.diff(s.values) / np.diff(s.time) for s in series)])
+    return {
+        "ctrl": rms(sent),
+        "ctrl.peak": np.abs(sent).max(),
+        "ctrl.slew": rms(slews),
+        "force": rms(force),
+        "force.peak": np.abs(force).max(),
+    }
+
+
 def scales_of(assembly: Assembly, logs: Sequence[Log]) -> dict[str, float]:
     """See `Effect.priors`."""
     motion = sample_motion(assembly, logs)
     forces = loads(assembly.model, motion.qpos, motion.qvel, motion.qacc, motion.ctrl)
     scales = {"world.period": sample_period(logs)}
+    scales[TIME] = max(stretch.end - stretch.start for log in logs for stretch in log.stretches)
     scales |= {name: rms(sent) for name, sent in motion.commands.items()}
+    for command, name in assembly.actuators.items():
+        force = forces.actuators[:, assembly.model.actuator(name).id]
+        scales |= {
+            f"actuator.{name}.{key}": max(float(size), 1e-9)
+            for key, size in _drive_sizes(logs, command, force).items()
+        }
     scales |= {name: float(part.value.std()) for name, part in motion.measured.items()}
     for joint in assembly.robot.model.names("joint"):
         stem = f"joint.{joint}"

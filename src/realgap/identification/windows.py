@@ -6,16 +6,18 @@ window stays near the log, so that its error says something about the model.
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from realgap.arrays import Array
 from realgap.errors import InputError, listed
 from realgap.identification.smoothing import Smooth, smooth
-from realgap.logs import Log, Stretch
+from realgap.logs import Log, Series, Stretch
 from realgap.robot import Robot
+from realgap.robot.effect import TIME
 
 SECONDS = 0.5
 SAMPLES = 50  # of each signal in a window, at most
@@ -26,6 +28,7 @@ _SETTLING = 0.1  # s at the start of a stretch, for which the earlier commands a
 @dataclass(frozen=True, eq=False)
 class Windows:
     signals: tuple[str, ...]
+    prescribed: tuple[str, ...]
     seconds: float
     overlap: int  # how many windows cover each moment
     stretches: tuple[Stretch, ...]  # of each window
@@ -52,10 +55,10 @@ class Windows:
             for name in self.stretches[0].commands
         }
 
-    def around_start(self, offsets: Array) -> dict[str, Smooth]:
-        """Each measurement, smoothed, at `offsets` from the start; (window, offset)."""
+    def around_start(self, offsets: Array, names: Iterable[str] | None = None) -> dict[str, Smooth]:
+        """Each logged signal, smoothed, at `offsets` from the start; (window, offset)."""
         found = {}
-        for name in self.signals:
+        for name in (*self.signals, *self.prescribed) if names is None else names:
             parts = [smooth(s.measurements[name], t[:, None] + offsets) for s, t in self._runs()]
             columns = zip(*(vars(part).values() for part in parts), strict=True)
             found[name] = Smooth(*map(np.concatenate, columns))
@@ -64,6 +67,24 @@ class Windows:
     @functools.cached_property
     def at_start(self) -> dict[str, Smooth]:
         return self.around_start(np.zeros(1))
+
+    @functools.cached_property
+    def since(self) -> dict[str, Array]:
+        """How long each window's stretch has run, and each command's RMS over that time."""
+        found = {TIME: self.starts - [stretch.start for stretch in self.stretches]}
+        for name in self.stretches[0].commands:
+            parts = []
+            for stretch, starts in self._runs():
+                series = stretch.commands[name]
+                edges = np.stack([np.full(len(starts), stretch.start), starts + 1e-6], axis=1)
+                parts.append(Series(series.time, series.values**2).mean_between(edges)[:, 0])
+            found[f"{name}.rms"] = np.sqrt(np.concatenate(parts).clip(0))
+        return found
+
+    def only(self, rows: Array) -> "Windows":
+        """Some of these windows."""
+        arrays: Any = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, stretches=tuple(self.stretches[row] for row in rows), **arrays)
 
     def _runs(self) -> Iterator[tuple[Stretch, Array]]:
         for stretch, run in itertools.groupby(range(len(self)), self.stretches.__getitem__):
@@ -117,6 +138,7 @@ def cut_windows(
     filled = np.minimum([(stretch.end - start) / seconds for _, stretch, start in places], 1)
     return Windows(
         robot.measurements,
+        robot.prescribed,
         seconds,
         overlap,
         stretches,
@@ -142,7 +164,6 @@ def _require_signals(robot: Robot, logs: Sequence[Log]) -> None:
     for log in logs:
         for stretch in log.stretches[:1]:
             known = {**stretch.commands, **stretch.measurements}
-            if lacking := [
-                n for n in (*robot.command_names, *robot.measurements) if n not in known
-            ]:
+            needed = (*robot.command_names, *robot.measurements, *robot.prescribed)
+            if lacking := [name for name in needed if name not in known]:
                 raise InputError(f"{log.path} lacks {listed(lacking)}.")

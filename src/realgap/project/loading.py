@@ -11,18 +11,18 @@ from realgap import files, plugins
 from realgap.errors import InputError, at
 from realgap.logs import read_recording
 from realgap.parameters.rules import resolve
+from realgap.project.effects import with_effects
 from realgap.project.log_files import LogFiles, parse_log_files
 from realgap.project.project import Project
 from realgap.project.signals import parse_signals
 from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
 from realgap.project.tables import Table, by_name, expanded
-from realgap.robot import Model, Robot, load_model
+from realgap.robot import Model, load_model
 from realgap.robot.importing import parse_model
 from realgap.tasks import Task
 from realgap.tasks.catalogue import BUNDLED
 from realgap.training import CrossEntropy
 from realgap.worlds.assembly import assemble
-from realgap.worlds.storing import parse_effect
 
 VERSION = 1
 MOST_BYTES = 4 << 20
@@ -94,9 +94,10 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     with at("model"):
         model = open_model(folder / expanded(entries["model"]))
     signals = parse_signals(model, entries.get("commands", {}), entries.get("measurements", {}))
+    robot = signals.robot(model)
+    assemble(robot)  # its own faults are not those of `effects`
     with at("effects"):
-        effects = [parse_effect(entry, folder) for entry in top.many("effects")]
-    robot = Robot(model, signals.commands, signals.measurement_sources, effects)
+        robot = with_effects(robot, top.many("effects"), folder)
     rules = {}
     for table in ("fit", "randomize"):
         parameters = assemble(robot).parameters

@@ -52,7 +52,9 @@ def mended_entries(
         mended = [_remapped(sources, remaps.get(part) or Remap(part)) for part in parts]
         entry = _scalar(mended[0]) if key == name else _vector(key, mended)
         if isinstance(written, dict):
-            entry |= {k: v for k, v in written.items() if k in (*LOOP_SETTINGS, "frame")}
+            entry |= {
+                k: v for k, v in written.items() if k in (*LOOP_SETTINGS, "frame", "prescribed")
+            }
         if whole(name) in frames:
             entry["frame"] = frames[whole(name)]
         entries[key] = entry["column"] if list(entry) == ["column"] else entry

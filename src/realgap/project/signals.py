@@ -9,7 +9,7 @@ from realgap.logs import Source, units
 from realgap.parameters.distributions import is_number
 from realgap.parameters.names import split
 from realgap.project.tables import Table, by_name
-from realgap.robot import Command, Model
+from realgap.robot import Command, Model, Robot
 from realgap.robot.signals import LOOP_SETTINGS, command_unit, components, measurement_unit
 
 _KEYS = ("column", "columns", "unit", "scale", "offset", "wrap")
@@ -24,11 +24,17 @@ class Signals:
     measurement_sources: Mapping[str, Source]  # by scalar signal
     in_world: tuple[str, ...]  # vectors of a body's own frame that the logs give in the world's
     written: Mapping[str, tuple[str, Any]]  # each signal's key and entry, as in the file
+    prescribed: tuple[str, ...] = ()  # those of the measurements that a replay follows
+
+    def robot(self, model: Model) -> Robot:
+        measured = [name for name in self.measurement_sources if name not in self.prescribed]
+        return Robot(model, self.commands, measured, prescribed=self.prescribed)
 
 
 def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
     driven, sent, in_world, written = [], {}, [], {}
     seen: dict[str, Source] = {}
+    prescribed: list[str] = []
     with at("[commands]"):
         commands = by_name(commands)
     with at("[measurements]"):
@@ -37,7 +43,7 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
         with at(f'[commands] "{name}"'):
             unit = command_unit(model, name)
             is_loop = split(name).quantity.startswith("target")
-            table = _table(entry, LOOP_SETTINGS if is_loop else ())
+            table = _table(entry, LOOP_SETTINGS if is_loop else ("enable",))
             sent[name], gains = _source(table, unit), {}
             for setting in LOOP_SETTINGS:
                 value = table.entries.get(setting)
@@ -60,14 +66,18 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
         with at(f'[measurements] "{key}"'):
             unit = measurement_unit(model, key)
             if len(components(key)) == 1:
-                found = {key: _source(_table(entry, ()), unit)}
+                table = _table(entry, ("prescribed",))
+                found = {key: _source(table, unit)}
             else:
-                table = _table(entry, ("order", "frame"))
+                table = _table(entry, ("order", "frame", "prescribed"))
                 name, turned = _framed(key, table)
                 found = dict(zip(components(name), _vector(key, table, unit), strict=True))
                 in_world += [name] * turned
             if twice := found.keys() & seen.keys():
                 raise InputError(f"{min(twice)} is given twice.")
+            if not isinstance(followed := table.entries.get("prescribed", False), bool):
+                raise InputError(f"prescribed must be true or false, not {followed!r}.")
+            prescribed += found.keys() if followed else ()
             seen |= found
             written |= dict.fromkeys(found, (key, entry))
     for name in in_world:
@@ -76,7 +86,7 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
             raise InputError(
                 f'[measurements] "{name}": frame = "world" needs {kind}.{owner}.orientation.'
             )
-    return Signals(tuple(driven), sent, seen, tuple(in_world), written)
+    return Signals(tuple(driven), sent, seen, tuple(in_world), written, tuple(prescribed))
 
 
 def _table(entry: Any, more: tuple[str, ...]) -> Table:

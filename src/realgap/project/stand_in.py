@@ -7,10 +7,10 @@ from typing import Any
 
 from realgap.errors import InputError, at
 from realgap.parameters import Randomness
+from realgap.project.effects import with_effects
 from realgap.project.tables import Table, by_name
 from realgap.robot import Robot
 from realgap.worlds import Twin
-from realgap.worlds.storing import parse_effect
 
 RECORD_KEYS = ("seconds", "rate", "amplitude")
 
@@ -33,9 +33,8 @@ class StandIn:
 
 def parse_stand_in(entries: Any, recording: Any, robot: Robot, folder: Path) -> StandIn:
     with at("[stand_in]"):
-        extra = [parse_effect(entry, folder) for entry in Table(entries).many("effects")]
+        robot = with_effects(robot, Table(entries).many("effects"), folder)
         hidden = by_name({key: value for key, value in entries.items() if key != "effects"})
-        robot = Robot(robot.model, robot.commands, robot.measurements, (*robot.effects, *extra))
         Twin.ideal(robot).randomized(hidden)
     with at("[record]"):
         table = Table(recording, RECORD_KEYS)

@@ -11,6 +11,11 @@ from realgap.parameters import Distribution, Parameter, Randomness
 TIMESTEP = "world.timestep"
 """The key, among the parameters that `step` gets, of the seconds between two of its steps."""
 
+TIME = "world.time"
+"""The key, among the signals of the stage "physics", of the seconds since the run or log began."""
+UNLIMITED = 1e9
+"""The value of a limit that does not bind."""
+
 
 class Field(NamedTuple):
     """A value for each world, to be written to `MjModel.<name>[index]`."""
@@ -18,6 +23,13 @@ class Field(NamedTuple):
     name: str  # such as "dof_damping" or "opt.gravity"
     index: Any
     value: Array
+    how: Literal["set", "add", "times"] = "set"  # the last two build on earlier effects' values
+
+    def onto(self, earlier: Array) -> Array:
+        """The field's new value."""
+        if self.how == "set":
+            return self.value
+        return earlier + self.value if self.how == "add" else earlier * self.value
 
 
 class Effect:
@@ -34,14 +46,31 @@ class Effect:
     stage: ClassVar[Literal["commands", "physics", "measurements"] | None] = None
     """Where `step` acts.
 
-    - "commands": it sees and alters the commands on their way to the robot.
-    - "physics": it sees the commands and the true state. It may alter commands, and add forces as
-      `joint.<name>.load`, `body.<name>.force[x]` and `body.<name>.torque[x]` (world frame).
+    - "commands": it sees and alters each `actuator.<name>.ctrl` on its way to the robot.
+    - "physics": it also sees the true state. It may alter any `actuator.<name>.ctrl`, scale a drive
+      by `actuator.<name>.strength`, add to `joint.<name>.friction` and `.damping`, and add forces
+      as `joint.<name>.load`, `body.<name>.force[x]` and `body.<name>.torque[x]` (world frame).
     - "measurements": it sees and alters what the sensors report.
     """
 
     random: ClassVar[bool] = False
     """True for pure noise, which a replay leaves out because it cannot repeat it."""
+
+    last: ClassVar[bool] = False
+    """True to act on measurements after their delay and noise, as rounding does."""
+
+    native: ClassVar[tuple[str, ...]] = ()
+    """The quantities that `fields` puts into the model, of an effect that also has a `step`."""
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """True signals that `step` needs beside the state, such as `body.base.velocimeter`."""
+        return ()
+
+    @property
+    def gives(self) -> tuple[str, ...]:
+        """Signals of its own that `step` returns, for later effects and for traces to see."""
+        return ()
 
     @property
     def rate(self) -> float | None:
@@ -61,8 +90,9 @@ class Effect:
         """Priors that depend on the size of the logged motion, for the parameters to be fitted.
 
         `scales` holds the typical size of each command, of each measurement, and of each measured
-        joint's `.position`, `.velocity`, `.load` and `.inertia`; and `world.period`, the seconds
-        between samples.
+        joint's `.position`, `.velocity`, `.load` and `.inertia`; each driven actuator's `.ctrl`
+        and `.force`, with the `.peak` of both and the `.slew` of the first; `world.period`, the
+        seconds between samples; and `world.time`, the length of a log.
         """
         return {}
 
@@ -84,6 +114,10 @@ class Effect:
         A replay runs the effect over that much of the log before each window.
         """
         return 0.0
+
+    def settle(self, signals: Named, parameters: Named) -> Named:
+        """Where the joints that `edit` added start. `signals` were found with them locked."""
+        return {}
 
     def start(self, signals: Named, parameters: Named) -> Any:
         """The state after `signals` have been steady for long."""

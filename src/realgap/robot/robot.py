@@ -7,8 +7,8 @@ from typing import Any
 from realgap.errors import InputError, at
 from realgap.parameters.names import split
 from realgap.robot.effect import Effect
-from realgap.robot.model import Model
-from realgap.robot.signals import command_unit, components, measurement_unit
+from realgap.robot.model import Model, free_bodies
+from realgap.robot.signals import command_unit, components, is_condition, measurement_unit
 
 _STAGES = ("commands", "physics", "measurements")
 
@@ -35,6 +35,7 @@ class Robot:
     measurements: tuple[str, ...]
     effects: tuple[Effect, ...]
     priors: Mapping[str, Any]  # what is known before a fit, as in `[fit]`
+    prescribed: tuple[str, ...]  # logged signals that a replay follows instead of simulating them
 
     def __init__(
         self,
@@ -43,6 +44,7 @@ class Robot:
         measurements: Iterable[str] = (),
         effects: Iterable[Effect] = (),
         priors: Mapping[str, Any] | None = None,
+        prescribed: Iterable[str] = (),
     ) -> None:
         driven = tuple(Command(c) if isinstance(c, str) else c for c in commands)
         for command in driven:
@@ -55,7 +57,14 @@ class Robot:
         for name in measurements:
             with at(f'[measurements] "{name}"'):
                 measurement_unit(model, name)
+                if is_condition(name):
+                    raise InputError("it can only be followed, so add prescribed = true.")
             measured += components(name)
+        followed = []
+        for name in prescribed:
+            with at(f'[measurements] "{name}"'):
+                _check_prescribed(model, name)
+            followed += components(name)
         added = tuple(effects)
         for effect in added:
             _check_stage(effect)
@@ -64,6 +73,7 @@ class Robot:
         object.__setattr__(self, "measurements", tuple(dict.fromkeys(measured)))
         object.__setattr__(self, "effects", added)
         object.__setattr__(self, "priors", dict(priors or {}))
+        object.__setattr__(self, "prescribed", tuple(dict.fromkeys(followed)))
 
     @property
     def command_names(self) -> tuple[str, ...]:
@@ -73,6 +83,18 @@ class Robot:
         """The SI unit of a command or measurement."""
         is_command = signal in self.command_names
         return (command_unit if is_command else measurement_unit)(self.model, signal)
+
+
+def _check_prescribed(model: Model, name: str) -> None:
+    measurement_unit(model, name)
+    kind, owner, quantity, _ = split(name)
+    floats = kind == "body" and owner in free_bodies(model.compiled)
+    of_state = kind == "joint" or (floats and quantity not in ("velocimeter", "accelerometer"))
+    if not (of_state or is_condition(name)):
+        raise InputError(
+            "only a joint's position or velocity, a free body's position, orientation, velocity "
+            "or gyro, a battery's voltage or an actuator's temperature can be prescribed."
+        )
 
 
 def _check_stage(effect: Effect) -> None:

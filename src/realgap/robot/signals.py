@@ -23,6 +23,10 @@ FRAME_MEASUREMENTS = {
     "gyro": ("rad/s", _XYZ),
     "accelerometer": ("m/s²", _XYZ),
 }
+# What a force sensor reads: the load on a mount's body from its parent, in the mount's frame.
+_MOUNT_MEASUREMENTS = {**FRAME_MEASUREMENTS, "force": ("N", _XYZ), "torque": ("N·m", _XYZ)}
+# What effects work out themselves unless a log prescribes it.
+_CONDITIONS = {("battery", "voltage"): "V", ("actuator", "temperature"): "°C"}
 LOOP_SETTINGS = ("kp", "kd", "enable")
 
 
@@ -45,20 +49,31 @@ def measurement_unit(model: Model, name: str) -> str:
     kind, owner, quantity, component = split(name)
     if kind == "joint" and not component:
         return _joint_unit(model, owner, quantity, _JOINT_MEASUREMENTS, "measurement")
+    if is_condition(name):
+        return _CONDITIONS[kind, quantity]
     if kind not in ("body", "mount"):
         raise InputError(
             "a measurement is named joint.<name>.position or .velocity, or body.<name>. or "
             f"mount.<name>. and one of {', '.join(FRAME_MEASUREMENTS)}."
         )
     model.require(kind, owner)
-    if quantity not in FRAME_MEASUREMENTS:
-        raise InputError(
-            f'a {kind} has no "{quantity}". {choices(quantity, FRAME_MEASUREMENTS, "Quantities")}'
-        )
-    unit, parts = FRAME_MEASUREMENTS[quantity]
+    valid = _MOUNT_MEASUREMENTS if kind == "mount" else FRAME_MEASUREMENTS
+    if quantity not in valid:
+        raise InputError(f'a {kind} has no "{quantity}". {choices(quantity, valid, "Quantities")}')
+    unit, parts = valid[quantity]
     if component and component not in parts:
         raise InputError(f"the components of {quantity} are {', '.join(parts)}.")
     return unit
+
+
+def frame_unit(quantity: str) -> str:
+    """The SI unit of something that a body or a mount measures."""
+    return _MOUNT_MEASUREMENTS[quantity][0]
+
+
+def is_condition(name: str) -> bool:
+    """Whether a signal is a battery's voltage or a motor's temperature."""
+    return (split(name).kind, split(name).quantity) in _CONDITIONS
 
 
 def components(name: str) -> list[str]:
@@ -66,7 +81,7 @@ def components(name: str) -> list[str]:
     kind, _, quantity, component = split(name)
     if kind not in ("body", "mount") or component:
         return [name]
-    return [f"{name}[{part}]" for part in FRAME_MEASUREMENTS[quantity][1]]
+    return [f"{name}[{part}]" for part in _MOUNT_MEASUREMENTS[quantity][1]]
 
 
 def sensor_of(measurement: str) -> str:

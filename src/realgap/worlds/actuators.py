@@ -1,4 +1,4 @@
-"""What a batch's actuators need beyond `ctrl`: a start for their state, and logged loop gains."""
+"""What a batch's actuators need beyond `ctrl`: a start for their state, and changing gains."""
 
 import mujoco
 import numpy as np
@@ -12,17 +12,28 @@ _FORGETS = 5.0  # time constants
 
 
 class Actuators:
+    """The commanded actuators, each by the stem of its signals: `actuator.<name>`."""
+
     def __init__(self, assembly: Assembly, batch: Batch, values: Named) -> None:
         self._batch, self._values = batch, values
         model = assembly.model
-        self._of = {command: model.actuator(name) for command, name in assembly.actuators.items()}
-        settings = batch.expanded("actuator_dynprm")
-        settings = model.actuator_dynprm[None] if settings is None else settings
+        self._of = {f"actuator.{n}": model.actuator(n) for n in assembly.actuators.values()}
+        self._gains, self._biases = (self._field(f"actuator_{f}prm") for f in ("gain", "bias"))
+        settings = self._field("actuator_dynprm")
         self._lags: dict[str, Array] = {
-            command: settings[:, actuator.id, 0].clip(1e-9)
-            for command, actuator in self._of.items()
+            stem: settings[:, actuator.id, 0].clip(1e-9)
+            for stem, actuator in self._of.items()
             if actuator.dyntype[0] in _FILTERS
         }
+        self._joints = {
+            stem: (f"joint.{model.joint(actuator.trnid[0]).name}", float(actuator.gear[0]))
+            for stem, actuator in self._of.items()
+            if actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT
+        }
+        self._driven: set[str] = set()  # those whose gains differ from their world's own
+
+    def __contains__(self, stem: str) -> bool:
+        return stem in self._of
 
     @property
     def memory(self) -> float:
@@ -32,31 +43,64 @@ class Actuators:
     def start(self, earlier: Named, timestep: float) -> None:
         """Run filters through the `earlier` commands, and put integrated targets on joints."""
         batch = self._batch
-        for command, actuator in self._of.items():
-            if command in self._lags:
-                kept, activation = np.exp(-timestep / self._lags[command]), earlier[command][:, 0]
-                for value in earlier[command].T:
+        for stem, actuator in self._of.items():
+            if stem in self._lags:
+                past = earlier[f"{stem}.ctrl"]
+                kept, activation = np.exp(-timestep / self._lags[stem]), past[:, 0]
+                for value in past.T:
                     activation = value + kept * (activation - value)
                 batch.act[:, actuator.actadr[0]] = activation
             elif (
                 actuator.dyntype[0] == mujoco.mjtDyn.mjDYN_INTEGRATOR
-                and actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT
+                and stem in self._joints
                 and actuator.biasprm[1]
             ):
                 place = batch.qpos[:, batch.model.jnt_qposadr[actuator.trnid[0]]]
                 batch.act[:, actuator.actadr[0]] = place * actuator.gear[0]
 
-    def set_loop(self, loop: str, sent: Named) -> None:
-        """Write a loop's gains into its actuator, so that MuJoCo still integrates it implicitly."""
-        actuator = self._of[loop]
-        factor = self._values.get(f"actuator.{actuator.name}.gain", 1.0)
-        factor = factor * (sent.get(f"{loop}.enable", 1.0) >= 0.5)
-        gain, (_, stiffness, damping) = actuator.gainprm[0], actuator.biasprm[:3]
-        if f"{loop}.kd" in sent:
-            damping = -sent[f"{loop}.kd"]
-            gain = -damping if loop.endswith(".target_velocity") else gain
-        if f"{loop}.kp" in sent:
-            gain, stiffness = sent[f"{loop}.kp"], -sent[f"{loop}.kp"]
-        self._batch.expand("actuator_gainprm")[:, actuator.id, 0] = factor * gain
-        self._batch.expand("actuator_biasprm")[:, actuator.id, 1] = factor * stiffness
-        self._batch.expand("actuator_biasprm")[:, actuator.id, 2] = factor * damping
+    def signals(self, now: Named) -> dict[str, Array]:
+        """Each one's `.position` and `.velocity`, and its loop's gains as the model has them."""
+        found: dict[str, Array] = {}
+        for stem, (joint, gear) in self._joints.items():
+            if f"{joint}.position" in now:
+                found |= {
+                    f"{stem}.{q}": gear * now[f"{joint}.{q}"] for q in ("position", "velocity")
+                }
+        for stem, actuator in self._of.items():
+            found |= {f"{stem}.kp": -actuator.biasprm[1:2], f"{stem}.kd": -actuator.biasprm[2:3]}
+        return found
+
+    def drive(self, settings: Named) -> None:
+        """Write `.kp`, `.kd`, `.enable` and `.strength` into the actuators' own fields.
+
+        MuJoCo then still integrates their loops implicitly.
+        """
+        given = {name.rpartition(".")[0] for name in settings}
+        for stem in given | self._driven:
+            actuator, factor = self._of[stem], self._values.get(f"{stem}.gain", 1.0)
+            gain, (offset, stiffness, damping) = (
+                self._gains[:, actuator.id, 0],
+                self._biases[:, actuator.id, :3].T,
+            )
+            if f"{stem}.kd" in settings:
+                damping = damping - factor * (settings[f"{stem}.kd"] + actuator.biasprm[2])
+                if not actuator.biasprm[1] and f"{stem}.kp" not in settings:  # a velocity loop
+                    gain = gain * settings[f"{stem}.kd"] / (actuator.gainprm[0] or 1)
+            if f"{stem}.kp" in settings:
+                own = actuator.gainprm[0]
+                gain = settings[f"{stem}.kp"] * (gain / own if own else factor)
+                stiffness = -gain
+            on = settings.get(f"{stem}.enable", 1.0) >= 0.5
+            strength = on * settings.get(f"{stem}.strength", 1.0)
+            self._batch.expand("actuator_gainprm")[:, actuator.id, 0] = strength * gain
+            biases = self._batch.expand("actuator_biasprm")[:, actuator.id]
+            biases[:, 0], biases[:, 1], biases[:, 2] = (
+                on * offset,
+                strength * stiffness,
+                on * damping,
+            )
+        self._driven = given
+
+    def _field(self, name: str) -> Array:
+        own = self._batch.expanded(name)
+        return getattr(self._batch.model, name)[None] if own is None else own.copy()

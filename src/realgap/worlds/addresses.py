@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import mujoco
+import numpy as np
 
 from realgap.errors import InputError, at
 from realgap.parameters.names import split, whole
@@ -18,11 +19,21 @@ _SENSORS = {
     "velocimeter": "VELOCIMETER",
     "gyro": "GYRO",
     "accelerometer": "ACCELEROMETER",
+    "force": "FORCE",
+    "torque": "TORQUE",
 }
+# True signals that no log holds, for effects to read. (kind, quantity): the sensor's type.
+_INNER = {
+    ("joint", "effort"): "JOINTACTFRC",  # from its actuators
+    ("joint", "transmitted"): "TORQUE",  # along its axis, to the body that it carries
+    ("actuator", "force"): "ACTUATORFRC",
+}
+
+_ADDED = {"load": "qfrc_applied", "friction": "dof_frictionloss", "damping": "dof_damping"}
 
 
 class Address(NamedTuple):
-    field: str  # of MjData
+    field: str  # of MjData, or of MjModel
     slot: int
 
 
@@ -43,37 +54,48 @@ def state_addresses(model: mujoco.MjModel) -> dict[str, Address]:
     return found
 
 
-def force_address(model: mujoco.MjModel, name: str) -> Address:
-    """Where an effect's added force goes."""
+def output_address(model: mujoco.MjModel, name: str) -> Address:
+    """Where a force, friction or damping that an effect adds goes."""
     kind, owner, quantity, axis = split(name)
     try:
-        if (kind, quantity) == ("joint", "load"):
-            return Address("qfrc_applied", int(model.joint(owner).dofadr[0]))
+        if kind == "joint":
+            return Address(_ADDED[quantity], int(model.joint(owner).dofadr[0]))
         if kind == "body" and quantity in ("force", "torque") and axis in ("x", "y", "z"):
             first = 6 * model.body(owner).id + 3 * (quantity == "torque")
             return Address("xfrc_applied", first + "xyz".index(axis))
     except KeyError:
         pass
     raise InputError(
-        f'an effect gave "{name}", which is neither a command of this robot, nor the '
-        "joint.<name>.load, body.<name>.force[x] or body.<name>.torque[x] of one of its parts."
+        f'an effect gave "{name}", which is not among its `gives`, nor one of this robot\'s '
+        "actuator.<name>.ctrl or .strength, joint.<name>.load, .friction or .damping, or "
+        "body.<name>.force[x] or .torque[x]."
     )
 
 
 def sensor_name(signal: str) -> str:
-    _, owner, quantity, _ = split(signal)
-    return f"{owner}.{quantity}"
+    kind, owner, quantity, _ = split(signal)
+    return signal if (kind, quantity) in _INNER else f"{owner}.{quantity}"
 
 
 def add_sensors(spec: mujoco.MjSpec, model: Model, signals: Iterable[str]) -> None:
     """Give the spec one sensor for each signal, or for the vector that it is part of."""
     for signal in dict.fromkeys(map(whole, signals)):
-        with at(f'"{signal}"'):
-            measurement_unit(model, signal)
         kind, owner, quantity, _ = split(signal)
+        if (kind, quantity) not in _INNER:
+            with at(f'"{signal}"'):
+                measurement_unit(model, signal)
+        elif getattr(spec, kind)(owner) is None:
+            raise InputError(f'"{signal}": {model.name} has no {kind} "{owner}".')
         if (earlier := spec.sensor(sensor_name(signal))) is not None:
             spec.delete(earlier)
-        if kind == "joint":
+        if quantity == "transmitted":
+            joint, turn = spec.joint(owner), np.empty(4)
+            mujoco.mju_quatZ2Vec(turn, joint.axis)
+            sensor, target = "FORCE" if model.slides(owner) else "TORQUE", "SITE"
+            owner = joint.parent.add_site(name=signal, pos=joint.pos, quat=turn, group=5).name
+        elif (kind, quantity) in _INNER:
+            sensor, target = _INNER[kind, quantity], kind.upper()
+        elif kind == "joint":
             sensor, target = ("JOINTPOS" if quantity == "position" else "JOINTVEL"), "JOINT"
         else:
             sensor, target = _SENSORS[quantity], "SITE"
@@ -90,11 +112,8 @@ def add_sensors(spec: mujoco.MjSpec, model: Model, signals: Iterable[str]) -> No
 
 
 def sensor_addresses(model: mujoco.MjModel, signals: Iterable[str]) -> dict[str, Address]:
-    return {
-        part: Address(
-            "sensordata",
-            int(model.sensor(sensor_name(part)).adr[0]) + components(whole(part)).index(part),
-        )
-        for signal in signals
-        for part in components(signal)
-    }
+    found = {}
+    for part in (part for signal in signals for part in components(signal)):
+        place = 2 if part.endswith(".transmitted") else components(whole(part)).index(part)
+        found[part] = Address("sensordata", int(model.sensor(sensor_name(part)).adr[0]) + place)
+    return found

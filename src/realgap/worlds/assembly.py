@@ -13,14 +13,15 @@ from realgap.effects.delay import CommandDelay, SensorDelay
 from realgap.effects.gain import Gain
 from realgap.effects.joint import Joint
 from realgap.effects.noise import SensorNoise
+from realgap.effects.part import OnPart, Parts
 from realgap.errors import InputError, at
 from realgap.parameters import Parameter
 from realgap.parameters.names import select
 from realgap.parameters.parameter import carried
 from realgap.robot import Robot
 from realgap.robot.drives import add_drives
-from realgap.robot.effect import Effect
-from realgap.robot.signals import sensor_of
+from realgap.robot.effect import UNLIMITED, Effect
+from realgap.robot.signals import components, sensor_of
 from realgap.worlds.addresses import Address, add_sensors, sensor_addresses, state_addresses
 
 
@@ -60,6 +61,10 @@ class Assembly:
         names = self.owned[self.effects.index(effect)]
         return any((values[name] != self.parameters[name].nominal).any() for name in names)
 
+    @property
+    def parts(self) -> Parts:
+        return Parts(self.robot, self.model, self.actuators)
+
     def command_limits(self, command: str) -> tuple[float, float]:
         """The range of a command that the model allows; infinite where it sets none."""
         actuator = self.model.actuator(self.actuators[command])
@@ -76,15 +81,19 @@ class Assembly:
                     ranges.append(self.model.jnt_actfrcrange[joint])
                 if self.model.actuator_forcelimited[actuator.id]:
                     ranges.append(self.model.actuator_forcerange[actuator.id])
-        return float(max(r[0] for r in ranges)), float(min(r[1] for r in ranges))
+        low, high = float(max(r[0] for r in ranges)), float(min(r[1] for r in ranges))
+        return (low if low > -UNLIMITED else -np.inf), (high if high < UNLIMITED else np.inf)
 
 
 @functools.lru_cache(maxsize=64)
 def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
     """Compile a robot. `watch` names true signals that are wanted beside its measurements."""
     spec, effects, actuators, notes = draft(robot)
-    state = state_addresses(robot.model.compiled)
-    sensed = [name for name in dict.fromkeys((*robot.measurements, *watch)) if name not in state]
+    state = state_addresses(compiled(spec, robot) if robot.effects else robot.model.compiled)
+    wanted = (*robot.measurements, *watch, *(name for e in effects for name in e.reads))
+    known = {*state, *(name for effect in effects for name in effect.gives)}
+    parts = dict.fromkeys(part for name in wanted for part in components(name))
+    sensed = [name for name in parts if name not in known]
     add_sensors(spec, robot.model, sensed)
     if spec.compiler.inertiafromgeom != mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE:
         spec.discard_visual()
@@ -136,13 +145,16 @@ def draft(robot: Robot) -> tuple[mujoco.MjSpec, tuple[Effect, ...], dict[str, st
         *(Body(body.name) for body in moving if body.mass[0] > 0),
         *(Joint(name) for name in robot.model.names("joint")),
         *(Gain(name) for name in actuators.values() if spec.actuator(name).gaintype in scalable),
-        CommandDelay({command: f"actuator.{name}" for command, name in actuators.items()}, delays),
+        CommandDelay({f"{owner}.ctrl": owner for owner in delays}, delays),
+        *(effect for effect in robot.effects if not effect.last),
         SensorDelay({name: sensor_of(name) for name in robot.measurements}),
-        *robot.effects,
         SensorNoise({name: robot.unit(name) for name in robot.measurements}),
+        *(effect for effect in robot.effects if effect.last),
     )
     for effect in effects:
         with at(f"the effect {type(effect).__name__}"):
+            if isinstance(effect, OnPart):
+                effect.check(Parts(robot, plain, actuators))
             effect.edit(spec)
     return spec, effects, actuators, notes
 

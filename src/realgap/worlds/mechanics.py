@@ -51,11 +51,13 @@ class Loads:
     rigid: Array  # to accelerate the bodies and hold them against gravity
     driven: Array  # from the actuators
     inertia: Array  # the diagonal of the mass matrix
+    actuators: Array  # (sample, actuator): the force that each makes
 
 
 def loads(model: mujoco.MjModel, qpos: Array, qvel: Array, qacc: Array, ctrl: Array) -> Loads:
     data = mujoco.MjData(model)
     rigid, driven, inertia = (np.empty((len(qpos), model.nv)) for _ in range(3))
+    forces = np.empty((len(qpos), model.nactuator))
     diagonal = model.M_rowadr + model.M_rownnz - 1
     for i in range(len(qpos)):
         data.qpos, data.qvel, data.ctrl = qpos[i], qvel[i], ctrl[i]
@@ -65,4 +67,5 @@ def loads(model: mujoco.MjModel, qpos: Array, qvel: Array, qacc: Array, ctrl: Ar
         mujoco.mj_mulM(model, data, rigid[i], qacc[i])
         rigid[i] += data.qfrc_bias
         driven[i], inertia[i] = data.qfrc_actuator, data.M[diagonal]
-    return Loads(rigid, driven, inertia)
+        forces[i] = data.actuator_force[model.actuator_outadr]
+    return Loads(rigid, driven, inertia, forces)

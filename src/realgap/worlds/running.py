@@ -15,7 +15,7 @@ class Running:
     def __init__(
         self, effect: Effect, values: Named, timestep: float, randomness: Randomness
     ) -> None:
-        self.effect = effect
+        self.effect, self.timestep, self.gives = effect, timestep, frozenset(effect.gives)
         self.period = max(1, round(1 / (effect.rate * timestep))) if effect.rate else 1  # ticks
         self.values = {**values, TIMESTEP: np.asarray(self.period * timestep)}
         self._randomness = randomness
@@ -25,6 +25,10 @@ class Running:
 
     def start(self, signals: Named) -> None:
         self._state, self._held = self.effect.start(signals, self.values), None
+
+    def release(self) -> None:
+        """Step at the next tick, whatever the rate."""
+        self._held = None
 
     def step(self, signals: Named, tick: int) -> Named:
         """The effect's output at one tick; `signals` are (world,)."""

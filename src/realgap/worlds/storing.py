@@ -4,16 +4,16 @@ import copy
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import mujoco
 import numpy as np
 
-from realgap import files, plugins
+from realgap import files
+from realgap.effects.catalogue import parse_effect, spell_effect
 from realgap.errors import InputError
+from realgap.parameters.names import split
 from realgap.parameters.rules import parse_rule, spell_rule
 from realgap.robot import Command, Model, Robot
-from realgap.robot.effect import Effect
 from realgap.worlds.addresses import add_sensors
 from realgap.worlds.assembly import assemble, compiled, draft
 from realgap.worlds.twin import Estimate, LogRecord, Twin, Validation
@@ -32,19 +32,20 @@ def best_world(robot: Robot, values: Mapping[str, float]) -> tuple[mujoco.MjSpec
     original = copy.copy(model)
     for effect in assembly.effects:
         if effect in robot.effects or assembly.changes(effect, full):
-            for name, index, value in effect.fields(original, full):
-                owner = model.opt if name.startswith("opt.") else model
-                name = name.removeprefix("opt.")
+            for field in effect.fields(original, full):
+                owner = model.opt if field.name.startswith("opt.") else model
+                name, index = field.name.removeprefix("opt."), field.index
                 if isinstance(index, tuple) and not index:  # a scalar option
-                    setattr(owner, name, value[0])
+                    setattr(owner, name, field.onto(getattr(owner, name))[0])
                 else:
-                    getattr(owner, name)[index] = value[0]
+                    getattr(owner, name)[index] = field.onto(getattr(owner, name)[index])[0]
     spec.copy_back(model)
     numbers = {name: float(value[0]) for name, value in full.items()}
     lacking: list[str] = []
     for effect, names in zip(assembly.effects, assembly.owned, strict=True):
         if effect.stage and not effect.idle(full) and not effect.bake(spec, numbers):
-            lacking += names or [type(effect).__name__]
+            own = [name for name in names if split(name).quantity not in effect.native]
+            lacking += own if names else [type(effect).__name__]
     return spec, lacking
 
 
@@ -64,6 +65,7 @@ def save_twin(twin: Twin, folder: Path) -> None:
         "robot": {
             "commands": robot.commands,
             "measurements": robot.measurements,
+            "prescribed": robot.prescribed,
             "effects": [spell_effect(effect) for effect in robot.effects],
             "model": {
                 "name": robot.model.name,
@@ -104,6 +106,7 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             [Command(**command) for command in described["commands"]],
             described["measurements"],
             [parse_effect(entry, modules) for entry in described["effects"]],
+            prescribed=described["prescribed"],
         )
         samples = {name: np.array(rows, float) for name, rows in spread["samples"].items()}
         if len({rows.shape for rows in samples.values()}) > 1:
@@ -125,18 +128,3 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             tuple(document["notes"]),
             {name: Estimate(**entry) for name, entry in document["combinations"].items()},
         )
-
-
-def parse_effect(entry: Any, modules: Path | None) -> Effect:
-    """An effect from a table of its `name` and settings, as in a project file."""
-    if not isinstance(entry, dict):
-        entry = {"name": entry}
-    settings = {key: value for key, value in entry.items() if key != "name"}
-    return plugins.build(Effect, entry.get("name"), settings, {}, modules)
-
-
-def spell_effect(effect: Effect) -> dict[str, Any]:
-    """The inverse of `parse_effect`."""
-    made = type(effect)
-    settings: dict[str, Any] = files.plain(effect) if dataclasses.is_dataclass(effect) else {}
-    return {"name": f"{made.__module__}:{made.__qualname__}", **settings}

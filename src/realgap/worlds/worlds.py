@@ -4,7 +4,8 @@ import copy
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -16,11 +17,14 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError, choices
 from realgap.parameters import Randomness
 from realgap.robot import Robot
-from realgap.robot.signals import LOOP_SETTINGS
+from realgap.robot.effect import TIME, Effect
+from realgap.robot.signals import LOOP_SETTINGS, components
 from realgap.worlds.actuators import Actuators
-from realgap.worlds.addresses import force_address
+from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
+from realgap.worlds.feedback import Feedback
 from realgap.worlds.mechanics import couple_joints
+from realgap.worlds.prescribing import following, locked
 from realgap.worlds.running import Running, column
 
 _UNSTABLE = [
@@ -82,8 +86,8 @@ class Worlds:
         self._batch = Batch(model, self.count, min(thread_count(), self.count))
         self._addresses = {**assembly.state, **assembly.sensed}
         self._slots = {
-            command: int(model.actuator_ctrladr[model.actuator(name).id])
-            for command, name in assembly.actuators.items()
+            f"actuator.{model.actuator(i).name}.ctrl": int(slot)
+            for i, slot in enumerate(model.actuator_ctrladr)
         }
         self._write_fields()
         self._actuators = Actuators(assembly, self._batch, self.values)
@@ -97,6 +101,9 @@ class Worlds:
             stage: [running for running in self._running if running.effect.stage == stage]
             for stage in ("commands", "physics", "measurements")
         }
+        self._feedback = Feedback(self._batch, self._actuators, self._stages["physics"])
+        read = (name for running in self._stages["measurements"] for name in running.effect.reads)
+        self._sensed = [*robot.measurements, *(part for name in read for part in components(name))]
         self._started = False
 
     @property
@@ -116,52 +123,49 @@ class Worlds:
         *,
         commands: Named | None = None,
         history: Named | None = None,
+        since: Named | None = None,
     ) -> Trace:
         """Start every world at rest in the model's pose, but for the signals in `state`.
 
         `commands` and `history` (true signals) are what went before, (world, tick); delays and
         other effects run through them. Without them the past was steady, with commands of zero.
+        `since` sums up a longer past, (world,): `world.time`, and each `<command>.rms`.
         Returns the start, as a trace of one tick.
         """
-        batch, addresses = self._batch, self._assembly.state
+        batch = self._batch
         batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
-        for name, value in (state or {}).items():
-            if name not in addresses:
-                raise InputError(f'"{name}" is no state. {choices(name, addresses, "States")}')
-            batch.bind(addresses[name].field)[:, addresses[name].slot] = value
+        self._place(state or {})
         couple_joints(batch.model, batch.qpos, batch.qvel, state or {})
         self._tick, self._started = 0, True
         self._failed = np.zeros(self.count, bool)
-        before = commands or {name: np.zeros((self.count, 1)) for name in self._slots}
-        arrived = self._warm_up("commands", before, 0)
+        length = max((values.shape[1] for values in (commands or {}).values()), default=1)
+        arrived = self._warm_up("commands", self._blocks(commands or {}, length), 0)
         self._actuators.start(arrived, self.timestep)
-        sent = column(arrived, -1)
-        if self._assembly.sensed:
-            for name, slot in self._slots.items():
-                batch.ctrl[:, slot] = sent[name]
-            batch.bind("sensordata")
-            with suppress(SimulationError):
-                batch.forward()
-        now = {n: batch.bind(a.field)[:, a.slot, None].copy() for n, a in self._addresses.items()}
-        self._now = column(now, 0)
-        for running in self._stages["physics"]:
-            running.start({**self._now, **sent})
-        past = history or {}
+        for name in arrived.keys() & self._slots.keys():
+            batch.ctrl[:, self._slots[name]] = arrived[name][:, -1]
+        self._actuators.drive({n: v[:, -1] for n, v in arrived.items() if self._is_setting(n)})
+        self._settle(state or {})
+        self._now = self._observed()
+        summary = {self._inner(name): value for name, value in (since or {}).items()}
+        self._began = summary.setdefault(TIME, np.zeros(self.count))
+        self._feedback.start(self._now | summary, arrived)
+        now, past = {name: value[:, None] for name, value in self._now.items()}, history or {}
         length = max((values.shape[1] for values in past.values()), default=0)
         seen = {
             name: np.hstack([past.get(name, now[name].repeat(length, axis=1)), now[name]])
-            for name in self.robot.measurements
+            for name in self._sensed
         }
         measured = self._warm_up("measurements", seen, 1)
-        return Trace(now, {name: values[:, -1:] for name, values in measured.items()})
+        return Trace(now, {name: measured[name][:, -1:] for name in self.robot.measurements})
 
     def advance(
         self, commands: Mapping[str, Array | float], ticks: int, active: Array | None = None
     ) -> Trace:
         """Take `ticks` physics steps. Each command is (world, tick), or (world,) and held.
 
-        A loop's settings may come along as `<command>.kp`, `.kd` and `.enable`. Worlds where
-        `active` is false stand still, and their trace is zero.
+        A loop's settings may come along as `<command>.kp`, `.kd` and `.enable`, and so may the
+        values that the robot's prescribed signals have after each step. Worlds where `active` is
+        false stand still, and their trace is zero.
         """
         if not self._started:
             self.reset()
@@ -174,18 +178,24 @@ class Worlds:
             field: np.zeros((self.count, ticks, self._batch.bind(field).shape[1]))
             for field in fields
         }
-        for first, last in itertools.pairwise(self._breaks(sent, ticks)):
-            block = {name: values[:, first:last] for name, values in sent.items()}
-            self._roll(self._with_feedback(block, self._tick + first), ids, records, first, last)
-            self._now = {
-                n: records[a.field][:, last - 1, a.slot] for n, a in self._addresses.items()
-            }
         true = {name: records[a.field][:, :, a.slot] for name, a in self._addresses.items()}
-        measured = {name: true[name] for name in self.robot.measurements}
+        given: dict[str, Array] = defaultdict(lambda: np.zeros((self.count, ticks)))
+        for first, last in itertools.pairwise(self._breaks(sent, ticks)):
+            tick, inputs = self._tick + first, column(sent, first)
+            self._now[TIME] = self._began + tick * self.timestep
+            altered = self._feedback.apply(self._now, inputs, tick)
+            block = {name: sent[name][:, first:last] for name in sent.keys() & self._slots.keys()}
+            block |= {name: np.reshape(value, (-1, 1)) for name, value in altered.items()}
+            with following(self._batch, self._assembly.state, inputs):
+                self._roll(block, ids, records, first, last)
+            self._now = column(true, last - 1)
+            for name, value in self._feedback.given.items():
+                given[name][:, first:last] = np.reshape(value, (-1, 1))
+        measured = {name: true[name] for name in self._sensed}
         for running in self._stages["measurements"]:
             measured = running.steps(measured, self._tick + 1, ticks)
         self._tick += ticks
-        return Trace(true, measured)
+        return Trace(true | given, {name: measured[name] for name in self.robot.measurements})
 
     def undo(self, measured: Named) -> Named:
         """The true signals behind `measured` ones, (world, tick), as far as effects can tell."""
@@ -203,24 +213,60 @@ class Worlds:
         written = False
         for effect in assembly.effects:
             if effect in self.robot.effects or assembly.changes(effect, self.values):
-                for name, index, value in effect.fields(assembly.model, self.values):
-                    place = index if isinstance(index, tuple) else (index,)
-                    self._batch.expand(name)[:, *place] = value
+                for field in effect.fields(self._batch.model, self.values):
+                    place = field.index if isinstance(field.index, tuple) else (field.index,)
+                    array = self._batch.expand(field.name)
+                    array[:, *place] = field.onto(array[:, *place])
                     written = True
         if written:
             self._batch.set_const()
 
+    def _place(self, state: Mapping[str, Array | float]) -> None:
+        addresses = self._assembly.state
+        for name, value in state.items():
+            if name not in addresses:
+                raise InputError(f'"{name}" is no state. {choices(name, addresses, "States")}')
+            self._batch.bind(addresses[name].field)[:, addresses[name].slot] = value
+
+    def _observed(self) -> dict[str, Array]:
+        batch = self._batch
+        if self._assembly.sensed:
+            batch.bind("sensordata")
+            with suppress(SimulationError):
+                batch.forward()
+        return {n: batch.bind(a.field)[:, a.slot].copy() for n, a in self._addresses.items()}
+
+    def _settle(self, given: Container[str]) -> None:
+        """Start the joints that effects added where the load would have put them."""
+        own = state_addresses(self.robot.model.compiled) if self.robot.effects else None
+        added = {n: a for n, a in self._assembly.state.items() if own is not None and n not in own}
+        if added and not any(name in given for name in added):
+            for effect in self.robot.effects:
+                if type(effect).settle is not Effect.settle:
+                    with locked(self._batch, (a.slot for a in added.values() if a.field == "qvel")):
+                        self._place(effect.settle(self._observed(), self.values))
+
+    def _inner(self, name: str) -> str:
+        """What effects call a command or one of its settings."""
+        command, _, setting = name.rpartition(".")
+        stems = self._assembly.actuators
+        if name in stems:
+            return f"actuator.{stems[name]}.ctrl"
+        return f"actuator.{stems[command]}.{setting}" if command in stems else name
+
+    def _is_setting(self, name: str) -> bool:
+        stem, _, setting = name.rpartition(".")
+        return setting in LOOP_SETTINGS and stem in self._actuators
+
     def _blocks(self, commands: Mapping[str, Array | float], ticks: int) -> dict[str, Array]:
-        blocks = {}
-        for name, value in commands.items():
-            loop, _, setting = name.rpartition(".")
-            if name not in self._slots and not (loop in self._slots and setting in LOOP_SETTINGS):
-                raise InputError(
-                    f'"{name}" is no command. {choices(name, self._slots, "Commands")}'
-                )
-            blocks[name] = np.empty((self.count, ticks))
-            blocks[name][:] = np.asarray(value)[:, None] if np.ndim(value) == 1 else value
-        return {name: np.zeros((self.count, ticks)) for name in self._slots} | blocks
+        blocks, names = {}, self._assembly.actuators
+        for name, value in {**dict.fromkeys(names, 0.0), **commands}.items():
+            inner = self._inner(name)
+            if not (name in names or name in self.robot.prescribed or self._is_setting(inner)):
+                raise InputError(f'"{name}" is no command. {choices(name, names, "Commands")}')
+            blocks[inner] = np.empty((self.count, ticks))
+            blocks[inner][:] = np.asarray(value)[:, None] if np.ndim(value) == 1 else value
+        return blocks | {f"actuator.{n}.sent": blocks[f"actuator.{n}.ctrl"] for n in names.values()}
 
     def _warm_up(self, stage: str, signals: Named, next_tick: int) -> Named:
         count = max((values.shape[1] for values in signals.values()), default=1)
@@ -234,32 +280,21 @@ class Worlds:
         breaks = {0, ticks}
         for running in self._stages["physics"]:
             breaks.update(range(-self._tick % running.period, ticks, running.period))
-        for name in sent.keys() - self._slots.keys():
-            breaks.update((np.flatnonzero(np.diff(sent[name]).any(axis=0)) + 1).tolist())
+        for name in sent:
+            if name in self._assembly.state:
+                return list(range(ticks + 1))
+            if self._is_setting(name):
+                changed = np.abs(np.diff(sent[name])) > 1e-9 * np.abs(sent[name][:, 1:])
+                breaks.update((np.flatnonzero(changed.any(axis=0)) + 1).tolist())
         return sorted(breaks)
-
-    def _with_feedback(self, block: dict[str, Array], tick: int) -> dict[str, Array]:
-        """Let effects that see the state alter the commands and apply their forces."""
-        forces: dict[str, Array] = {}
-        for running in self._stages["physics"]:
-            for name, value in running.step({**self._now, **column(block, 0)}, tick).items():
-                if name in block:
-                    block[name] = np.broadcast_to(value[:, None], block[name].shape)
-                else:
-                    forces[name] = forces.get(name, 0) + value
-        for name, value in forces.items():
-            field, slot = force_address(self._batch.model, name)
-            applied = self._batch.bind(field)
-            applied[:, *np.unravel_index(slot, applied.shape[1:])] = value
-        for loop in {name.rpartition(".")[0] for name in block.keys() - self._slots.keys()}:
-            self._actuators.set_loop(loop, column(block, 0))
-        return block
 
     def _roll(self, sent: Named, ids: Array, records: Named, first: int, last: int) -> None:
         batch = self._batch
         control = np.zeros((self.count, last - first, batch.model.nu))
-        for name, slot in self._slots.items():
-            control[:, :, slot] = sent[name]
+        for name, values in sent.items():
+            if name not in self._slots:
+                raise InputError(f'an effect gave "{name}". {choices(name, self._slots, "Inputs")}')
+            control[:, :, self._slots[name]] = values
         everyone = len(ids) == self.count
         rows = slice(None) if everyone else ids
         out = {f: np.zeros((len(ids), last - first, r.shape[2])) for f, r in records.items()}

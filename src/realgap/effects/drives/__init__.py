@@ -1,0 +1,1 @@
+"""Motors, gears and joints."""

@@ -1,0 +1,70 @@
+"""Carrying what effects work out at each step into the engine."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from mujoco.batch import Batch
+
+from realgap.arrays import Array, Named
+from realgap.robot.signals import LOOP_SETTINGS
+from realgap.worlds.actuators import Actuators
+from realgap.worlds.addresses import output_address
+from realgap.worlds.running import Running
+
+
+class Feedback:
+    """The effects of the stage "physics", in one batch."""
+
+    def __init__(self, batch: Batch, actuators: Actuators, running: Sequence[Running]) -> None:
+        self._batch, self._actuators, self._running = batch, actuators, running
+        self.given: dict[str, Array] = {}
+        """The latest value of each signal that the effects publish."""
+        self._places: dict[str, tuple[Array, Array | float]] = {}
+
+    def start(self, now: Named, earlier: Named) -> None:
+        """Run the effects that remember through the `earlier` inputs, (world, tick)."""
+        count = max((values.shape[1] for values in earlier.values()), default=1)
+        state = {**now, **self._actuators.signals(now)}
+        self.given = {}
+        for running in self._running:
+            ticks = running.effect.memory(running.values) / running.timestep
+            first = max(count - 1 - int(np.ceil(ticks)), 0)
+            running.start(state | {name: values[:, first] for name, values in earlier.items()})
+            for k in range(first + 1, count):
+                running.step(state | {n: values[:, k] for n, values in earlier.items()}, k - count)
+            running.release()
+        for place, base in self._places.values():
+            place[:] = base
+
+    def apply(self, now: Named, sent: Named, tick: int) -> dict[str, Array]:
+        """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""
+        signals = {**now, **self._actuators.signals(now), **sent} if self._running else {}
+        settings = {n: v for n, v in sent.items() if n.rpartition(".")[2] in LOOP_SETTINGS}
+        controls: dict[str, Array] = {}
+        added: dict[str, Array] = {}
+        for running in self._running:
+            for name, value in running.step(signals, tick).items():
+                stem, _, quantity = name.rpartition(".")
+                if name in running.gives:
+                    signals[name] = self.given[name] = sent.get(name, value)
+                elif quantity == "ctrl" and stem.startswith("actuator."):
+                    signals[name] = controls[name] = value
+                elif quantity == "strength" and stem in self._actuators:
+                    signals[name] = settings[name] = settings.get(name, 1.0) * value
+                else:
+                    added[name] = added.get(name, 0) + value
+        for name, value in added.items():
+            place, base = self._place(name)
+            place[:] = base + value
+        self._actuators.drive(settings)
+        return controls
+
+    def _place(self, name: str) -> tuple[Array, Array | float]:
+        """A view of where an output goes, and what it is added to."""
+        if name not in self._places:
+            field, slot = output_address(self._batch.model, name)
+            of_model = field.startswith("dof_")
+            array = self._batch.expand(field) if of_model else self._batch.bind(field)
+            place = array[:, *np.unravel_index(slot, array.shape[1:])]
+            self._places[name] = place, place.copy() if of_model else 0.0
+        return self._places[name]
