@@ -1,9 +1,36 @@
 """Ways in which reality differs from the ideal model."""
 
+from realgap.effects.drives.backlash import Backlash
+from realgap.effects.drives.battery import Battery
+from realgap.effects.drives.cable_drag import CableDrag
+from realgap.effects.drives.compliance import Compliance
+from realgap.effects.drives.dc_motor import DcMotor
 from realgap.effects.drives.dead_zone import DeadZone
+from realgap.effects.drives.force_offset import ForceOffset
+from realgap.effects.drives.gearbox import Gearbox
+from realgap.effects.drives.heating import Heating
 from realgap.effects.drives.lag import Lag
+from realgap.effects.drives.load_friction import LoadFriction
+from realgap.effects.drives.rate_limit import RateLimit
+from realgap.effects.drives.saturation import Saturation
+from realgap.effects.drives.servo import Servo
+from realgap.effects.drives.square_damping import SquareDamping
 from realgap.effects.drives.stribeck import Stribeck
+from realgap.effects.drives.voltage_limit import VoltageLimit
+from realgap.effects.drives.wear import Wear
 from realgap.effects.part import OnActuator, OnBody, OnJoint, OnSensor, quantity
+from realgap.effects.sensors.drift import Drift
+from realgap.effects.sensors.filter import SensorFilter
+from realgap.effects.sensors.gps import Gps
+from realgap.effects.sensors.mounting import Misalignment, Mounting
+from realgap.effects.sensors.offset import SensorOffset
+from realgap.effects.sensors.quantisation import Quantisation
+from realgap.effects.sensors.scale import SensorScale
+from realgap.effects.sensors.vibration import Ringing, Vibration
+from realgap.effects.timing.drops import CommandDrops, SensorDrops
+from realgap.effects.timing.jitter import CommandJitter, SensorJitter
+from realgap.effects.timing.loop_delay import LoopDelay
+from realgap.effects.timing.sample_rate import SampleRate
 from realgap.parameters.distributions import Amount, Near, Times
 from realgap.robot.effect import TIME, TIMESTEP, Effect, Field
 
@@ -11,16 +38,47 @@ __all__ = [
     "TIME",
     "TIMESTEP",
     "Amount",
+    "Backlash",
+    "Battery",
+    "CableDrag",
+    "CommandDrops",
+    "CommandJitter",
+    "Compliance",
+    "DcMotor",
     "DeadZone",
+    "Drift",
     "Effect",
     "Field",
+    "ForceOffset",
+    "Gearbox",
+    "Gps",
+    "Heating",
     "Lag",
+    "LoadFriction",
+    "LoopDelay",
+    "Misalignment",
+    "Mounting",
     "Near",
     "OnActuator",
     "OnBody",
     "OnJoint",
     "OnSensor",
+    "Quantisation",
+    "RateLimit",
+    "Ringing",
+    "SampleRate",
+    "Saturation",
+    "SensorDrops",
+    "SensorFilter",
+    "SensorJitter",
+    "SensorOffset",
+    "SensorScale",
+    "Servo",
+    "SquareDamping",
     "Stribeck",
     "Times",
+    "Vibration",
+    "VoltageLimit",
+    "Wear",
     "quantity",
 ]

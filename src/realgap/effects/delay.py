@@ -101,10 +101,11 @@ class SensorDelay(_Delay):
     """The age of a measurement when it is reported."""
 
     stage: ClassVar = "measurements"
+    nominal: Mapping[str, float]  # of the sensors that are known to be late
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
         for owner in dict.fromkeys(self.owners.values()):
-            yield Parameter(f"{owner}.delay", 0.0, "s", 0.0, LONGEST)
+            yield Parameter(f"{owner}.delay", self.nominal.get(owner, 0.0), "s", 0.0, LONGEST)
 
     def priors(
         self, model: mujoco.MjModel, scales: Mapping[str, float]
@@ -114,7 +115,8 @@ class SensorDelay(_Delay):
         sensors = dict.fromkeys(self.owners.values())
         placed = [s for s in sensors if s.endswith((".position", ".orientation"))]
         clocks = placed or list(sensors)
-        return {f"{s}.delay": _prior(0.0, scales) for s in sensors if s not in clocks}
+        late = {s: 0.0 for s in sensors if s not in clocks} | dict(self.nominal)
+        return {f"{sensor}.delay": _prior(delay, scales) for sensor, delay in late.items()}
 
     def undo(self, signals: Named, parameters: Named) -> Named:
         ticks = self._ticks(self.owners, parameters)

@@ -77,7 +77,7 @@ class OnPart(Effect):
     def check(self, parts: Parts) -> None:
         """Raise InputError unless the target and the settings suit this robot."""
         if self.on_each(parts) != [self]:
-            raise InputError(f'give one {self.kind}. Only a project file expands "{self.target}".')
+            raise InputError("name its parts in full. Only a project file expands a wildcard.")
         for setting in self._quantities():
             low, high = setting.metadata["low"], setting.metadata["high"]
             if not low <= (value := getattr(self, setting.name)) <= high:
@@ -195,11 +195,14 @@ class OnSensor(OnPart):
     measures: ClassVar[tuple[str, ...]] = ()
     """The quantities that it can act on; by default, all but orientations."""
 
+    turns: ClassVar[bool] = False
+    """True if by default it can act on orientations too."""
+
     @classmethod
     def targets(cls, parts: Parts) -> list[str]:
         names = dict.fromkeys(map(whole, parts.robot.measurements))
         if not cls.measures:
-            return [name for name in names if split(name).quantity != "orientation"]
+            return [name for name in names if cls.turns or split(name).quantity != "orientation"]
         return [name for name in names if split(name).quantity in cls.measures]
 
     @property

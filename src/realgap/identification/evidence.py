@@ -31,7 +31,7 @@ class Evidence:
     """Derivatives at a point. `seen` (direction, feature) limits them to what the logs can see."""
 
     def __init__(self, objective: Objective, point: Point, seen: Array | None = None) -> None:
-        unknowns = objective.unknowns
+        self._unknowns = unknowns = objective.unknowns
         self._overlap = objective.replay.windows.overlap
         self.point, self._logs = point, objective.replay.windows.logs
         self.features = unknowns.features(point.scores[None])[0]
@@ -81,6 +81,20 @@ class Evidence:
         sizes, axes = np.linalg.eigh(axes * np.maximum(sizes, 0.7) @ axes.T + inexact @ inexact.T)
         loosen = axes.T / np.sqrt(sizes)[:, None]
         return Quadratic(loosen @ root, loosen @ target)
+
+    def without(self, left_out: Array) -> Array:
+        """The scores that a step from here finds with each of some sets of windows left out."""
+        found, start = [], self.point.scores
+        for kept in ~left_out:
+            sizes, axes = np.linalg.eigh(
+                self._whiten.T @ self.curvatures[kept].sum(0) @ self._whiten
+            )
+            sizes = np.sqrt(sizes.clip(1e-6))
+            root = (axes * sizes).T @ (self._whiten * self._sizes).T @ self._steps
+            pull = (axes / sizes).T @ self._whiten.T @ self._gradients[kept].sum(axis=0)
+            target, nowhere = root @ self.features - pull, np.zeros((1, len(start)))
+            found.append(settle(self._unknowns, root, target, nowhere, np.ones(1), start)[0])
+        return np.array(found)
 
     def seen(self) -> Array:
         """The directions in the features that hold any evidence, even counted in full."""

@@ -1,51 +1,35 @@
 """Fitting a twin to logs."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from realgap.arrays import Array
 from realgap.errors import InputError, listed
 from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
-from realgap.identification.evidence import Evidence
+from realgap.identification.explaining import explain as explained
 from realgap.identification.limits import lift_limits
-from realgap.identification.objective import Objective, Point
-from realgap.identification.optimiser import descend
 from realgap.identification.posterior import noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.scales import scales_of
-from realgap.identification.unknowns import Unknowns, choose_unknowns
+from realgap.identification.solving import Solution, own_gains, refine, solve
+from realgap.identification.unknowns import choose_unknowns
 from realgap.identification.validation import validate
 from realgap.identification.windows import MOST, cut_windows, default_seconds
 from realgap.logs import Log, Logs
 from realgap.parameters import Spread
-from realgap.parameters.rules import resolve
 from realgap.progress import progress
 from realgap.robot import Robot
+from realgap.robot.effect import Effect
 from realgap.worlds import Twin
+from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
 from realgap.worlds.storing import best_world
 from realgap.worlds.twin import LogRecord, Validation
 
-_FEW = 40  # windows; with fewer, they overlap, so that where they fall matters less
 _FITTED_SHARE = 0.75  # of each log, where there are no held-out ones
-
-
-@dataclass(frozen=True)
-class Solution:
-    objective: Objective
-    point: Point
-    evidence: Evidence
-    notes: tuple[str, ...]
-
-    @property
-    def values(self) -> dict[str, Array]:
-        return self.objective.unknowns.values(self.point.scores[None])
 
 
 def fit(
@@ -54,12 +38,16 @@ def fit(
     priors: Mapping[str, Any] | None = None,
     *,
     seed: int = 0,
+    explain: bool | Iterable[Effect] = False,
 ) -> Twin:
     """Estimate a robot's parameters from logs, with honest uncertainty.
 
     `priors` are entries as in `[fit]`, on top of the robot's own: a number holds a parameter, and
     a distribution is its prior. Held-out logs are only scored on; with none, the last quarter of
     each log is scored on first, and fitted to afterwards.
+
+    With `explain`, the bundled effects that could apply are tried, and the twin gets those that
+    predict left-out parts of the fit logs better. Effects given there are tried as well.
     """
     logs, priors = Logs.of(logs), {**robot.priors, **(priors or {})}
     robot = lift_limits(robot, logs.all)
@@ -71,102 +59,22 @@ def fit(
     # One thread in BLAS is as fast on matrices this small, and keeps the result repeatable.
     with threadpool_limits(1), progress("Fitting", None, "step") as stepped:
         first, scored, data = _split(logs, seconds)
-        unknowns = choose_unknowns(assemble(robot), scales_of(assemble(robot), first), priors)
-        unknowns = replace(unknowns, rules=_without_noise(unknowns.rules))
+        scales = scales_of(assemble(robot), first)
+        unknowns = choose_unknowns(assemble(robot), scales, priors)
         if not unknowns.names:
             raise InputError("[fit] holds every parameter, so there is nothing to fit.")
-        solution = solve(unknowns, first, seconds, stepped, free_gains=_own_gains(unknowns, priors))
-        validation = None
+        solution = solve(unknowns, first, seconds, stepped, free_gains=own_gains(unknowns, priors))
+        validation = explanation = None
+        if explain is not False:
+            own = () if explain is True else tuple(explain)
+            solution, explanation = explained(solution, first, scales, own, stepped)
         if scored:
-            replay = Replay(robot, cut_windows(robot, scored, seconds))
-            validation = validate(replay, solution.values, data, seed)
+            windows = cut_windows(robot, scored, seconds)
+            twin = Replay(solution.robot, windows).predict(solution.values)[0]
+            validation = validate(Replay(robot, windows), twin, data, seed)
         if scored and not logs.holdout:
             solution = refine(solution, logs.fit, seconds, stepped)
-        return _twin(solution, logs.fit, validation, seed)
-
-
-def solve(
-    unknowns: Unknowns,
-    logs: Sequence[Log],
-    seconds: float,
-    stepped: Callable[[], object],
-    free_gains: bool = False,
-) -> Solution:
-    """From the priors to the optimum, by way of short windows, which have few false optima."""
-    robot = unknowns.assembly.robot
-    short = Replay(robot, cut_windows(robot, logs, seconds / 4, most=100))
-    objective, point = _begin(short, unknowns, np.zeros(len(unknowns.names)))
-    if np.isnan(point.errors).any(axis=(1, 2)).mean() > 0.5:
-        raise InputError(
-            f"{robot.model.name} blows up when the logged commands drive it. Check their units, "
-            "the model's masses and its time step with `realgap check`."
-        )
-    notes = []
-    if not free_gains and (gain := _redundant_gain(objective, point)):
-        unknowns = unknowns.holding(gain, 1.0)
-        objective, point = _begin(short, unknowns, np.zeros(len(unknowns.names)))
-        notes.append(
-            f"{gain} is held at 1. This motion fixes only ratios: with every gain, mass and "
-            "friction scaled alike it would be the same. If that motor is 10 % weaker than its "
-            "command says, the true values of all those are 10 % lower too."
-        )
-    point, evidence = descend(objective, point, None, 15, 10.0, stepped)
-    return refine(Solution(objective, point, evidence, tuple(notes)), logs, seconds, stepped)
-
-
-def refine(
-    solution: Solution, logs: Sequence[Log], seconds: float, stepped: Callable[[], object]
-) -> Solution:
-    """Go on from a solution, with other logs or windows."""
-    unknowns = solution.objective.unknowns
-    robot = unknowns.assembly.robot
-    overlap = min(math.ceil(_FEW * seconds / sum(log.seconds for log in logs)), 4)
-    replay = Replay(robot, cut_windows(robot, logs, seconds, overlap=overlap))
-    objective, point = _begin(replay, unknowns, solution.point.scores)
-    point, evidence = descend(objective, point, None, 30, 0.5, stepped)
-    return Solution(objective, point, evidence, solution.notes)
-
-
-def _begin(replay: Replay, unknowns: Unknowns, scores: Array) -> tuple[Objective, Point]:
-    objective = Objective(replay, unknowns)
-    nudges = np.zeros((1, len(replay.windows), len(replay.starts.errors)))
-    (point,) = objective.points(scores[None], nudges)
-    objective.rescale(point)
-    objective.coarsen(point)
-    return objective, point
-
-
-def _first_gain(unknowns: Unknowns) -> str | None:
-    gains = (f"actuator.{name}.gain" for name in unknowns.assembly.actuators.values())
-    return next((gain for gain in gains if gain in unknowns.assembly.parameters), None)
-
-
-def _own_gains(unknowns: Unknowns, priors: Mapping[str, Any]) -> bool:
-    """Whether `[fit]` has an entry for the gain that would otherwise be held."""
-    return _first_gain(unknowns) in resolve(priors, unknowns.assembly.parameters)
-
-
-def _redundant_gain(objective: Objective, point: Point) -> str | None:
-    """The first motor's gain, if the other unknowns can make up for any change in it."""
-    names = objective.unknowns.names
-    gain = _first_gain(objective.unknowns)
-    if gain not in names:
-        return None
-    products = objective.products(point, np.eye(len(names))).sum(axis=0)[: len(names), : len(names)]
-    own = names.index(gain)
-    others = np.delete(np.arange(len(names)), own)
-    shared = products[others, own]
-    explained = shared @ np.linalg.pinv(products[np.ix_(others, others)], rcond=1e-12) @ shared
-    return gain if products[own, own] - explained <= 1e-4 * products[own, own] else None
-
-
-def _without_noise(rules: Mapping[str, Any]) -> dict[str, Any]:
-    """A replay has no noise, so the optimiser cannot find it. It is read off the logs."""
-    return {name: rule for name, rule in rules.items() if not _is_noise(name)}
-
-
-def _is_noise(name: str) -> bool:
-    return name.startswith("sensor.") and name.endswith(".noise")
+        return replace(_twin(solution, logs.fit, validation, seed), explanation=explanation)
 
 
 def _split(logs: Logs, seconds: float) -> tuple[Sequence[Log], Sequence[Log], str]:
@@ -221,7 +129,7 @@ def _limits_of_the_fit(
             "An actuator's delay is that of the whole loop, from command to measured position: "
             "logs cannot tell the command's share from the sensor's."
         )
-    unset = [n for n in replay.assembly.state if n not in replay.starts.errors]
+    unset = [n for n in state_addresses(robot.model.compiled) if n not in replay.starts.errors]
     if joints := [n.removesuffix(".position") for n in unset if n.endswith(".position")]:
         yield f"No log gives the position of {listed(joints)}, so windows start from the model's."
     if len(replay.windows) == MOST:

@@ -1,5 +1,6 @@
 """How badly a set of values predicts the logs, and how that changes with the values."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +28,8 @@ class Objective:
 
     def __init__(self, replay: Replay, unknowns: Unknowns) -> None:
         self.replay, self.unknowns = replay, unknowns
-        self._rough = replay
+        self.rough = replay
+        """The replay that derivatives are taken in."""
         windows = replay.windows
         counts = windows.valid.sum(axis=2, keepdims=True)
         # A window counts by its length, not by its log's rate.
@@ -89,26 +91,38 @@ class Objective:
             apart = (rough.predict(values, point.nudges[None])[0] - exact) * replay.windows.valid
             typical = np.percentile(np.nan_to_num(np.abs(apart), nan=1e9).max(axis=2), 80, axis=0)
             if (typical < 200 * self._floors + self.deviations).all():
-                self._rough = rough
+                self.rough = rough
                 return
-        self._rough = replay
+        self.rough = replay
 
     def products(self, point: Point, directions: Array) -> Array:
-        """For each window, the weighted inner products of its derivatives and its errors.
+        """For each window, the inner products of its `slopes`."""
+        parts = self.slopes(point, directions)
+        return np.concatenate([slopes @ slopes.transpose(0, 2, 1) for slopes in parts])
 
-        The order is: along `directions` (unknown, direction), by each nudge, and the errors.
+    def weighted(self, point: Point, changes: Array) -> Array:
+        """Changes (set, window, signal, sample) to the predictions, as rows of `slopes`."""
+        changes = self._standard(changes) * np.sqrt(self._weights(point)[0] * self._share)
+        return changes.reshape(*changes.shape[:2], -1).transpose(1, 0, 2)
+
+    @property
+    def negligible(self) -> Array:
+        """(window,): the cost of errors so small that time steps and smoothing may cause them."""
+        return (self._share * (3 * self._floors / self.deviations)[:, None] ** 2).sum(axis=(1, 2))
+
+    def slopes(self, point: Point, directions: Array) -> Iterator[Array]:
+        """Weighted derivatives and errors, (window, row, sample), for a few windows at a time.
+
+        The rows are: along `directions` (unknown, direction), by each nudge, and the errors.
         """
         along, states = directions.shape[1], point.nudges.shape[1]
         moves = _STEP * np.eye(along + states + 1, along + states)
         scores = point.scores + moves[:, :along] @ directions.T
         nudges = point.nudges + moves[:, None, along:]
         roots = np.sqrt(self._weights(point)[0] * self._share)
-        products = []
-        for rows, predicted in self._rough.in_parts(self.unknowns.values(scores), nudges):
+        for rows, predicted in self.rough.in_parts(self.unknowns.values(scores), nudges):
             slopes = (predicted - predicted[-1]) / (_STEP * self.deviations[:, None])
             slopes[-1] = self._standard(point.errors[rows])
             usable = np.isfinite(slopes).all(axis=(0, 2, 3)) & ~np.isnan(point.errors[rows, 0, 0])
             slopes = np.where(usable[:, None, None], slopes * roots[rows], 0)
-            slopes = slopes.reshape(*slopes.shape[:2], -1).transpose(1, 0, 2)
-            products.append(slopes @ slopes.transpose(0, 2, 1))
-        return np.concatenate(products)
+            yield slopes.reshape(*slopes.shape[:2], -1).transpose(1, 0, 2)

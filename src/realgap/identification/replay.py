@@ -25,7 +25,6 @@ class Replay:
         self.timestep = timestep or float(self.assembly.model.opt.timestep)
         self.ticks = math.ceil(windows.seconds / self.timestep - 1e-6)
         self.starts = choose_starts(self.assembly, windows.at_start)
-        self._memory = 0
 
     def predict(self, values: Named, nudges: Array | None = None) -> Array:
         """What each set of values, (set,) by name, measures: (set, window, signal, sample).
@@ -51,15 +50,15 @@ class Replay:
         each = {name: np.repeat(value, count) for name, value in values.items()}
         worlds = Worlds(self.robot, each, count=sets * count, timestep=self.timestep)
         memory = worlds.memory
-        self._remember(memory)
+        logged = self.windows.resampled(self.timestep, memory, self.ticks)
 
         def tiled(array: Array, last: int | None) -> Array:
-            stop = None if last is None else self._memory + last
-            return np.tile(array[rows, self._memory - memory : stop], (sets, 1))
+            stop = None if last is None else logged.reach + last
+            return np.tile(array[rows, logged.reach - memory : stop], (sets, 1))
 
-        sent = {name: tiled(array, None) for name, array in self._commands.items()}
-        seen = {name: tiled(part.value, memory + 1) for name, part in self._around.items()}
-        soon = {n: seen[n] + _MOMENT * tiled(p.rate, memory + 1) for n, p in self._around.items()}
+        sent = {name: tiled(array, None) for name, array in logged.sent.items()}
+        seen = {name: tiled(part.value, memory + 1) for name, part in logged.seen.items()}
+        soon = {n: seen[n] + _MOMENT * tiled(p.rate, memory + 1) for n, p in logged.seen.items()}
         true, later = worlds.undo(seen), worlds.undo(soon)
         now = {name: array[:, memory] for name, array in true.items()}
         state = self.starts.state(now, {n: (later[n][:, memory] - now[n]) / _MOMENT for n in now})
@@ -79,16 +78,6 @@ class Replay:
         measured = np.stack([np.hstack([start.measured[n], trace.measured[n]]) for n in signals], 1)
         measured[worlds.diverged] = np.nan
         return self._sampled(measured.reshape(sets, count, len(signals), -1), rows)
-
-    def _remember(self, memory: int) -> None:
-        """Resample the logs around each window, far enough for effects with this much memory."""
-        if memory > self._memory:
-            self._memory = reach = 2 * memory
-            self._commands = self.windows.commands(self.timestep, reach, self.ticks)
-            ends = self.timestep * np.arange(1 - reach, self.ticks + 1)
-            followed = self.windows.around_start(ends, self.windows.prescribed)
-            self._commands |= {name: part.value for name, part in followed.items()}
-            self._around = self.windows.around_start(self.timestep * np.arange(-reach, reach + 1))
 
     def _sampled(self, measured: Array, rows: slice) -> Array:
         """A trace over ticks, at the times of the log's own samples."""

@@ -18,7 +18,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.effects.body import Body
 from realgap.errors import InputError, at
-from realgap.parameters import Choice, Rule
+from realgap.parameters import Choice, Distribution, Rule
 from realgap.parameters.distributions import Near, Times, heavy
 from realgap.parameters.parameter import carried
 from realgap.parameters.rules import resolve
@@ -55,6 +55,11 @@ class Unknowns:
 
     def holding(self, name: str, value: float) -> "Unknowns":
         return replace(self, held={**self.held, name: value})
+
+    def adding(self, assembly: Assembly, priors: Mapping[str, Distribution]) -> "Unknowns":
+        """These unknowns for a robot with one more effect, which has these priors."""
+        added = {name: Rule(prior) for name, prior in priors.items()}
+        return replace(self, assembly=assembly, rules={**added, **self.rules})
 
     def values(self, scores: Array) -> dict[str, Array]:
         """Parameter values, (set,) by name, from scores (set, unknown)."""
@@ -189,8 +194,8 @@ def choose_unknowns(
                     f'"{pattern}": a prior cannot be a choice or shared. Give a number, or a '
                     "uniform, log_uniform or normal distribution."
                 )
-            else:
-                rules[name] = rule
+            elif not (name.startswith("sensor.") and name.endswith(".noise")):
+                rules[name] = rule  # noise is read off the logs, since a replay has none
     delays = [f"actuator.{name}.delay" for name in assembly.actuators.values()]
     alike = [n for n in delays if n not in given and parameters[n].nominal == 0]
     return Unknowns(assembly, rules, tuple(shaped), held, tuple(alike))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from realgap.arrays import Named
+from realgap.arrays import Array
 from realgap.identification.gaps import distances, gap_units, mean_squares, root_mean_square
 from realgap.identification.replay import Replay
 from realgap.worlds.twin import Validation
@@ -12,9 +12,10 @@ _BLOCK = 3  # neighbouring windows are resampled together, as their errors are a
 _WORTHWHILE = 0.97  # a gain of less than this is not called one
 
 
-def validate(replay: Replay, values: Named, data: str, seed: int) -> Validation:
+def validate(replay: Replay, predicted: Array, data: str, seed: int) -> Validation:
+    """Set what the twin `predicted` beside the unfitted model's `replay` of the same windows."""
     windows = replay.windows
-    before, after = (distances(windows, replay.predict(of)[0]) for of in ({}, values))
+    before, after = (distances(windows, of) for of in (replay.predict({})[0], predicted))
     count = len(windows)
     firsts = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, -(-count // _BLOCK), 1))
     block = np.arange(_BLOCK if count >= 4 * _BLOCK else 1)

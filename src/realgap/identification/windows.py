@@ -25,6 +25,15 @@ MOST = 1000
 _SETTLING = 0.1  # s at the start of a stretch, for which the earlier commands are unknown
 
 
+@dataclass(frozen=True)
+class Resampled:
+    """Each array is (window, tick), and its tick `reach` is the window's start."""
+
+    reach: int
+    sent: dict[str, Array]  # commands, and prescribed signals
+    seen: dict[str, Smooth]  # measurements, as far after the start as before it
+
+
 @dataclass(frozen=True, eq=False)
 class Windows:
     signals: tuple[str, ...]
@@ -67,6 +76,23 @@ class Windows:
     @functools.cached_property
     def at_start(self) -> dict[str, Smooth]:
         return self.around_start(np.zeros(1))
+
+    def resampled(self, timestep: float, memory: int, ticks: int) -> Resampled:
+        """The logs at every physics step, far enough back for effects with this much memory."""
+        if timestep not in self._resampled or self._resampled[timestep].reach < memory:
+            reach = 2 * memory
+            ends = timestep * np.arange(1 - reach, ticks + 1)
+            followed = {n: p.value for n, p in self.around_start(ends, self.prescribed).items()}
+            self._resampled[timestep] = Resampled(
+                reach,
+                self.commands(timestep, reach, ticks) | followed,
+                self.around_start(timestep * np.arange(-reach, reach + 1)),
+            )
+        return self._resampled[timestep]
+
+    @functools.cached_property
+    def _resampled(self) -> dict[float, Resampled]:
+        return {}
 
     @functools.cached_property
     def since(self) -> dict[str, Array]:

@@ -14,6 +14,7 @@ from realgap.effects.gain import Gain
 from realgap.effects.joint import Joint
 from realgap.effects.noise import SensorNoise
 from realgap.effects.part import OnPart, Parts
+from realgap.effects.sensors.gps import Gps
 from realgap.errors import InputError, at
 from realgap.parameters import Parameter
 from realgap.parameters.names import select
@@ -141,13 +142,14 @@ def draft(robot: Robot) -> tuple[mujoco.MjSpec, tuple[Effect, ...], dict[str, st
         actuator.delay, actuator.nsample = 0, 0
     moving = [plain.body(i) for i in range(1, plain.nbody) if plain.body_weldid[i]]
     scalable = (mujoco.mjtGain.mjGAIN_FIXED, mujoco.mjtGain.mjGAIN_AFFINE)
+    latencies = {e.stem: e.latency for e in robot.effects if isinstance(e, Gps)}
     effects = (
         *(Body(body.name) for body in moving if body.mass[0] > 0),
         *(Joint(name) for name in robot.model.names("joint")),
         *(Gain(name) for name in actuators.values() if spec.actuator(name).gaintype in scalable),
         CommandDelay({f"{owner}.ctrl": owner for owner in delays}, delays),
         *(effect for effect in robot.effects if not effect.last),
-        SensorDelay({name: sensor_of(name) for name in robot.measurements}),
+        SensorDelay({name: sensor_of(name) for name in robot.measurements}, latencies),
         SensorNoise({name: robot.unit(name) for name in robot.measurements}),
         *(effect for effect in robot.effects if effect.last),
     )

@@ -16,7 +16,7 @@ from realgap.parameters.rules import parse_rule, spell_rule
 from realgap.robot import Command, Model, Robot
 from realgap.worlds.addresses import add_sensors
 from realgap.worlds.assembly import assemble, compiled, draft
-from realgap.worlds.twin import Estimate, LogRecord, Twin, Validation
+from realgap.worlds.twin import Estimate, Explanation, LogRecord, Tried, Twin, Validation
 
 VERSION = 1
 ASSETS = "twin-assets"
@@ -59,6 +59,7 @@ def save_twin(twin: Twin, folder: Path) -> None:
         "parameters": twin.parameters,
         "combinations": twin.combinations,
         "validation": twin.validation,
+        "explanation": twin.explanation,
         "notes": twin.notes,
         "logs": twin.logs,
         "coverage": twin.coverage,
@@ -127,4 +128,13 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             Validation(**validation) if validation else None,
             tuple(document["notes"]),
             {name: Estimate(**entry) for name, entry in document["combinations"].items()},
+            _explanation(**document["explanation"]) if document["explanation"] else None,
         )
+
+
+def _explanation(data: str, kept: list, rejected: list, residual: list[str]) -> Explanation:
+    tried = (
+        tuple(Tried(**{**entry, "parameters": tuple(entry["parameters"])}) for entry in entries)
+        for entries in (kept, rejected)
+    )
+    return Explanation(data, next(tried), next(tried), tuple(residual))

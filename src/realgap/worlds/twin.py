@@ -50,6 +50,29 @@ class Validation:
     verdict: str
 
 
+@dataclass(frozen=True)
+class Tried:
+    """An effect that `fit --explain` tried."""
+
+    name: str  # as in `effects = [...]`
+    part: str  # what it acted on
+    entry: Mapping[str, Any]  # its entry there
+    parameters: tuple[str, ...]  # those that were fitted
+    gain: float  # the share by which the RMS gap fell
+    left_out: bool  # the gain is on data left out of its fit; else it is the screening's estimate
+    reason: str  # why it was kept or rejected
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Which physics the model lacked, as far as the fit logs tell."""
+
+    data: str  # what the effects were chosen on, in words
+    kept: tuple[Tried, ...]  # in the order in which they were found
+    rejected: tuple[Tried, ...]  # the most promising first
+    residual: tuple[str, ...]  # what structure is left
+
+
 @dataclass(frozen=True, eq=False)
 class Twin:
     """A robot and what its parameters may be."""
@@ -64,6 +87,7 @@ class Twin:
     combinations: Mapping[str, Estimate] = field(default_factory=dict)
     """What the logs fix though they may not tell its parts: the `joint.<name>.inertia` that a
     joint accelerates, and the `.moment` (mass times distance) that it carries."""
+    explanation: Explanation | None = None
 
     @classmethod
     def ideal(cls, robot: Robot) -> "Twin":

@@ -1,0 +1,1 @@
+"""Messages that are late, lost or few."""

@@ -1,0 +1,5 @@
+"""Finding the physics that a model lacks."""
+
+from realgap.identification.explaining.choosing import explain
+
+__all__ = ["explain"]

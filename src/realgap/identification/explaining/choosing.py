@@ -1,0 +1,133 @@
+"""Adding effects one at a time, for as long as each predicts left-out data better."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from realgap import files
+from realgap.effects.catalogue import name_of, spell_effect
+from realgap.effects.part import OnPart
+from realgap.identification.comparing import describe_logs
+from realgap.identification.explaining.candidate import candidates, suspects
+from realgap.identification.explaining.residuals import describe_residual
+from realgap.identification.explaining.screening import Lead, Screen
+from realgap.identification.explaining.trials import (
+    FOLDS,
+    Trial,
+    fit_lead,
+    judge,
+    left_out_errors,
+)
+from realgap.identification.optimiser import descend
+from realgap.identification.replay import Replay
+from realgap.identification.solving import Solution, begin, refine
+from realgap.logs import Log
+from realgap.robot.effect import Effect
+from realgap.worlds.twin import Explanation, Tried
+
+WORTHWHILE = 0.03  # of the RMS gap
+_PROMISING = 0.015
+_SURE = 2.0  # standard errors
+_PER_PARAMETER = 0.01  # of the gap: what each further parameter must gain to win
+_MOST_WINDOWS = 150
+_MOST_EFFECTS = 6
+_FITS = (4, 2)  # of the best leads, in the first round and in later ones
+_RIVAL = 0.35  # of the best lead's gain; a weaker lead is fitted only if the better ones fail
+_SHORTLIST = 10  # leads that later rounds screen again
+
+
+def explain(
+    solution: Solution,
+    logs: Sequence[Log],
+    scales: Mapping[str, float],
+    own: Sequence[Effect],
+    stepped: Callable[..., object],
+) -> tuple[Solution, Explanation]:
+    """The solution with the effects that earn their place, and the account of all that were tried.
+
+    The user's `own` effects are tried beside the bundled ones.
+    """
+    current = _on_fewer_windows(solution, stepped)
+    effects = [*own, *suspects(current.objective.unknowns.assembly)]
+    kept: list[Tried] = []
+    rejected: dict[int, Tried] = {}
+    while len(kept) < _MOST_EFFECTS:
+        screen, leads = Screen(current), []
+        for candidate in candidates(current.objective.unknowns, effects, scales, own):
+            stepped(f"screening {name_of(candidate.effect)}")
+            leads.append(screen.lead(candidate))
+        leads.sort(key=lambda lead: -lead.gain)
+        for lead in leads:
+            reason = "others promised more" if lead.gain > _PROMISING else "it promised too little"
+            rejected[id(lead.candidate.effect)] = _tried(lead, lead.gain, False, reason)
+        trials = _trials(current, leads[: _FITS[bool(kept)]], stepped)
+        best = max(filter(_passes, trials), key=_merit, default=None)
+        for trial in trials:
+            tried = _tried(trial.lead, trial.gain, True, _verdict(trial, best))
+            rejected[id(trial.lead.candidate.effect)] = tried
+        if best is None:
+            break
+        kept.append(rejected.pop(id(best.lead.candidate.effect)))
+        current = best.solution
+        # A first effect may have hidden any other, so all are screened once more.
+        effects = [lead.candidate.effect for lead in leads[: _SHORTLIST if kept[1:] else None]]
+    if kept:
+        solution = refine(current, logs, solution.objective.replay.windows.seconds, stepped)
+    return solution, Explanation(
+        f"each of {FOLDS} parts of {describe_logs(logs)}, left out of the fit in turn",
+        tuple(kept),
+        tuple(sorted(rejected.values(), key=lambda tried: (not tried.left_out, -tried.gain))),
+        tuple(describe_residual(solution, logs)),
+    )
+
+
+def _on_fewer_windows(solution: Solution, stepped: Callable[..., object]) -> Solution:
+    windows = solution.objective.replay.windows
+    if len(windows) <= _MOST_WINDOWS:
+        return solution
+    rows = np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int)
+    replay, point = Replay(solution.robot, windows.only(rows)), solution.point
+    objective, point = begin(replay, solution.objective.unknowns, point.scores, point.nudges[rows])
+    point, evidence = descend(objective, point, solution.evidence, 4, 3.0, stepped)
+    return Solution(objective, point, evidence, solution.notes)
+
+
+def _trials(base: Solution, leads: Sequence[Lead], stepped: Callable[..., object]) -> list[Trial]:
+    leads, trials = [lead for lead in leads if lead.gain > _PROMISING], list[Trial]()
+    before = left_out_errors(base) if leads else base.point
+    for lead in leads:
+        if lead.gain < _RIVAL * leads[0].gain and any(map(_passes, trials)):
+            break
+        stepped(f"fitting {name_of(lead.candidate.effect)}")
+        trials.append(judge(base.objective, before, lead, fit_lead(base, lead, stepped)))
+    return trials
+
+
+def _passes(trial: Trial) -> bool:
+    return trial.gain > WORTHWHILE and trial.sureness > _SURE
+
+
+def _merit(trial: Trial) -> float:
+    return -(1 - trial.gain) * (1 + _PER_PARAMETER * len(trial.lead.candidate.priors))
+
+
+def _verdict(trial: Trial, best: Trial | None) -> str:
+    if trial is best:
+        return f"a gain of {trial.sureness:.1f} standard errors"
+    if _passes(trial):
+        return "another gained more"
+    if trial.gain <= 0:
+        return "it predicted left-out data no better"
+    return "it gained too little" if trial.gain <= WORTHWHILE else "it helped in too few places"
+
+
+def _tried(lead: Lead, gain: float, left_out: bool, reason: str) -> Tried:
+    effect = lead.candidate.effect
+    entry = spell_effect(effect)
+    part = ""
+    if isinstance(effect, OnPart):
+        default = {field.name: files.plain(field.default) for field in dataclasses.fields(effect)}
+        entry = {key: v for key, v in entry.items() if key == "name" or v != default.get(key)}
+        part = " ".join(str(value) for key, value in entry.items() if key != "name")
+    return Tried(name_of(effect), part, entry, tuple(lead.candidate.priors), gain, left_out, reason)

@@ -1,0 +1,89 @@
+"""A quick estimate of what each effect would gain, without fitting it.
+
+An effect is switched on at a few settings. What it changes, less all that the other unknowns and
+the windows' starts could have changed too, is compared with the errors that are left.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.identification.explaining.candidate import Candidate
+from realgap.identification.replay import Replay
+from realgap.identification.solving import Solution
+from realgap.parameters.distributions import Amount
+
+_FURTHEST = 20.0  # times a probe's strength
+_LIMIT_FURTHEST = 1.5  # for a limit, whose effect does not scale
+
+
+@dataclass(frozen=True)
+class Lead:
+    candidate: Candidate
+    gain: float  # the share by which the RMS gap should fall
+    scores: dict[str, float]  # where its fit should start
+
+
+class Screen:
+    def __init__(self, solution: Solution) -> None:
+        self._solution, objective, point = solution, solution.objective, solution.point
+        directions, redundancy = solution.evidence.directions, solution.evidence.redundancy
+        slopes = np.concatenate(list(objective.slopes(point, directions)))
+        along = directions.shape[1]
+        self._nudges = slopes[:, along:-1]
+        own = self._nudges @ self._nudges.transpose(0, 2, 1)
+        self._inverse = np.linalg.inv(own + redundancy * np.eye(own.shape[1]))
+        self._slopes, self._free = slopes[:, :along], self._past_starts(slopes[:, :along])
+        # The priors are widened, since a model that lacks an effect bends far to make up for it.
+        self._gram = _dot(self._slopes, self._free) + 0.1 * redundancy * np.eye(along)
+        self._errors = slopes[:, -1:]
+        self._total = (self._errors**2).sum() + objective.negligible.sum()
+        self._before = objective.rough.predict(solution.values, point.nudges[None])
+
+    def lead(self, candidate: Candidate) -> Lead:
+        probes = list(candidate.probes())
+        changes = self._changes(candidate, [scores for _, scores in probes])
+        new = self._past_starts(changes)
+        explained = np.linalg.solve(self._gram, _dot(self._slopes, new))
+        new -= np.einsum("dp,wds->wps", explained, self._free)
+        sizes, pulls = np.diag(_dot(changes, new)).clip(1e-12), -_dot(new, self._errors)[:, 0]
+        best: dict[str, tuple[float, dict[str, float]]] = {}
+        for (name, scores), size, pull in zip(probes, sizes, pulls, strict=True):
+            most = _FURTHEST if candidate.scales(name) else _LIMIT_FURTHEST
+            signed = candidate.scales(name) and not isinstance(candidate.priors[name], Amount)
+            factor = np.clip(pull / size, -most * signed, most)
+            if candidate.scales(name):
+                scores = {**scores, name: candidate.stretched(name, scores[name], factor)}
+            fall = factor * (2 * pull - factor * size)
+            if name not in best or fall > best[name][0]:
+                best[name] = (fall, scores)
+        share = min(sum(fall for fall, _ in best.values()) / self._total, 1)
+        start = {name: score for _, scores in best.values() for name, score in scores.items()}
+        return Lead(candidate, float(1 - np.sqrt(1 - share)), start)
+
+    def _changes(self, candidate: Candidate, probes: list[dict[str, float]]) -> Array:
+        """What each probe does to the predictions, (window, probe, sample)."""
+        solution, assembly = self._solution, candidate.unknowns.assembly
+        values = {name: value.repeat(len(probes)) for name, value in solution.values.items()}
+        for name in candidate.priors:
+            nominal = assembly.parameters[name].nominal
+            values[name] = np.array(
+                [
+                    candidate.value(name, probe[name]) if name in probe else nominal
+                    for probe in probes
+                ]
+            )
+        rough, nudges = solution.objective.rough, solution.point.nudges[None]
+        replay = Replay(assembly.robot, rough.windows, rough.timestep)
+        after = replay.predict(values, nudges.repeat(len(probes), axis=0))
+        return solution.objective.weighted(solution.point, np.nan_to_num(after - self._before))
+
+    def _past_starts(self, rows: Array) -> Array:
+        """Rows without the part that a nudge to each window's start could make."""
+        return rows - rows @ self._nudges.transpose(0, 2, 1) @ self._inverse @ self._nudges
+
+
+def _dot(one: Array, other: Array) -> Array:
+    """The inner product of each row of one with each of the other, over all windows."""
+    return (one @ other.transpose(0, 2, 1)).sum(axis=0)

@@ -1,0 +1,117 @@
+"""From the priors to the values that predict the logs best."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.errors import InputError
+from realgap.identification.evidence import Evidence
+from realgap.identification.objective import Objective, Point
+from realgap.identification.optimiser import descend
+from realgap.identification.replay import Replay
+from realgap.identification.unknowns import Unknowns
+from realgap.identification.windows import cut_windows
+from realgap.logs import Log
+from realgap.parameters.rules import resolve
+from realgap.robot import Robot
+
+_FEW = 40  # windows; with fewer, they overlap, so that where they fall matters less
+
+
+@dataclass(frozen=True)
+class Solution:
+    objective: Objective
+    point: Point
+    evidence: Evidence
+    notes: tuple[str, ...]
+
+    @property
+    def robot(self) -> Robot:
+        return self.objective.replay.robot
+
+    @property
+    def values(self) -> dict[str, Array]:
+        return self.objective.unknowns.values(self.point.scores[None])
+
+
+def solve(
+    unknowns: Unknowns,
+    logs: Sequence[Log],
+    seconds: float,
+    stepped: Callable[[], object],
+    free_gains: bool = False,
+) -> Solution:
+    """From the priors to the optimum, by way of short windows, which have few false optima."""
+    robot = unknowns.assembly.robot
+    short = Replay(robot, cut_windows(robot, logs, seconds / 4, most=100))
+    objective, point = begin(short, unknowns, np.zeros(len(unknowns.names)))
+    if np.isnan(point.errors).any(axis=(1, 2)).mean() > 0.5:
+        raise InputError(
+            f"{robot.model.name} blows up when the logged commands drive it. Check their units, "
+            "the model's masses and its time step with `realgap check`."
+        )
+    notes = []
+    if not free_gains and (gain := _redundant_gain(objective, point)):
+        unknowns = unknowns.holding(gain, 1.0)
+        objective, point = begin(short, unknowns, np.zeros(len(unknowns.names)))
+        notes.append(
+            f"{gain} is held at 1. This motion fixes only ratios: with every gain, mass and "
+            "friction scaled alike it would be the same. If that motor is 10 % weaker than its "
+            "command says, the true values of all those are 10 % lower too."
+        )
+    point, evidence = descend(objective, point, None, 15, 10.0, stepped)
+    return refine(Solution(objective, point, evidence, tuple(notes)), logs, seconds, stepped)
+
+
+def refine(
+    solution: Solution, logs: Sequence[Log], seconds: float, stepped: Callable[[], object]
+) -> Solution:
+    """Go on from a solution, with other logs or windows."""
+    unknowns = solution.objective.unknowns
+    robot = unknowns.assembly.robot
+    overlap = min(math.ceil(_FEW * seconds / sum(log.seconds for log in logs)), 4)
+    replay = Replay(robot, cut_windows(robot, logs, seconds, overlap=overlap))
+    objective, point = begin(replay, unknowns, solution.point.scores)
+    point, evidence = descend(objective, point, None, 30, 0.5, stepped)
+    return Solution(objective, point, evidence, solution.notes)
+
+
+def begin(
+    replay: Replay, unknowns: Unknowns, scores: Array, nudges: Array | None = None
+) -> tuple[Objective, Point]:
+    """An objective that is scaled to the errors at these scores, and its point there."""
+    objective = Objective(replay, unknowns)
+    if nudges is None:
+        nudges = np.zeros((len(replay.windows), len(replay.starts.errors)))
+    (point,) = objective.points(scores[None], nudges[None])
+    objective.rescale(point)
+    objective.coarsen(point)
+    return objective, point
+
+
+def _first_gain(unknowns: Unknowns) -> str | None:
+    gains = (f"actuator.{name}.gain" for name in unknowns.assembly.actuators.values())
+    return next((gain for gain in gains if gain in unknowns.assembly.parameters), None)
+
+
+def own_gains(unknowns: Unknowns, priors: Mapping[str, Any]) -> bool:
+    """Whether `[fit]` has an entry for the gain that would otherwise be held."""
+    return _first_gain(unknowns) in resolve(priors, unknowns.assembly.parameters)
+
+
+def _redundant_gain(objective: Objective, point: Point) -> str | None:
+    """The first motor's gain, if the other unknowns can make up for any change in it."""
+    names = objective.unknowns.names
+    gain = _first_gain(objective.unknowns)
+    if gain not in names:
+        return None
+    products = objective.products(point, np.eye(len(names))).sum(axis=0)[: len(names), : len(names)]
+    own = names.index(gain)
+    others = np.delete(np.arange(len(names)), own)
+    shared = products[others, own]
+    explained = shared @ np.linalg.pinv(products[np.ix_(others, others)], rcond=1e-12) @ shared
+    return gain if products[own, own] - explained <= 1e-4 * products[own, own] else None
