@@ -60,6 +60,10 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument("--ideal", action="store_true", help="use the unfitted model")
         if name == "run":
             command.add_argument("--force", action="store_true", help="go on after a failed check")
+        if name in ("fit", "run"):
+            command.add_argument(
+                "--explain", action="store_true", help="find the effects that the model lacks"
+            )
         if name == "compare":
             command.add_argument("--twin", action="store_true", help="compare the fitted twin")
         if name == "stress":

@@ -42,7 +42,7 @@ def demo(options: Namespace) -> Outcome:
 
 
 def run(options: Namespace) -> Outcome:
-    return _run(load(options.project, options.out), options.seed, options.force)
+    return _run(load(options.project, options.out), options.seed, options.force, options.explain)
 
 
 def record(options: Namespace) -> Outcome:
@@ -88,7 +88,7 @@ def fit(options: Namespace) -> Outcome:
     for message, (found, *_) in by_message(f for f in findings if f.severity != "note").items():
         grave = f"`check` finds an error of {found.kind}, which this fit will hide. "
         logger.warning(grave * (found.severity == "error") + message)
-    twin = stages.fit(project, options.seed)
+    twin = stages.fit(project, options.seed, options.explain)
     wrote = f"Wrote {project.out / 'twin.xml'} and {project.out / 'twin.json'}"
     return Outcome(
         {**_twin_data(twin), "findings": findings},
@@ -120,12 +120,12 @@ def _subject(project: Project, options: Namespace) -> Twin:
 def _twin_data(twin: Twin) -> dict[str, Any]:
     return {
         name: getattr(twin, name)
-        for name in ("parameters", "combinations", "validation", "logs", "notes")
+        for name in ("parameters", "combinations", "explanation", "validation", "logs", "notes")
     }
 
 
-def _run(project: Project, seed: int, force: bool = False) -> Outcome:
-    result = stages.run(project, seed, force=force)
+def _run(project: Project, seed: int, force: bool = False, explain: bool = False) -> Outcome:
+    result = stages.run(project, seed, force=force, explain=explain)
     report, said = write_report(result), list(verdicts(result))
     data = {
         "verdict": [verdict.headline for verdict in said],

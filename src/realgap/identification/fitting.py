@@ -13,6 +13,7 @@ from realgap.identification.explaining import explain as explained
 from realgap.identification.limits import lift_limits
 from realgap.identification.posterior import noise_posterior, posterior
 from realgap.identification.replay import Replay
+from realgap.identification.resting import from_rest
 from realgap.identification.scales import scales_of
 from realgap.identification.solving import Solution, own_gains, refine, solve
 from realgap.identification.unknowns import choose_unknowns
@@ -20,6 +21,7 @@ from realgap.identification.validation import validate
 from realgap.identification.windows import MOST, cut_windows, default_seconds
 from realgap.logs import Log, Logs
 from realgap.parameters import Spread
+from realgap.parameters.rules import resolve
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
@@ -52,6 +54,11 @@ def fit(
     logs, priors = Logs.of(logs), {**robot.priors, **(priors or {})}
     robot = lift_limits(robot, logs.all)
     cut_windows(robot, logs.fit, logs.window, most=1)  # says what is lacking, before any work
+    notes: list[str] = []
+    if logs.rest:
+        robot, at_rest, notes = from_rest(robot, logs.rest)
+        known = resolve(priors, assemble(robot).parameters)
+        priors = {name: entry for name, entry in at_rest.items() if name not in known} | priors
     fitted = {log.fingerprint for log in logs.fit}
     if twice := [str(log.path) for log in logs.holdout if log.fingerprint in fitted]:
         raise InputError(f"{listed(twice)}: a held-out log must not be among those fitted to.")
@@ -74,6 +81,7 @@ def fit(
             validation = validate(Replay(robot, windows), twin, data, seed)
         if scored and not logs.holdout:
             solution = refine(solution, logs.fit, seconds, stepped)
+        solution = replace(solution, notes=(*solution.notes, *notes))
         return replace(_twin(solution, logs.fit, validation, seed), explanation=explanation)
 
 

@@ -114,6 +114,7 @@ class Logs:
     fit: tuple[Log, ...]
     holdout: tuple[Log, ...] = ()
     window: float | None = None  # the seconds to replay at a time, where the default does not suit
+    rest: tuple[Log, ...] = ()  # of the robot standing still, with its IMUs and force sensors alone
 
     @classmethod
     def of(cls, logs: "Logs | Log | Iterable[Log]") -> "Logs":

@@ -11,7 +11,7 @@ from realgap import files, plugins
 from realgap.errors import InputError, at
 from realgap.logs import read_recording
 from realgap.parameters.rules import resolve
-from realgap.project.effects import with_effects
+from realgap.project.effects import parse_effects, with_effects
 from realgap.project.log_files import LogFiles, parse_log_files
 from realgap.project.project import Project
 from realgap.project.signals import parse_signals
@@ -32,6 +32,7 @@ _TABLES = (
     "commands",
     "measurements",
     "fit",
+    "explain",
     "randomize",
     "task",
     "train",
@@ -87,7 +88,7 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     top, folder = Table(entries, ("version", "model", "effects", *_TABLES)), path.parent
     for table, key in itertools.product(_TABLES, ("model", "effects")):
         inside = isinstance(entries.get(table), dict) and key in entries[table]
-        if inside and table not in ("stand_in", "task"):
+        if inside and table not in ("stand_in", "task", "explain"):
             raise InputError(f"{key} is inside [{table}]. Move it above the first table.")
     if "model" not in entries:
         raise InputError('it names no model. Add model = "robot.urdf" above the first table.')
@@ -104,6 +105,9 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         with at(f"[{table}]"):
             rules[table] = by_name(entries.get(table, {}))
             resolve(rules[table], parameters)
+    with at("[explain]"):
+        named = Table(entries.get("explain", {}), ("effects",)).many("effects")
+        suspects = tuple(parse_effects(robot, named, folder))
     with at("[logs]"):
         log_files = parse_log_files(entries.get("logs", {}), folder)
     stand_in = None
@@ -134,4 +138,5 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         signals,
         log_files,
         stand_in,
+        suspects,
     )

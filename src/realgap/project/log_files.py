@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from realgap.errors import InputError, at, choices
+from realgap.identification.resting import DRIFTING
 from realgap.identification.starts import rotations
 from realgap.logs import Log, Logs, Series, Stretch, read_log
 from realgap.parameters.distributions import is_number
@@ -32,6 +33,7 @@ class LogFiles:
     rate: float | None = None
     window: float | None = None
     exclude: Mapping[str, list[tuple[float, float]]] = field(default_factory=dict)
+    rest: tuple[Entry, ...] = ()
 
     def matches(self, pattern: str) -> list[Path]:
         """The files or folders that a pattern names. `*` is the only wildcard."""
@@ -40,7 +42,7 @@ class LogFiles:
         return sorted(map(Path, glob.glob(escaped, recursive=True)))  # noqa: PTH207
 
     def find(self, role: str) -> list[Files]:
-        """The files of each log in `fit` or `holdout`."""
+        """The files of each log in `fit`, `holdout` or `rest`."""
         found: dict[Files, Files] = {}
         for entry in getattr(self, role):
             paths = []
@@ -67,7 +69,8 @@ class LogFiles:
             for files in (*fitted, *held):
                 logs.append(self.read_one(files, signals))
                 advance()
-        return Logs(tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]), self.window)
+        rest = tuple(self.read_one(files, _drifting(signals)) for files in self.find("rest"))
+        return Logs(tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]), self.window, rest)
 
     def read_one(self, files: Files, signals: Signals) -> Log:
         log = read_log(
@@ -100,6 +103,17 @@ class LogFiles:
         raise InputError(f'no file matches "{pattern}". {hint}')
 
 
+def _drifting(signals: Signals) -> Signals:
+    """The signals that a recording at rest needs to have."""
+    sources = signals.measurement_sources
+    kept = {name: source for name, source in sources.items() if split(name).quantity in DRIFTING}
+    if not kept:
+        raise InputError(
+            "[logs] rest serves a gyro, accelerometer or force sensor; none is measured."
+        )
+    return replace(signals, command_sources={}, measurement_sources=kept, in_world=())
+
+
 def _excluded(log: Log, spans: list[tuple[float, float]]) -> Log:
     first, last = min(s.start for s in log.stretches), max(s.end for s in log.stretches)
     extent = f"{log.path}, which runs from {first:.6g} to {last:.6g} s"
@@ -122,9 +136,10 @@ def _into_body_frame(stretch: Stretch, name: str) -> Stretch:
 
 
 def parse_log_files(entries: Any, folder: Path) -> LogFiles:
-    table = Table(entries, ("fit", "holdout", "time", "time_unit", "rate", "window", "exclude"))
+    keys = ("fit", "holdout", "rest", "time", "time_unit", "rate", "window", "exclude")
+    table = Table(entries, keys)
     roles = []
-    for role in ("fit", "holdout"):
+    for role in ("fit", "holdout", "rest"):
         items = [tuple(item) if isinstance(item, list) else item for item in table.many(role)]
         if not all(item and isinstance(item, str | tuple) for item in items):
             raise InputError(f'{role} must list paths in quotes: {role} = ["logs/*.csv"].')
@@ -145,6 +160,7 @@ def parse_log_files(entries: Any, folder: Path) -> LogFiles:
         table.number("rate", positive=True),
         window,
         exclude,
+        roles[2],
     )
 
 

@@ -16,6 +16,7 @@ from realgap.project.log_files import LogFiles
 from realgap.project.signals import Signals
 from realgap.project.stand_in import StandIn
 from realgap.robot import Robot
+from realgap.robot.effect import Effect
 from realgap.tasks import Task
 from realgap.training import CrossEntropy
 
@@ -33,6 +34,7 @@ class Project:
     _signals: Signals
     _files: LogFiles
     _stand_in: StandIn | None
+    _suspects: tuple[Effect, ...] = ()  # for `fit --explain` to try beside the bundled ones
 
     @functools.cached_property
     def logs(self) -> Logs:

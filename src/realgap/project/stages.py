@@ -65,10 +65,10 @@ def compare(project: Project) -> Comparison:
     return comparison
 
 
-def fit(project: Project, seed: int) -> Twin:
+def fit(project: Project, seed: int, explain: bool = False) -> Twin:
     robot, logs = project.robot, project.logs
     with at(project.path):
-        twin = identification.fit(robot, logs, seed=seed)
+        twin = identification.fit(robot, logs, seed=seed, explain=explain and project._suspects)
     twin.save(project.out)
     return twin
 
@@ -120,7 +120,7 @@ def stress(
     return result
 
 
-def run(project: Project, seed: int = 0, *, force: bool = False) -> Run:
+def run(project: Project, seed: int = 0, *, force: bool = False, explain: bool = False) -> Run:
     """Record (from a stand-in), check, compare, fit, train and stress, as far as a project allows.
 
     It stops after the check if that finds an error, unless `force`.
@@ -140,7 +140,7 @@ def run(project: Project, seed: int = 0, *, force: bool = False) -> Run:
         logger.info("Comparing the model with the logs")
         compare(project)
         logger.info("Fitting the twin")
-        twin = fit(project, seed)
+        twin = fit(project, seed, explain)
         scored = replace(project.logs, fit=project.logs.holdout or project.logs.fit, holdout=())
         before, after = (
             identification.compare(subject, scored) for subject in (project.robot, twin)

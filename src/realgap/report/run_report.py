@@ -5,6 +5,7 @@ from pathlib import Path
 from realgap.project import Run
 from realgap.report.blocks import Section, Table
 from realgap.report.estimates import parameter_section
+from realgap.report.explanation import explanation_section
 from realgap.report.page import write_page
 from realgap.report.policies import margin_section, policy_section
 from realgap.report.traces import gap_section
@@ -20,6 +21,7 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
         real = "simulated stand-in" if any(log.simulated for log in twin.logs) else "real robot"
         sections += [
             gap_section(twin.robot, run.before, run.after, real),
+            *([explanation_section(twin.explanation)] if twin.explanation else []),
             parameter_section(twin, run.hidden),
         ]
         notes += [warning for log in project.logs.all for warning in log.warnings]

@@ -10,6 +10,7 @@ from tabulate import tabulate
 from realgap.errors import listed
 from realgap.identification import Comparison, Finding
 from realgap.parameters.names import split, whole
+from realgap.report import explanation
 from realgap.report.blocks import Verdict
 from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import number
@@ -17,6 +18,7 @@ from realgap.report.verdicts import by_message, count_findings, twin_verdict
 from realgap.tasks import LinearPolicy
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
+from realgap.worlds.twin import Explanation
 
 _WIDTH = 100
 
@@ -95,7 +97,22 @@ def show_twin(twin: Twin) -> str:
         table(("identified", "unit", "model", "twin", "90 % from", "to"), rows) if rows else "",
         wrapped(COMBINATIONS) if twin.combinations else "",
         wrapped(f"The logs cannot tell {listed(_shortened(unknown))}.") if unknown else "",
+        show_explanation(twin.explanation) if twin.explanation else "",
         show_verdicts([twin_verdict(twin)]),
+    )
+
+
+def show_explanation(found: Explanation) -> str:
+    fitted = [tried for tried in found.rejected if tried.left_out]
+    screened = dict.fromkeys(tried.name for tried in found.rejected if not tried.left_out)
+    columns = ("on", "gain (%)", "why")
+    return paragraphs(
+        show_verdicts([explanation.explanation_verdict(found)]),
+        table(("kept", *columns), explanation.rows(found.kept)) if found.kept else "",
+        table(("rejected", *columns), explanation.rows(fitted)) if fitted else "",
+        wrapped(f"Screened out without a fit: {', '.join(screened)}.") if screened else "",
+        "What is left:\n" + bullets(found.residual),
+        explanation.project_line(found) if found.kept else "",
     )
 
 

@@ -7,6 +7,7 @@ from realgap.evaluation import Stress
 from realgap.identification import Finding
 from realgap.project import Run
 from realgap.report.blocks import Tone, Verdict
+from realgap.report.explanation import explanation_verdict
 from realgap.report.page import number
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
@@ -23,6 +24,8 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         yield _check_verdict(run, "bad")
     if run.twin.logs:
         yield twin_verdict(run.twin)
+    if run.twin.explanation:
+        yield explanation_verdict(run.twin.explanation)
     if run.stress:
         yield policy_verdict(run.stress)
     if run.stress and run.stress.beyond_reach:
