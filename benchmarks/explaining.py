@@ -11,6 +11,8 @@ from stand_ins import PLANTED, ROBOTS, hidden, logs_of, robot_of
 import realgap as rg
 from realgap.evaluation import Rate
 
+BUNDLED = [name for name in PLANTED if name != "cogging"]
+
 
 def found(name: str, planted: list[str], seed: int) -> rg.Twin:
     robot = robot_of(name)
@@ -23,7 +25,7 @@ def main() -> None:
     count, first = (int(word) for word in [*sys.argv[1:], *("3", "0")[len(sys.argv) - 1 :]])
     robots, named, clean = list(ROBOTS), [], []
     for seed in range(first, first + count):
-        for turn, effect in enumerate([*PLANTED, *[None] * 2 * len(robots)]):
+        for turn, effect in enumerate([*BUNDLED, *[None] * 2 * len(robots)]):
             name = robots[(seed + turn) % len(robots)]
             said = found(name, [effect] if effect else [], 100 * seed + turn).explanation
             kept = [(tried.name, tried.part.split()[0]) for tried in said.kept]

@@ -1,51 +1,98 @@
-"""How often the 90 % intervals of identified parameters hold a simulated stand-in's true values.
+"""Whether 90 % intervals hold a simulated stand-in's true values, and agree between real logs.
 
-uv run python benchmarks/intervals.py [STAND-INS]
+uv run python benchmarks/intervals.py [SEEDS] [FIRST SEED]    (real logs need REALGAP_DATA)
 """
 
+import itertools
 import logging
-import shutil
+import os
 import sys
-import tempfile
 from pathlib import Path
 
-from tabulate import tabulate
+import numpy as np
+from stand_ins import ROBOTS, hidden, logs_of, robot_of
 
 import realgap as rg
 from realgap.evaluation import Rate
-from realgap.project.recording import record
 
-EXAMPLE = Path(rg.__file__).parent / "examples/pendulum"
-COGGING = '"joint.arm.cogging" = { uniform = [0.002, 0.005] }'
+# What the stand-in has and the model lacks: the parameters that then mean something else.
+LACKING = {
+    ("cogging",): (),
+    ("backlash",): (),
+    ("compliance",): (),
+    ("force_offset",): (),
+    ("cable_drag",): (),
+    ("dead_zone",): (),
+    ("lag",): ("actuator.a.delay",),
+    ("stribeck",): ("joint.a.friction",),
+    ("load_friction",): ("joint.a.friction",),
+    ("square_damping",): ("joint.a.damping",),
+    ("stribeck", "backlash", "lag"): ("joint.a.friction", "actuator.a.delay"),
+    ("cogging", "force_offset", "dead_zone"): (),
+    (): (),
+}
+SHARES = (0.15, 0.3, 0.6)  # of the strengths that `explaining.py` plants
 
 
-def covered(folder: Path, seed: int) -> dict[str, bool]:
-    project = rg.load(folder)
-    record(project, seed)
-    truth = project._stand_in.hidden(seed).spread.best
-    estimates = rg.fit(project.robot, project.logs, seed=seed).parameters
-    return {
-        name: found.low <= truth.get(name, found.nominal) <= found.high
-        for name, found in estimates.items()
-        if found.identified and truth.get(name, found.nominal) != 0  # 0 is on the edge, and easy
-    }
+def held(twin: rg.Twin, stand_in: rg.Twin, changed: tuple[str, ...]) -> list[bool]:
+    """For each identified parameter of the dynamics. A true value of 0 is on the edge, and easy."""
+    truths = {n: stand_in.spread.best.get(n, e.nominal) for n, e in twin.parameters.items()}
+    return [
+        found.low <= truths[name] <= found.high
+        for name, found in twin.parameters.items()
+        if found.identified and truths[name] and name not in changed and "noise" not in name
+    ]
+
+
+def cases(seeds: range) -> list[tuple[str, tuple[str, ...], float, int]]:
+    robots = list(ROBOTS)
+    return [
+        (
+            robots[(seed + turn) % 3],
+            planted,
+            SHARES[(seed // 3 + turn + seed * 2) % 3],
+            100 * seed + turn,
+        )
+        for seed in seeds
+        for turn, planted in enumerate(LACKING)
+    ]
+
+
+def agreement(twins: list[rg.Twin]) -> str:
+    """Between twins from single logs, over the parameters of the dynamics that both identify."""
+    found = [
+        {n: e for n, e in twin.parameters.items() if e.identified and "noise" not in n}
+        for twin in twins
+    ]
+    agree = [
+        abs(a[n].value - b[n].value) <= np.hypot(a[n].high - a[n].low, b[n].high - b[n].low) / 2
+        for a, b in itertools.combinations(found, 2)
+        for n in a.keys() & b.keys()
+    ]
+    widths = [(e.high - e.low) / 2 / max(abs(e.value), 1e-12) for of in found for e in of.values()]
+    return (
+        f"they identify {', '.join(str(len(of)) for of in found)} parameters; {sum(agree)} of "
+        f"{len(agree)} pairs agree; the median half-width is {np.median(widths):.0%} of the value"
+    )
 
 
 def main() -> None:
     logging.getLogger("realgap").setLevel(logging.ERROR)
-    rows = []
-    for label, line in (("Only what the twin can express", ""), ("Cogging too", COGGING)):
-        with tempfile.TemporaryDirectory() as name:
-            folder = shutil.copytree(EXAMPLE, Path(name, "project"))
-            text = (folder / "realgap.toml").read_text()
-            (folder / "realgap.toml").write_text(text.replace(COGGING, line))
-            runs = [covered(folder, seed) for seed in range(int((sys.argv[1:] or [20])[0]))]
-        for what, is_noise in (("dynamics", False), ("sensor noise", True)):
-            hits = [
-                hit for run in runs for n, hit in run.items() if n.endswith("noise") == is_noise
-            ]
-            rows.append((label, what, str(Rate.of(sum(hits), len(hits)))))
-    print(tabulate(rows, ("The stand-in has", "Parameters", "Held"), "github"))
+    count, first = (int(word) for word in [*sys.argv[1:], *("7", "10")[len(sys.argv) - 1 :]])
+    if os.environ.get("REALGAP_DATA"):
+        project = rg.load(Path(__file__).parent.parent / "studies/pendulum")
+        twins = [rg.fit(project.robot, log) for log in project.logs.all]
+        print("Twins from the five gentle pendulum logs, one each:", agreement(twins), flush=True)
+    hits: dict[tuple[str, ...], list[bool]] = {planted: [] for planted in LACKING}
+    for name, planted, share, seed in cases(range(first, first + count)):
+        robot = robot_of(name)
+        stand_in = hidden(robot, list(planted), seed, share)
+        twin = rg.fit(robot, logs_of(name, stand_in, seed), seed=seed)
+        hits[planted] += held(twin, stand_in, LACKING[planted])
+    for planted, own in hits.items():
+        print(f"The model lacks {', '.join(planted) or 'nothing'}: {sum(own)} of {len(own)}")
+    pooled = [hit for planted, own in hits.items() if planted for hit in own]
+    print("Wherever it lacks something:", Rate.of(sum(pooled), len(pooled)))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 
 import realgap as rg
 from realgap import effects as fx
+from realgap.examples.pendulum.cogging import Cogging
 from realgap.logs import Log, Series, Stretch
 from realgap.parameters import Randomness
 from realgap.robot import Command
@@ -50,6 +51,7 @@ PLANTED = {
         fx.CableDrag("a"),
         {"joint.a.cable_stiffness": (0.2, 0.5), "joint.a.cable_rest": (0.2, 0.5)},
     ),
+    "cogging": (Cogging("a"), {"joint.a.cogging": (0.03, 0.1)}),
     "square_damping": (fx.SquareDamping("a"), {"joint.a.square_damping": (0.01, 0.03)}),
 }
 

@@ -2,7 +2,9 @@
 
 Errors within a window are far from independent, so the curvature of the sum of squares overstates
 the evidence many times over. The real evidence is measured from how much the windows disagree
-about the parameters (a sandwich estimate, with each window's own pull on the fit taken out).
+about the parameters (a sandwich estimate, with each window's own pull on the fit taken out),
+and from how much whole logs do. What the model lacks misleads all windows alike, so it gets a term
+of its own.
 """
 
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from realgap.identification.unknowns import Unknowns
 _FAINT = 0.02  # a direction with less evidence than this, beside the prior's 1, is unseen
 _MOST_LEVERAGE = 0.8
 _INEXACT = 0.005  # of each value: what smoothing and time steps leave, however clean the logs
+_ABSORBED = 0.04  # of the errors' structure: as much again may have gone into each direction
 _LAGS = 3  # windows over which errors may stay alike
 
 
@@ -42,6 +45,7 @@ class Evidence:
             self.directions = np.linalg.svd(seen @ self._slopes, full_matrices=False)[2].T
         self._steps = np.linalg.pinv(seen @ self._slopes @ self.directions, rcond=1e-9) @ seen
         self._products = objective.products(point, self.directions)
+        self._structure = objective.structure(point)
         self.temper(1.0)
 
     def temper(self, redundancy: float) -> None:
@@ -77,8 +81,10 @@ class Evidence:
         count, rank = len(self._gradients) / self._overlap, len(root)
         scatter = (count * self._scatter() + rank * np.eye(rank)) / (count + rank)
         sizes, axes = np.linalg.eigh(scatter)
+        within = axes * np.maximum(sizes, 0.7) @ axes.T
         inexact = root * (_INEXACT * self.features)
-        sizes, axes = np.linalg.eigh(axes * np.maximum(sizes, 0.7) @ axes.T + inexact @ inexact.T)
+        lacking = _ABSORBED * self._structure / self.redundancy * np.eye(rank)
+        sizes, axes = np.linalg.eigh(within + self._between(within) + lacking + inexact @ inexact.T)
         loosen = axes.T / np.sqrt(sizes)[:, None]
         return Quadratic(loosen @ root, loosen @ target)
 
@@ -106,16 +112,26 @@ class Evidence:
         pull = shares[:, None, None] * self._pull + np.einsum("wnd,sd->swn", self._coupling, steps)
         return self.point.nudges - np.linalg.solve(self._own, pull[..., None])[..., 0]
 
-    def _scatter(self) -> Array:
-        """The covariance of the whitened gradient; the identity if the weights are honest."""
-        leverage = self._whiten.T @ self.curvatures @ self._whiten
-        gradients = self._gradients @ self._whiten
+    def _pulls(self, curvatures: Array, gradients: Array) -> Array:
+        """The whitened gradient of each part of the logs, as if it had not drawn the fit to it."""
+        leverage = self._whiten.T @ curvatures @ self._whiten
+        gradients = gradients @ self._whiten
         gradients = gradients - leverage @ gradients.sum(axis=0)  # as at the logs' own optimum
         sizes, axes = np.linalg.eigh(leverage)
-        undone = np.einsum("wij,wi->wj", axes, gradients) / np.sqrt(
-            1 - sizes.clip(0, _MOST_LEVERAGE)
-        )
-        gradients = np.einsum("wij,wj->wi", axes, undone)
+        kept = np.sqrt(1 - sizes.clip(0, _MOST_LEVERAGE))
+        return np.einsum("wij,wj->wi", axes, np.einsum("wij,wi->wj", axes, gradients) / kept)
+
+    def _between(self, within: Array) -> Array:
+        """The covariance that whole logs show beyond what their windows' scatter accounts for."""
+        members = (self._logs == np.unique(self._logs)[:, None]) * 1.0
+        pulls = self._pulls(np.tensordot(members, self.curvatures, 1), members @ self._gradients)
+        between = pulls.T @ pulls
+        ratio = np.trace(np.linalg.solve(within, between)) / len(within)
+        return between * (1 - 1 / max(ratio, 1))
+
+    def _scatter(self) -> Array:
+        """The covariance of the whitened gradient; the identity if the weights are honest."""
+        gradients = self._pulls(self.curvatures, self._gradients)
         alone, near = gradients.T @ gradients, np.zeros((len(self._sizes),) * 2)
         for lag in range(1, (_LAGS + 1) * self._overlap):
             same_log = (self._logs[lag:] == self._logs[:-lag])[:, None]
@@ -146,8 +162,8 @@ def settle(
         return anchors
     scores = np.broadcast_to(start, anchors.shape).copy()
     for turn in range(rounds + 3):
-        slopes = root @ unknowns.slopes(scores)
-        reached = unknowns.features(scores) @ root.T
+        features, slopes = unknowns.linearised(scores)
+        slopes, reached = root @ slopes, features @ root.T
         free = (anchors - scores) * (turn < rounds)
         miss = targets - reached - (slopes @ free[..., None])[..., 0]
         gram = slopes @ slopes.transpose(0, 2, 1) + pulls[:, None, None] * np.eye(len(root))

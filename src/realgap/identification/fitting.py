@@ -15,7 +15,7 @@ from realgap.identification.posterior import noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.resting import from_rest
 from realgap.identification.scales import scales_of
-from realgap.identification.solving import Solution, own_gains, refine, solve
+from realgap.identification.solving import Solution, own_gains, refine, solve, steadied
 from realgap.identification.unknowns import choose_unknowns
 from realgap.identification.validation import validate
 from realgap.identification.windows import MOST, cut_windows, default_seconds
@@ -75,12 +75,14 @@ def fit(
         if explain is not False:
             own = () if explain is True else tuple(explain)
             solution, explanation = explained(solution, first, scales, own, stepped)
+        if logs.holdout:
+            solution = steadied(solution, logs.fit, stepped)
         if scored:
             windows = cut_windows(robot, scored, seconds)
             twin = Replay(solution.robot, windows).predict(solution.values)[0]
             validation = validate(Replay(robot, windows), twin, data, seed)
         if scored and not logs.holdout:
-            solution = refine(solution, logs.fit, seconds, stepped)
+            solution = steadied(refine(solution, logs.fit, seconds, stepped), logs.fit, stepped)
         solution = replace(solution, notes=(*solution.notes, *notes))
         return replace(_twin(solution, logs.fit, validation, seed), explanation=explanation)
 

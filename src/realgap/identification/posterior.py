@@ -84,12 +84,19 @@ def noise_posterior(
             [roughness(s.measurements[n]) for log in logs for s in log.stretches for n in signals]
         )
         size = min(deviation(rough), *(1.2 * float(errors[signal]) for signal in signals))
-        parts = [deviation(part) for part in np.array_split(rough, min(16, len(rough)))]
-        error = np.std(parts) / np.sqrt(max(len(parts) - 3, 1)) / max(np.mean(parts), 1e-300)
+        error = _noise_error(rough)
         drawn = found.samples[name] = size * np.exp(error * _paired_normals(generator, 1)[:, 0])
         prior = (0.0, max(samples(logs, signals[0]).std(), size))
         found.estimates[name] = _estimate(unknowns.assembly.parameters[name], size, drawn, prior, 0)
     return found
+
+
+def _noise_error(rough: Array) -> float:
+    """The relative doubt in a noise: its standard error, and how it varies with the motion."""
+    parts = [deviation(part) for part in np.array_split(rough, min(16, len(rough)))]
+    variance = float(np.var(parts)) / max(float(np.mean(parts)), 1e-150) ** 2
+    by_chance = 1.5 * len(parts) / len(rough)
+    return float(np.sqrt(variance / max(len(parts) - 3, 1) + max(variance - by_chance, 0)))
 
 
 def _paired_normals(generator: np.random.Generator, width: int, count: int = SAMPLES) -> Array:

@@ -20,6 +20,9 @@ from realgap.parameters.rules import resolve
 from realgap.robot import Robot
 
 _FEW = 40  # windows; with fewer, they overlap, so that where they fall matters less
+_PLENTY = 400
+_MOST_OVERLAP = 4
+_UNEVEN = 0.3  # the share of the windows that hold the error, in effect
 
 
 @dataclass(frozen=True)
@@ -73,10 +76,29 @@ def refine(
     """Go on from a solution, with other logs or windows."""
     unknowns = solution.objective.unknowns
     robot = unknowns.assembly.robot
-    overlap = min(math.ceil(_FEW * seconds / sum(log.seconds for log in logs)), 4)
+    overlap = min(math.ceil(_FEW * seconds / sum(log.seconds for log in logs)), _MOST_OVERLAP)
     replay = Replay(robot, cut_windows(robot, logs, seconds, overlap=overlap))
     objective, point = begin(replay, unknowns, solution.point.scores)
     point, evidence = descend(objective, point, None, 30, 0.5, stepped)
+    return Solution(objective, point, evidence, solution.notes)
+
+
+def steadied(solution: Solution, logs: Sequence[Log], stepped: Callable[[], object]) -> Solution:
+    """Where a few windows hold most of the error, go on with windows that overlap.
+
+    Otherwise the result would depend on where those few happen to begin.
+    """
+    windows, costs = solution.objective.replay.windows, solution.objective.costs(solution.point)
+    if costs.sum() ** 2 > _UNEVEN * len(costs) * (costs**2).sum():
+        return solution
+    overlap = min(_PLENTY * windows.overlap // len(windows), _MOST_OVERLAP)
+    if overlap <= windows.overlap:
+        return solution
+    replay = Replay(
+        solution.robot, cut_windows(solution.robot, logs, windows.seconds, overlap=overlap)
+    )
+    objective, point = begin(replay, solution.objective.unknowns, solution.point.scores)
+    point, evidence = descend(objective, point, solution.evidence, 12, 0.5, stepped)
     return Solution(objective, point, evidence, solution.notes)
 
 

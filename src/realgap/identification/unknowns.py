@@ -9,7 +9,7 @@ where in masses and centres it is a curved ridge that a Gaussian would fall off.
 """
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -88,11 +88,16 @@ class Unknowns:
 
     def slopes(self, scores: Array) -> Array:
         """The derivatives of the features by the scores, (set, feature, unknown)."""
-        return self._slopes(scores) / self._widths[:, None]
+        return self.linearised(scores)[1]
+
+    def linearised(self, scores: Array) -> tuple[Array, Array]:
+        """The features and their slopes, for the price of the slopes."""
+        features, slopes = self._linearised(scores)
+        return features / self._widths, slopes / self._widths[:, None]
 
     @functools.cached_property
     def _widths(self) -> Array:
-        widths = np.linalg.norm(self._slopes(np.zeros((1, len(self.names))))[0], axis=1)
+        widths = np.linalg.norm(self._linearised(np.zeros((1, len(self.names))))[1][0], axis=1)
         return np.where(widths > 0, widths, 1.0)
 
     @functools.cached_property
@@ -111,9 +116,11 @@ class Unknowns:
     def _features(self, scores: Array) -> Array:
         values = self.values(scores)
 
-        def table(names: Iterable[str]) -> Array:
-            nominal = {name: np.full(len(scores), self._nominal([name])[0]) for name in names}
-            return np.stack([values.get(name, other) for name, other in nominal.items()], axis=1)
+        def table(names: Sequence[str]) -> Array:
+            found = np.empty((len(scores), len(names)))
+            for i, name in enumerate(names):
+                found[:, i] = values.get(name, self.assembly.parameters[name].nominal)
+            return found
 
         parts = []
         for block in dict.fromkeys(self._blocks):
@@ -132,8 +139,9 @@ class Unknowns:
                 parts.append(table(block) + signs * table(block[:1]))
         return np.hstack(parts)
 
-    def _slopes(self, scores: Array) -> Array:
-        # Finite differences, with one unknown of every block moved at once.
+    @functools.cached_property
+    def _pattern(self) -> tuple[Array, Array]:
+        """Each unknown's place in its block, and which features it can move."""
         blocks = list(dict.fromkeys(self._blocks))
         of_unknown = np.array([blocks.index(block) for block in self._blocks])
         widths = [
@@ -141,11 +149,16 @@ class Unknowns:
         ]
         of_feature = np.repeat(range(len(blocks)), widths)
         turn = np.array([(of_unknown[:i] == block).sum() for i, block in enumerate(of_unknown)])
+        return turn, of_feature[:, None] == of_unknown
+
+    def _linearised(self, scores: Array) -> tuple[Array, Array]:
+        # Finite differences, with one unknown of every block moved at once.
+        turn, moved_by = self._pattern
         moves = _STEP * (turn == np.arange(-1, turn.max() + 1)[:, None])
         moved = self._features((scores[:, None] + moves).reshape(-1, len(turn)))
         moved = moved.reshape(len(scores), len(moves), -1)
         changes = (moved[:, 1:] - moved[:, :1]).transpose(0, 2, 1) / _STEP
-        return changes[:, :, turn] * (of_feature[:, None] == of_unknown)
+        return moved[:, 0], changes[:, :, turn] * moved_by
 
     def _inertia(self, body: Body, mass: Array, scores: Array) -> Array:
         """The model's own spread of mass, stretched and sheared. That keeps it possible."""

@@ -16,7 +16,7 @@ _NOISY = 1.5  # a gap of up to this many times the sensor's noise is that noise
 _NOTABLE = 0.1  # of the variance
 _BINS = 10
 _WORST = 0.05  # of the windows
-_RIPPLES = np.geomspace(3, 100, 400)  # over the whole travel
+_RIPPLES = np.geomspace(2, 100, 400)  # over the whole travel
 
 
 def describe_residual(solution: Solution, logs: Sequence[Log]) -> Iterator[str]:

@@ -1,0 +1,104 @@
+"""Faults of sensors and messages, on a cart that moves at a steady 1 m/s."""
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+import realgap as rg
+from realgap import effects as fx
+from realgap.parameters import Randomness
+
+CART = """<mujoco><option timestep="0.001" gravity="0 0 -10"/><worldbody><body name="cart">
+<joint name="x" type="slide" axis="1 0 0"/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
+<body name="tool"><site name="wrist"/><inertial pos="0 0 0" mass="0.5" diaginertia="1 1 1"/></body>
+</body></worldbody></mujoco>"""
+X, WORLDS, TIME = "joint.x.position", 200, np.arange(1, 1001) / 1000
+
+
+@pytest.fixture
+def read(model_of):
+    def trace(effect, signal=X, sent=0.0, watch=()):
+        robot = rg.Robot(model_of(CART), ["joint.x.force"], [signal], [effect])
+        worlds = rg.Worlds(robot, randomness=Randomness.seeded(0, WORLDS), watch=watch)
+        worlds.reset({"joint.x.velocity": 1.0})
+        found = worlds.advance({"joint.x.force": sent}, len(TIME))
+        return np.squeeze(list(found.measured.values())), worlds, found
+
+    return trace
+
+
+@pytest.mark.parametrize(
+    ("effect", "expected"),
+    [
+        (fx.SensorOffset(X, offset=0.2), TIME + 0.2),
+        (fx.SensorScale(X, scale=1.1), 1.1 * TIME),
+        (fx.SensorFilter(X, lag=0.02), TIME - 0.02),
+    ],
+)
+def test_a_steady_fault_and_its_undoing(read, effect, expected):
+    seen, worlds, _ = read(effect)
+    assert seen[0, 400:] == pytest.approx(expected[400:])
+    assert worlds.undo({X: seen})[X][0, 400:] == pytest.approx(TIME[400:])
+
+
+def test_rounding(read):
+    assert np.unique(read(fx.Quantisation(X, resolution=0.25))[0]).tolist() == [
+        0,
+        0.25,
+        0.5,
+        0.75,
+        1,
+    ]
+
+
+def test_a_sensor_keeps_a_rate_that_does_not_divide_the_step(read):
+    assert abs((np.diff(read(fx.SampleRate(X, sample_rate=30))[0][0]) > 0).sum() - 30) <= 1
+
+
+def test_drops_lose_their_share_of_whole_messages(read):
+    stale = np.diff(read(fx.SensorDrops(X, drops=0.3, message_rate=50))[0]) == 0
+    assert stale.mean() == pytest.approx(0.3, abs=0.015)
+    assert (np.diff(stale.astype(int)) > 0).sum(axis=1).mean() == pytest.approx(50 * 0.21, rel=0.1)
+
+
+def test_jitter_spreads_a_command_s_arrival_evenly(read):
+    step = (TIME > 0.5)[None] * 1.5
+    speed, *_ = read(fx.CommandJitter("x", jitter=0.1), "joint.x.velocity", step)
+    waits = 1.5 - speed[:, -1]
+    assert np.percentile(waits, [0, 50, 100]) == pytest.approx([0, 0.05, 0.1], abs=0.008)
+
+
+def test_a_gps_is_late_and_slow(read):
+    seen = read(fx.Gps(X, fix_rate=5, latency=0.3))[0][0]
+    assert seen[[650, 750, 850]] == pytest.approx([0.3, 0.3, 0.5])
+
+
+def test_drift_grows_as_stated(read):
+    walked = read(fx.Drift(X, walk=0.1))[0] - TIME
+    assert walked[:, [249, 999]].std(axis=0) == pytest.approx([0.05, 0.1], rel=0.15)
+    bound = read(fx.Drift(X, instability=0.1, instability_time=0.1))[0] - TIME
+    assert bound.std() == pytest.approx(0.1, rel=0.07)
+    assert np.mean(bound[:, 100:] * bound[:, :-100]) / 0.01 == pytest.approx(np.exp(-1), abs=0.08)
+
+
+def test_a_force_sensor_reads_its_tool_and_vibrates(read):
+    force = "mount.wrist.force"
+    seen = read(fx.Vibration(force, vibration=2, vibration_frequency=40), force)[0][2, 0]
+    spectrum = np.abs(np.fft.rfft(seen - 5)) / 500
+    assert (spectrum.argmax(), spectrum.max()) == (40, pytest.approx(2))
+
+
+def test_a_force_sensor_overshoots_as_a_second_order_system(read):
+    force = "mount.wrist.force"
+    seen = read(fx.Ringing(force, resonance=10, ringing_damping=0.2), force, 3.0)[0][0, 0]
+    assert seen.max() == pytest.approx(1 + np.exp(-np.pi * 0.2 / np.sqrt(0.96)), rel=0.002)
+    assert seen[-1] == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("quantity", ["accelerometer", "orientation"])
+def test_a_misaligned_signal_is_that_of_a_turned_mount(read, quantity):
+    signal, turn = f"mount.wrist.{quantity}", Rotation.from_rotvec([0.2] * 3)
+    mounted = read(fx.Mounting("wrist", turn=0.2), signal)[0][:, 0, -1]
+    assert read(fx.Misalignment(signal, turn=0.2), signal)[0][:, 0, -1] == pytest.approx(mounted)
+    if quantity == "accelerometer":
+        assert mounted == pytest.approx(turn.inv().apply([0, 0, 10]))
