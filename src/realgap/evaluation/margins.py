@@ -10,13 +10,14 @@ from realgap.parameters import Parameter, Randomness
 from realgap.parameters.names import split
 from realgap.parameters.parameter import carried
 from realgap.progress import progress
+from realgap.robot.effect import UNLIMITED
 from realgap.tasks import Policy, Task, run_episodes
 from realgap.worlds import Twin
 
 TRIALS = 10
 HOLDS = 0.9  # the share of successes at which a policy still holds
 _HALVINGS = 6
-_FACTOR = 4.0  # a mass, inertia or gain is swept this far either way
+_FACTOR = 4.0  # what cannot be zero, such as a mass, is swept this far either way
 _NOISE = {"rad": 0.1, "m": 0.05, "rad/s": 4.0, "m/s": 1.0}
 _DELAY = 0.1  # s
 
@@ -140,6 +141,8 @@ def _ends(
     """Where a sweep ends: well past `low` to `high`, and past what is usual for its kind."""
     value, (_, owner, quantity, component) = centre[parameter.name], split(parameter.name)
     below, above = value - _FACTOR * (value - low), value + _FACTOR * (high - value)
+    if low >= UNLIMITED:  # a limit that the robot is not known to have
+        return None
     if quantity == "com":
         size = math.hypot(*(centre[f"body.{owner}.com[{axis}]"] for axis in "xyz"))
         size = max(
@@ -149,7 +152,7 @@ def _ends(
     elif quantity == "inertia" and component[0] != component[1]:
         if low == high:
             return None
-    elif quantity in ("mass", "inertia", "gain"):
+    elif quantity in ("mass", "inertia", "gain") or parameter.low > 0:
         below, above = min(value / _FACTOR, low / 2), max(above, value * _FACTOR)
     elif parameter.low == 0:
         below, above = 0.0, max(above, value * _FACTOR, _usual(parameter, task, twin))
@@ -162,10 +165,12 @@ def _ends(
 def _usual(parameter: Parameter, task: Task, twin: Twin) -> float:
     """A large value of something that the model may lack altogether."""
     kind, owner, quantity, _ = split(parameter.name)
-    if quantity == "delay":
+    if parameter.unit == "s":
         return max(_DELAY, 5 / task.rate)
-    if quantity == "noise":
+    if quantity in ("noise", "resolution", "backlash", "vibration", "instability", "wander"):
         return _NOISE.get(parameter.unit, 1.0)
+    if quantity in ("drops", "wear", "load_friction", "backdrive"):
+        return 1.0
     if kind == "joint" and quantity in ("armature", "damping", "friction"):
         model = twin.robot.model.compiled
         inertia = float(model.dof_M0[model.joint(owner).dofadr[0]])

@@ -10,6 +10,7 @@ from realgap.logs import Series
 
 _REACHES = (2, 3, 5, 8, 12, 20, 32, 50)  # samples to each side
 _PROBES = 200
+_AT_ONCE = 2000  # times; it bounds the memory
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,17 @@ class Smooth:
 
 def smooth(series: Series, time: Array) -> Smooth:
     flat = np.clip(time, series.time[0], series.time[-1]).ravel()
+    chunks = np.array_split(flat, 1 + len(flat) // _AT_ONCE)
+    found = zip(*(_smoothed(series, chunk) for chunk in chunks), strict=True)
+    return Smooth(*(np.concatenate(parts).reshape(np.shape(time)) for parts in found))
+
+
+def _smoothed(series: Series, flat: Array) -> tuple[Array, ...]:
     rows, weights = _weights(series.time, flat, _reach(series))
     level = series.values[rows[:, :1]]  # taken out, so that a constant stays exact
     parts = np.einsum("tdn,tn->dt", weights, series.values[rows] - level)
     errors = noise(series) * np.linalg.norm(weights, axis=2).T
-    found = (parts[0] + level[:, 0], parts[1], 2 * parts[2], errors[0], errors[1])
-    return Smooth(*(part.reshape(np.shape(time)) for part in found))
+    return parts[0] + level[:, 0], parts[1], 2 * parts[2], errors[0], errors[1]
 
 
 def roughness(series: Series) -> Array:
