@@ -10,6 +10,7 @@ from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
+from realgap.search import Search
 from realgap.tasks import LinearPolicy, Task, run_episodes
 from realgap.tasks.episodes import observed
 from realgap.tasks.policy import Round
@@ -66,31 +67,31 @@ def train_each(
     deviations = (
         np.tile([1.0] * len(inputs) + [_BIAS] * method.bias, len(ranges)) * method.deviation
     )
-    searches = [_Search(method, deviations, seed) for seed in seeds]
+    learners = [_Learner(method, deviations, seed) for seed in seeds]
     with progress("Training", method.rounds, "round") as advance:
-        while going := [search for search in searches if not search.done]:
+        while going := [learner for learner in learners if not learner.done]:
             numbers, keys = (
                 np.concatenate(p) for p in zip(*(s.propose() for s in going), strict=True)
             )
             outcomes = run_episodes(policy_of(numbers), task, twin, Randomness(keys))
-            for search, rows in zip(going, np.split(np.arange(len(keys)), len(going)), strict=True):
+            for each, rows in zip(going, np.split(np.arange(len(keys)), len(going)), strict=True):
                 values = {name: column[rows] for name, column in outcomes.values.items()}
-                search.learn(outcomes.reward[rows], outcomes.success[rows], values)
+                each.learn(outcomes.reward[rows], outcomes.success[rows], values)
             advance(f"{100 * np.mean([s.rounds[-1].success for s in going]):.0f} % succeed")
     return [
-        replace(policy_of(search.mean), training_ranges=search.seen, rounds=tuple(search.rounds))
-        for search in searches
+        replace(policy_of(each.search.mean), training_ranges=each.seen, rounds=tuple(each.rounds))
+        for each in learners
     ]
 
 
-class _Search:
-    """The distribution of candidates for one seed."""
+class _Learner:
+    """The search of one seed, and the record of its rounds."""
 
     def __init__(self, method: CrossEntropy, deviations: Array, seed: int) -> None:
-        self.mean, self._covariance = np.zeros(len(deviations)), np.diag(deviations**2)
+        self.search = Search(deviations, np.random.default_rng(seed))
         self.rounds: list[Round] = []
         self.seen: dict[str, tuple[float, float]] = {}
-        self._method, self._generator = method, np.random.default_rng(seed)
+        self._method = method
         self._keys = Randomness.seeded(seed, method.attempts, "train")
 
     @property
@@ -107,26 +108,17 @@ class _Search:
     def propose(self) -> tuple[Array, Array]:
         """The policy's numbers and the key of each episode in the next round."""
         method = self._method
-        self._candidates = self._generator.multivariate_normal(
-            self.mean, self._covariance, method.candidates, method="cholesky"
-        )
+        candidates = self.search.propose(method.candidates)
         keys = np.tile(self._keys.fold(len(self.rounds)).keys, method.candidates)
-        return np.repeat(self._candidates, method.attempts, axis=0), keys
+        return np.repeat(candidates, method.attempts, axis=0), keys
 
     def learn(self, rewards: Array, successes: Array, values: Named) -> None:
         method = self._method
         rewards, successes = (
             a.reshape(method.candidates, -1).mean(1) for a in (rewards, successes)
         )
-        best = np.argsort(-rewards, kind="stable")[: method.kept]
+        best = self.search.learn(rewards, method.kept)
         self.rounds.append(Round(float(rewards[best].mean()), float(successes[best].mean())))
-        # A few candidates cannot fix a covariance, so it changes gradually. Their scatter is taken
-        # about the old mean, which stretches the distribution along the way that it is moving.
-        steps = self._candidates[best] - self.mean
-        share = min(0.5, method.kept / (2 * len(self.mean)))
-        self._covariance += share * (steps.T @ steps / method.kept - self._covariance)
-        self._covariance += 1e-9 * np.diag(np.diag(self._covariance))
-        self.mean = self._candidates[best].mean(axis=0)
         for name, drawn in values.items():
             low, high = self.seen.get(name, (np.inf, -np.inf))
             self.seen[name] = (min(low, float(drawn.min())), max(high, float(drawn.max())))
