@@ -1,11 +1,9 @@
 """Recording logs from a stand-in, as an engineer would from a robot."""
 
-import csv
-import io
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 
-import mujoco
 import numpy as np
 
 from realgap import files
@@ -15,27 +13,29 @@ from realgap.logs import Source, units
 from realgap.logs.mapping import SIMULATED, is_simulated
 from realgap.parameters import Randomness
 from realgap.parameters.names import split
+from realgap.project.command_files import csv_text, read_commands
 from realgap.project.project import Project
 from realgap.project.stand_in import StandIn
 from realgap.project.tables import expanded
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.assembly import assemble
-from realgap.worlds.storing import best_world
-from realgap.worlds.worlds import ticks_per_period
+from realgap.worlds.playing import play, rest
+from realgap.worlds.worlds import Trace, ticks_per_period
 
 _PER_WILDCARD = 3  # logs
 _BAND = (0.2, 4.0)  # Hz
 _TONES = 12
+_MOST_ROWS = 1_000_000
 _LADDER = 2.0 ** np.arange(-7, 5.5, 0.5)
 _FASTEST = {"rad/s": 10.0, "m/s": 1.5}
 _TRIAL = 6.0  # s
-_CLEAR = 0.1  # of a joint's range: nearer to a stop than this, it starts in the middle instead
 
 
-def record(project: Project, seed: int = 0) -> list[Path]:
+def record(project: Project, seed: int = 0, commands: Path | None = None) -> list[Path]:
     """Drive the stand-in with sums of sines, and write the logs that `[logs]` names.
 
-    It replaces only logs that it wrote itself.
+    It replaces only logs that it wrote itself. With `commands`, a file as `excite` writes, it
+    plays those instead, and adds one log to those that `[logs] fit` matches.
     """
     stand_in, signals = project._stand_in, project._signals
     with at(project.path):
@@ -47,19 +47,30 @@ def record(project: Project, seed: int = 0) -> list[Path]:
             raise InputError(
                 '`record` needs numbers for kp and kd, no enable, and no frame = "world".'
             )
-        paths = _paths(project)
+    played = read_commands(commands, stand_in.robot) if commands else None
+    with at(project.path):
         hidden = stand_in.hidden(seed)
-        keys = Randomness.seeded(seed, len(paths), "record")
-        level = stand_in.amplitude or _tame_level(stand_in, hidden, keys)
-        time, commands, _, measured = _drive(
-            stand_in, hidden, keys, np.full(len(paths), level), stand_in.seconds
-        )
+        if commands and played:
+            paths = [_new_path(project, commands.stem)]
+            keys = Randomness.seeded(seed, 1, f"record {paths[0].name}")
+            seconds = min(series.time[-1] for series in played.commands.values())
+            time = _times(stand_in, seconds)
+            sent = {name: series.held(time)[None] for name, series in played.commands.items()}
+            pose = rest(hidden, played.start)[0]
+        else:
+            paths = _paths(project)
+            keys = Randomness.seeded(seed, len(paths), "record")
+            level = stand_in.amplitude or _tame_level(stand_in, hidden, keys)
+            time = _times(stand_in, stand_in.seconds)
+            pose, sent = _sines(stand_in, hidden, keys, np.full(len(paths), level), time)
+        measured = _drive(stand_in, hidden, keys, pose, sent).measured
         sources = {**signals.command_sources, **signals.measurement_sources}
         clock = project._files.time or "time"
         ticks = {None: 1, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[project._files.time_unit]
         for i, path in enumerate(paths):
-            columns = _columns(sources, {n: v[i] for n, v in {**commands, **measured}.items()})
-            files.write(path, _csv({clock: time * ticks, **columns, SIMULATED: np.ones(len(time))}))
+            columns = _columns(sources, {n: v[i] for n, v in {**sent, **measured}.items()})
+            table = {clock: time * ticks, **columns, SIMULATED: np.ones(len(time))}
+            files.write(path, csv_text(table))
     for cached in ("logs", "robot", "_as_modelled"):
         vars(project).pop(cached, None)
     return paths
@@ -92,14 +103,44 @@ def _paths(project: Project) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
+def _new_path(project: Project, stem: str) -> Path:
+    """A free name that one of the patterns in `[logs] fit` matches."""
+    found = project._files
+    for entry in found.fit:
+        if isinstance(entry, str) and "*" in entry and entry.lower().endswith(".csv"):
+            names = (expanded(entry).replace("*", f"{stem}-{n}") for n in itertools.count(1))
+            return next(found.folder / name for name in names if not (found.folder / name).exists())
+    raise InputError('[logs] fit needs a pattern such as "logs/fit-*.csv", to name the new log by.')
+
+
+def _times(stand_in: StandIn, seconds: float) -> Array:
+    if not 10 <= seconds * stand_in.rate <= _MOST_ROWS:
+        raise InputError(
+            f"[record]: {seconds:g} s at {stand_in.rate:g} Hz is not from 10 to a million rows."
+        )
+    return np.arange(round(seconds * stand_in.rate) + 1) / stand_in.rate
+
+
 def _drive(
-    stand_in: StandIn, hidden: Twin, keys: Randomness, levels: Array, seconds: float
-) -> tuple[Array, Named, Named, Named]:
-    """Each row's time, and its commands, true state and measurements, (world, row)."""
+    stand_in: StandIn, hidden: Twin, keys: Randomness, pose: Mapping[str, float], commands: Named
+) -> Trace:
+    """The true state and the measurements at each row of the commands, (world, row)."""
+    ticks = ticks_per_period(stand_in.rate, assemble(hidden.robot).model.opt.timestep)
+    worlds = Worlds(
+        hidden.robot, hidden.spread.best, timestep=1 / (stand_in.rate * ticks), randomness=keys
+    )
+    trace = play(worlds, pose, commands, ticks)
+    return Trace(
+        *({n: v[:, ::ticks] for n, v in of.items()} for of in (trace.true, trace.measured))
+    )
+
+
+def _sines(
+    stand_in: StandIn, hidden: Twin, keys: Randomness, levels: Array, time: Array
+) -> tuple[dict[str, float], dict[str, Array]]:
+    """A pose to start in, and a sum of sines for each command, (world, row)."""
     assembly = assemble(hidden.robot)
-    ticks = ticks_per_period(stand_in.rate, assembly.model.opt.timestep)
-    time = np.arange(round(seconds * stand_in.rate) + 1) / stand_in.rate
-    commands, (pose, holding) = {}, _rest(hidden)
+    commands, (pose, holding) = {}, rest(hidden)
     for name in hidden.robot.command_names:
         tones = keys.fold(name)[:, None].fold(np.arange(_TONES))
         places = (np.arange(_TONES) + tones.uniform("pitch")) / _TONES
@@ -111,49 +152,10 @@ def _drive(
             for k in range(_TONES)
         ) * np.minimum(time, 1)
         low, high = assembly.command_limits(name)
-        middle = (low + high) / 2 if not low < 0 < high and np.isfinite(high - low) else 0.0
-        middle = holding.get(name, middle)
         size = levels * (1.0 if stand_in.amplitude else _natural_size(hidden, name))
-        commands[name] = np.clip(middle + size[:, None] * wave / np.abs(wave).max(), low, high)
-    worlds = Worlds(
-        hidden.robot, hidden.spread.best, timestep=1 / (stand_in.rate * ticks), randomness=keys
-    )
-    start = worlds.reset(pose, commands={name: v[:, :1] for name, v in commands.items()})
-    held = {name: np.repeat(values[:, :-1], ticks, axis=1) for name, values in commands.items()}
-    trace = worlds.advance(held, (len(time) - 1) * ticks)
-    true, measured = (
-        {
-            name: np.where(
-                worlds.diverged[:, None],
-                np.nan,
-                np.hstack([first[name], rest[name][:, ticks - 1 :: ticks]]),
-            )
-            for name in rest
-        }
-        for first, rest in ((start.true, trace.true), (start.measured, trace.measured))
-    )
-    return time, commands, true, measured
-
-
-def _rest(hidden: Twin) -> tuple[dict[str, float], dict[str, float]]:
-    """A pose clear of the stops, and the commands that keep it from falling onto them."""
-    robot, actuators = hidden.robot, assemble(hidden.robot).actuators
-    model = best_world(robot, hidden.spread.best)[0].compile()
-    data, pose, holding = mujoco.MjData(model), {}, {}
-    for joint in robot.model.names("joint"):
-        if limits := robot.model.limits(joint):
-            share = (data.joint(joint).qpos[0] - limits[0]) / (limits[1] - limits[0])
-            if not _CLEAR < share < 1 - _CLEAR:
-                data.joint(joint).qpos = pose[f"joint.{joint}.position"] = sum(limits) / 2
-    mujoco.mj_forward(model, data)
-    for name in robot.command_names:
-        _, joint, quantity, _ = split(name)
-        if quantity == "target":
-            holding[name] = float(data.joint(joint).qpos[0])
-        elif quantity in ("torque", "force") and (quantity == "force" or robot.model.limits(joint)):
-            load = data.joint(joint).qfrc_bias[0] - data.joint(joint).qfrc_passive[0]
-            holding[name] = float(load / (model.actuator(actuators[name]).gainprm[0] or 1))
-    return pose, holding
+        swing = size[:, None] * wave / np.abs(wave).max()
+        commands[name] = np.clip(holding[name] + swing, low, high)
+    return pose, commands
 
 
 def _natural_size(hidden: Twin, command: str) -> float:
@@ -172,7 +174,8 @@ def _natural_size(hidden: Twin, command: str) -> float:
 def _tame_level(stand_in: StandIn, hidden: Twin, keys: Randomness) -> float:
     """The strongest of a ladder of levels at which no joint is too fast or at its stops."""
     same = keys[np.zeros(len(_LADDER), int)]
-    _, _, true, _ = _drive(stand_in, hidden, same, _LADDER, min(_TRIAL, stand_in.seconds))
+    time = _times(stand_in, min(max(_TRIAL, 10 / stand_in.rate), stand_in.seconds))
+    true = _drive(stand_in, hidden, same, *_sines(stand_in, hidden, same, _LADDER, time)).true
     model, excess = hidden.robot.model, np.zeros(len(_LADDER))
     for name, values in true.items():
         kind, joint, quantity, _ = split(name)
@@ -204,10 +207,3 @@ def _columns(sources: Mapping[str, Source], signals: Named) -> dict[str, Array]:
         raise InputError("`record` needs a column of its own for each signal.")
     inverse = np.linalg.inv(weights) if len(names) == len(sources) else np.linalg.pinv(weights)
     return dict(zip(names, inverse @ np.array(wanted), strict=True))
-
-
-def _csv(columns: Named) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(columns)
-    np.savetxt(text, np.column_stack(list(columns.values())), "%.10g", ",")
-    return text.getvalue()

@@ -1,0 +1,135 @@
+"""A twin with its limits and start pose: what trial commands are played on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.errors import InputError
+from realgap.identification.excitation.bounds import choose_limits, choose_start
+from realgap.identification.excitation.efforts import efforts
+from realgap.identification.excitation.experiment import Experiment, Limit
+from realgap.logs import Log, Series, Stretch
+from realgap.parameters import Randomness
+from realgap.worlds import Twin, Worlds
+from realgap.worlds.assembly import assemble
+from realgap.worlds.playing import play
+from realgap.worlds.worlds import ticks_per_period
+
+_BLOWN = 10.0  # the usage of a world that blew up
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """Commands are given as *swings*, (trial, command, row): 0 holds the start, ±1 is a limit."""
+
+    twin: Twin
+    rate: float
+    limits: Mapping[str, Limit]
+    start: Mapping[str, float]
+    resting: Mapping[str, float]  # each limited signal at the start
+    ticks: int  # physics steps to a row
+
+    @classmethod
+    def of(cls, twin: Twin, experiment: Experiment) -> "Rig":
+        limits = choose_limits(twin, experiment)
+        start, holding = choose_start(twin, experiment, limits)
+        still = {n: float(v[0, 0]) for n, v in Worlds(twin.robot).reset(start).true.items()}
+        resting = {name: (still | holding).get(name, 0.0) for name in limits}
+        for name, limit in limits.items():
+            # A command may rest on its limit, as a motor that only pushes does.
+            inside = limit.low <= resting[name] <= limit.high
+            if not inside or (name not in holding and resting[name] in (limit.low, limit.high)):
+                raise InputError(
+                    f"{name} is {resting[name]:.3g} at the start, which is not inside "
+                    f"{described(limit)}. Change [excite] start or limits."
+                )
+        ticks = ticks_per_period(experiment.rate, assemble(twin.robot).model.opt.timestep)
+        return cls(twin, experiment.rate, limits, start, resting, ticks)
+
+    @property
+    def timestep(self) -> float:
+        return 1 / (self.rate * self.ticks)
+
+    def commands(self, swings: Array) -> dict[str, Array]:
+        """In SI units, (trial, row)."""
+        found = {}
+        for name, swing in zip(self.twin.robot.command_names, swings.swapaxes(0, 1), strict=True):
+            limit, middle = self.limits[name], self.resting[name]
+            rooms = sorted((middle - limit.low, limit.high - middle))
+            # Even to both sides where it can be: a lopsided force would push the robot away.
+            room = rooms[0] if rooms[0] > rooms[1] / 4 else rooms[1]
+            found[name] = np.clip(middle + room * swing, limit.low, limit.high)
+        return found
+
+    def motion(self, swings: Array, values: Named, state: Named | None = None) -> dict[str, Array]:
+        """Commands, states and efforts, (trial, world, tick), from each world's own `state`."""
+        trials, count = len(swings), len(next(iter(values.values())))
+        sent = {n: np.repeat(v, count, axis=0) for n, v in self.commands(swings).items()}
+        each, start = (
+            {n: np.tile(v, trials) for n, v in of.items()} for of in (values, state or {})
+        )
+        worlds = Worlds(self.twin.robot, each, timestep=self.timestep)
+        true = play(worlds, start or self.start, sent, self.ticks).true
+        length = (swings.shape[2] - 1) * self.ticks + 1
+        sent = {name: np.repeat(v, self.ticks, axis=1)[:, :length] for name, v in sent.items()}
+        signals = {**sent, **true, **efforts(worlds, sent, true)}
+        return {name: v.reshape(trials, count, -1) for name, v in signals.items()}
+
+    def usage(self, motion: Named) -> dict[str, Array]:
+        """How much of the way to its limit each signal but the commands goes, (trial, world)."""
+        found = {}
+        for name, limit in self.limits.items():
+            if name not in self.twin.robot.command_names:
+                middle, values = self.resting[name], motion[name]
+                up = (values.max(axis=2) - middle) / (limit.high - middle)
+                down = (middle - values.min(axis=2)) / (middle - limit.low)
+                found[name] = np.nan_to_num(np.maximum(up, down), nan=_BLOWN)
+        return found
+
+    def worst(self, motion: Named) -> Array:
+        """The greatest usage of any limit, (trial, world)."""
+        blown = np.isnan(motion[next(iter(assemble(self.twin.robot).state))][..., 0])
+        return np.max([_BLOWN * blown, *self.usage(motion).values()], axis=0)
+
+    def logs(self, swings: Array, state: Named | None, noise: Mapping[str, float]) -> Sequence[Log]:
+        """What the best world would log in each trial. All meet the same noise."""
+        values = {**self.twin.spread.best, **noise}
+        keys = Randomness.seeded(0, 1, "excite noise")[np.zeros(len(swings), int)]
+        worlds = Worlds(self.twin.robot, values, timestep=self.timestep, randomness=keys)
+        sent, time = self.commands(swings), np.arange(swings.shape[2]) / self.rate
+        start = {name: v[0] for name, v in state.items()} if state else self.start
+        trace = play(worlds, start, sent, self.ticks)
+        seen = {name: np.nan_to_num(v[:, :: self.ticks]) for name, v in trace.measured.items()}
+        return [
+            Log(Path("trial"), (Stretch(0.0, time[-1], *_series(time, trial, sent, seen)),))
+            for trial in range(len(swings))
+        ]
+
+    def coarser(self, swings: Array, values: Named) -> "Rig":
+        """This rig with longer physics steps, if these trials then move nearly the same."""
+        exact = self.motion(swings, values)
+        for factor in (5, 2):
+            rough = replace(self, ticks=-(-self.ticks // factor))
+            if rough.ticks == self.ticks:
+                break
+            motion, apart = rough.motion(swings, values), []
+            for name in assemble(self.twin.robot).state:
+                a, b = exact[name][..., :: self.ticks], motion[name][..., :: rough.ticks]
+                apart.append(np.median((a - b).std(axis=2) / (a.std(axis=2) + 1e-6)))
+            if np.max(apart) < 0.1:
+                return rough
+        return self
+
+
+def described(limit: Limit) -> str:
+    source = {"given": "[excite]", "model": "the model", "logs": "the logs"}[limit.source]
+    span = f"{limit.low:.3g} to {limit.high:.3g} {limit.unit}".rstrip()
+    return f"its limit of {span}, from {source}"
+
+
+def _series(time: Array, trial: int, sent: Named, seen: Named) -> tuple[dict, dict]:
+    first, second = ({n: Series(time, v[trial]) for n, v in of.items()} for of in (sent, seen))
+    return first, second
