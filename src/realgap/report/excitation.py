@@ -66,7 +66,7 @@ def _draw(figure: Any, grid: Any, found: Excitation) -> None:
         for level in (limit.low, limit.high):
             legend["limit"] = axes.axhline(level, color=MODEL, lw=1, ls="--")
         axes.set(title=f"{name}, limits from {_SOURCES[limit.source]}", ylabel=limit.unit)
-        axes.set_xlim(0, found.seconds)
+        axes.set(xlim=(0, found.seconds), axisbelow=True)
     for axes in grid[-1]:
         axes.set_xlabel("time (s)")
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=3)

@@ -31,10 +31,9 @@ from realgap.worlds.assembly import assemble
 
 _PHRASE = 2.5  # s
 _MOST_PHRASES = 4  # a longer experiment repeats them
-_TAIL = 0.5  # s after a phrase for which the limits must hold as well
-_CANDIDATES, _KEPT = 24, 5
+_CANDIDATES, _KEPT = 20, 4
 _PILOTS = 8
-_WORLDS, _HARDEST = 32, 2  # that a phrase is scaled in; and those of them that the search uses
+_WORLDS, _HARDEST = 48, 1  # that a phrase is scaled in; and those of them that the search uses
 _LADDER = 2.0 ** np.arange(-14, 1)
 
 
@@ -66,14 +65,14 @@ def excite(
         stage = replace(stage, rig=rig.coarser(pilots, best)).hardest_first(pilots[:4])
         forecast = Forecast(rig.twin)
         informations = count * stage.informations(forecast, pilots)
-        aimed = _aimed(forecast, informations, experiment.aim, twin)
+        aimed = _aimed(forecast, informations, experiment, twin)
         forecast = forecast.narrowed(informations.mean(axis=0))
         distinct = min(count, _MOST_PHRASES)
         with progress("Designing", distinct * experiment.rounds, "round") as advance:
             goal = _Goal(forecast, aimed, count / distinct)
             phrases = list(_phrases(stage, goal, distinct, experiment.rounds, generator, advance))
         swings = np.hstack([phrases[i % distinct][:, :-1] for i in range(count)])[:, : rows - 1]
-        result = checked(rig, np.pad(swings, ((0, 0), (0, 1))), seed)
+        result = checked(rig, np.pad(swings, ((0, 0), (0, 1))), family.rows - 1, seed)
         shares = forecast.shares(stage.informations(forecast, result.swings[None]), aimed)[0]
     aims = {
         name: Aim(forecast.units[name], forecast.widths[name], float(share * forecast.widths[name]))
@@ -118,15 +117,12 @@ class _Stage:
 
     def hardest_first(self, swings: Array) -> "_Stage":
         """With the worlds that come nearest to the limits right after the best one."""
-        usage = self.rig.worst(self.rig.motion(swings, self.values, self.state)).mean(axis=0)
+        usage = self.rig.worst(self.rig.motion(swings, self.values, self.state)).max(2).mean(0)
         return self.among([0, *1 + np.argsort(-usage[1:], kind="stable")])
 
     def scaled(self, numbers: Array, tries: int) -> tuple[Array, Array]:
         """The swings that these numbers stand for, scaled to the limits, and their usage."""
-        shapes, sizes = self.family(numbers)
-        shapes = np.pad(shapes, ((0, 0), (0, 0), (0, round(_TAIL * self.rig.rate))))
-        swings, usage = to_limits(self.rig, shapes, sizes, self.values, self.state, tries)
-        return swings[..., : self.family.rows], usage
+        return to_limits(self.rig, *self.family(numbers), self.values, self.state, tries)
 
     def informations(self, forecast: Forecast, swings: Array) -> Array:
         logs = self.rig.logs(swings, self.state, forecast.noise)
@@ -184,27 +180,32 @@ def _family(rig: Rig, experiment: Experiment, rows: int) -> Waveforms:
     levels = []
     for alone in np.eye(count):
         swings = _LADDER[:, None, None] * alone[:, None] * shapes
-        usage = rig.worst(rig.motion(swings, _centre(rig.twin)))[:, 0]
+        usage = rig.worst(rig.motion(swings, _centre(rig.twin))).max(axis=(1, 2))
         levels.append(_LADDER[np.flatnonzero(usage <= 1).max(initial=0)])
     return replace(family, levels=np.array(levels))
 
 
-def _aimed(forecast: Forecast, pilots: Array, patterns: Sequence[str], twin: Twin) -> list[str]:
-    """Those named, else all that some pilot trial would halve, else the three nearest to that."""
+def _aimed(forecast: Forecast, pilots: Array, experiment: Experiment, twin: Twin) -> list[str]:
+    """Those named, else all that some pilot trial would halve, else those nearest to that."""
     names = list(forecast.widths)
     every = dict.fromkeys((*names, *assemble(twin.robot).parameters))
     aimed: list[str] = []
     with at("[excite] aim"):
-        for pattern in patterns:
+        for pattern in experiment.aim:
             if not (open_ := [name for name in select(pattern, every) if name in names]):
                 raise InputError(
                     f'"{pattern}" is held, not fitted or a noise, so no command narrows it. The '
                     f"uncertain ones are {listed(names)}."
                 )
             aimed += open_
-    if not patterns:
+    if not experiment.aim:
+        # A delay that is known to a tenth of a sample is not worth an experiment.
+        known = {
+            n for n in names if n.endswith(".delay") and forecast.widths[n] < 0.1 / experiment.rate
+        }
+        names = [name for name in names if name not in known] or names
         shares = forecast.shares(pilots, names).min(axis=0)
-        enough = max(0.5, min(np.sort(shares)[:3][-1], 0.9), shares.min())
+        enough = max(0.5, np.sqrt(shares.min()))
         aimed = [name for name, share in zip(names, shares, strict=True) if share <= enough]
     return list(dict.fromkeys(aimed))
 
@@ -222,4 +223,4 @@ def _notes(twin: Twin, rig: Rig, aims: dict[str, Aim], scale: float) -> Iterator
     if stuck := [name for name, aim in aims.items() if aim.expected > 0.8 * aim.now]:
         yield f"Within these limits and this length, a log will hardly narrow {listed(stuck)}."
     if scale < 0.8:
-        yield f"To keep the limits in every world, the commands were scaled to {100 * scale:.0f} %."
+        yield f"To keep the limits in every world, a part was scaled down to {100 * scale:.0f} %."

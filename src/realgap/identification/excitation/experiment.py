@@ -23,7 +23,7 @@ class Experiment:
     aim: Sequence[str] = ()  # parameters; by default, all that the experiment can narrow well
     limits: Mapping[str, float | Sequence[float]] = field(default_factory=dict)  # ±size, or a range
     start: Mapping[str, float] = field(default_factory=dict)  # joint positions
-    rounds: int = 6  # of the search for each phrase
+    rounds: int = 8  # of the search for each phrase
 
     def __post_init__(self) -> None:
         if self.seconds < 1 or self.rate < 5 or not 20 <= self.seconds * self.rate <= MOST_ROWS:

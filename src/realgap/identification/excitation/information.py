@@ -20,7 +20,7 @@ _STEP = 1e-5
 _INEXACT = 0.005  # of a value: no fit claims less
 _FAINT = 0.05  # a direction with less information than this, beside the spread's 1, is left out
 _MOST_DIRECTIONS = 40
-_LEAST_ERROR = 1e-3  # of a signal's range
+_LEAST_ERROR = 1e-4  # of a signal's range
 
 
 class Forecast:
@@ -52,7 +52,7 @@ class Forecast:
         """The 90 % interval of each parameter and combination that is not certain."""
         self._slopes = {name: (near[name][:-1] - near[name][-1]) / _STEP for name in self.units}
         self._floors = {name: (_INEXACT * near[name][-1]) ** 2 for name in self.units}
-        self._errors, self._redundancy, self.noise = _errors(twin)
+        self._errors, self.noise = _errors(twin)
 
     def informations(self, logs: Sequence[Log], timestep: float) -> Array:
         """What each log adds to the precision of z, (log, direction, direction)."""
@@ -61,7 +61,8 @@ class Forecast:
         replay = Replay(robot, windows, timestep)
         along, states = self._directions.shape[1], len(replay.starts.errors)
         nudges = _STEP * np.eye(along + states + 1, states, -along)[:, None].repeat(len(windows), 1)
-        roots = windows.valid / (_STEP * self._errors[:, None] * np.sqrt(self._redundancy[:, None]))
+        inside = windows.offsets <= windows.seconds * windows.filled[:, None, None]
+        roots = (windows.valid & inside) / (_STEP * self._errors[:, None])
         total = np.zeros((len(logs), along, along))
         for rows, predicted in replay.in_parts(self._values(self._directions, states), nudges):
             slopes = (predicted[:-1] - predicted[-1]) * roots[rows]
@@ -121,15 +122,16 @@ def _straightened(twin: Twin) -> Named:
     return apart
 
 
-def _errors(twin: Twin) -> tuple[Array, Array, Mapping[str, float]]:
-    """Each signal's error in a replay, how many of its samples count as one, and its noise."""
+def _errors(twin: Twin) -> tuple[Array, Mapping[str, float]]:
+    """The white error that would hide as much as each signal's real one; and each noise."""
     signals = twin.robot.measurements
     noise = {f"{sensor_of(n)}.noise": 0.0 for n in signals}
     noise = {name: twin.spread.best.get(name, 0.0) for name in noise}
     white = np.array([noise[f"{sensor_of(name)}.noise"] for name in signals])
     gaps = twin.validation.twin if twin.validation else {}
-    errors = np.maximum(np.nan_to_num([gaps.get(name) or 0.0 for name in signals]), white)
+    squares = np.nan_to_num([gaps.get(name) or 0.0 for name in signals]) ** 2
     ranges = np.array([np.ptp(twin.coverage.get(name, 0.0)) for name in signals])
-    errors = np.maximum(errors, np.maximum(_LEAST_ERROR * ranges / 4, 1e-6))
-    # What is not noise is the model's own error, which changes little within a window.
-    return errors, 1 + SAMPLES / 4 * (1 - (white / errors) ** 2), noise
+    # Noise makes a gap twice: in the samples, and through each window's start. The rest is the
+    # model's own error, which changes little within a window.
+    own = np.maximum(squares - 3 * white**2, np.maximum(_LEAST_ERROR * ranges, 1e-6) ** 2)
+    return np.sqrt(white**2 + SAMPLES / 4 * own), noise

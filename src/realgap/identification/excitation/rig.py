@@ -19,6 +19,7 @@ from realgap.worlds.playing import play
 from realgap.worlds.worlds import ticks_per_period
 
 _BLOWN = 10.0  # the usage of a world that blew up
+_GAP = 0.2  # s between trials in a log
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,33 +80,41 @@ class Rig:
         return {name: v.reshape(trials, count, -1) for name, v in signals.items()}
 
     def usage(self, motion: Named) -> dict[str, Array]:
-        """How much of the way to its limit each signal but the commands goes, (trial, world)."""
+        """How far towards its limit each signal but the commands is, (trial, world, tick)."""
         found = {}
         for name, limit in self.limits.items():
             if name not in self.twin.robot.command_names:
-                middle, values = self.resting[name], motion[name]
-                up = (values.max(axis=2) - middle) / (limit.high - middle)
-                down = (middle - values.min(axis=2)) / (middle - limit.low)
-                found[name] = np.nan_to_num(np.maximum(up, down), nan=_BLOWN)
+                middle = self.resting[name]
+                away = motion[name] - middle
+                found[name] = np.maximum(away / (limit.high - middle), away / (limit.low - middle))
         return found
 
     def worst(self, motion: Named) -> Array:
-        """The greatest usage of any limit, (trial, world)."""
-        blown = np.isnan(motion[next(iter(assemble(self.twin.robot).state))][..., 0])
-        return np.max([_BLOWN * blown, *self.usage(motion).values()], axis=0)
+        """The greatest usage of any limit, (trial, world, tick)."""
+        found = 0 * motion[next(iter(assemble(self.twin.robot).state))]
+        for usage in self.usage(motion).values():
+            found = np.maximum(found, usage)
+        return np.nan_to_num(found, nan=_BLOWN)
 
     def logs(self, swings: Array, state: Named | None, noise: Mapping[str, float]) -> Sequence[Log]:
         """What the best world would log in each trial. All meet the same noise."""
         values = {**self.twin.spread.best, **noise}
         keys = Randomness.seeded(0, 1, "excite noise")[np.zeros(len(swings), int)]
         worlds = Worlds(self.twin.robot, values, timestep=self.timestep, randomness=keys)
-        sent, time = self.commands(swings), np.arange(swings.shape[2]) / self.rate
+        sent = self.commands(swings)
         start = {name: v[0] for name, v in state.items()} if state else self.start
         trace = play(worlds, start, sent, self.ticks)
         seen = {name: np.nan_to_num(v[:, :: self.ticks]) for name, v in trace.measured.items()}
+        # The trials share one series for each signal, so that its smoothing is chosen only once.
+        rows, gap = swings.shape[2], round(_GAP * self.rate)
+        time = np.arange(len(swings) * (rows + gap)) / self.rate
+        commands, measured = (
+            {n: Series(time, np.pad(v, ((0, 0), (gap, 0)), "edge").ravel()) for n, v in of.items()}
+            for of in (sent, seen)
+        )
         return [
-            Log(Path("trial"), (Stretch(0.0, time[-1], *_series(time, trial, sent, seen)),))
-            for trial in range(len(swings))
+            Log(Path("trial"), (Stretch(span[gap], span[-1], commands, measured),))
+            for span in time.reshape(len(swings), -1)
         ]
 
     def coarser(self, swings: Array, values: Named) -> "Rig":
@@ -128,8 +137,3 @@ def described(limit: Limit) -> str:
     source = {"given": "[excite]", "model": "the model", "logs": "the logs"}[limit.source]
     span = f"{limit.low:.3g} to {limit.high:.3g} {limit.unit}".rstrip()
     return f"its limit of {span}, from {source}"
-
-
-def _series(time: Array, trial: int, sent: Named, seen: Named) -> tuple[dict, dict]:
-    first, second = ({n: Series(time, v[trial]) for n, v in of.items()} for of in (sent, seen))
-    return first, second

@@ -7,9 +7,9 @@ from scipy.special import expit, ndtr
 
 from realgap.arrays import Array
 
-NUMBERS = 8  # for each command
+NUMBERS = 9  # for each command
 _EDGE = 0.02  # s, the least that a swing from one side to the other takes
-_RAMP = 0.15  # s
+_RAMP = (0.05, 0.8)  # s to fade in, and out
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,20 @@ class Waveforms:
         Standard normal `numbers`, (trial, command × NUMBERS), cover the family.
         """
         parts = numbers.reshape(len(numbers), -1, NUMBERS, 1).transpose(2, 0, 1, 3)
-        pitches, phases, (blend, sharpness, offset, size) = parts[:2], parts[2:4], parts[4:]
+        pitches, phases, (blend, sharpness, offset, size, fade) = parts[:2], parts[2:4], parts[4:]
         time = np.arange(self.rows) / self.rate
         tones = self.band[0] * (self.band[1] / self.band[0]) ** ndtr(pitches)
         # Phases count from the middle, where a change of pitch then disturbs the least.
         sines = np.sin(2 * np.pi * tones * (time - time[-1] / 2) + 2 * phases)
         shares = np.stack([expit(2 * blend + 1), expit(-2 * blend - 1)])
         steepest = 2 / (_EDGE * 2 * np.pi * (shares * tones).sum(axis=0))
-        steepness = np.minimum(np.exp(1 + 1.5 * sharpness.clip(-3, 3)), steepest)
-        wave = np.tanh(steepness * (shares * sines).sum(axis=0)) / np.tanh(steepness)
+        squareness, wave = sharpness.clip(-3, 3) + 0.5, (shares * sines).sum(axis=0)
+        # From a triangle, which holds a target's speed, through a sine to a square.
+        steep = np.clip(2 * squareness * np.exp(squareness / 2), 1e-3, steepest)
+        pointed = np.clip(np.tanh(-3 * squareness), 1e-3, 0.98)
+        wave = np.arcsin(pointed * np.tanh(steep * wave) / np.tanh(steep)) / np.arcsin(pointed)
         lean = np.tanh(0.2 * offset)
-        ramp = np.sin(np.pi / 2 * (np.minimum(time, time[::-1]) / _RAMP).clip(0, 1)) ** 2
+        fading = _RAMP[0] * (_RAMP[1] / _RAMP[0]) ** ndtr(fade)
+        ramp = np.sin(np.pi / 2 * (np.minimum(time, time[::-1]) / fading).clip(0, 1)) ** 2
         sizes = self.levels[:, None] * np.exp(0.6 * size.clip(-6, 6))
         return ramp * (lean + (1 - np.abs(lean)) * wave), sizes
