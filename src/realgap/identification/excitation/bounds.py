@@ -9,6 +9,7 @@ from realgap.identification.excitation.experiment import Experiment, Limit
 from realgap.parameters.names import select, split
 from realgap.robot.signals import command_unit, measurement_unit
 from realgap.worlds import Twin
+from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
 from realgap.worlds.playing import rest
 
@@ -19,7 +20,8 @@ _OPEN = (-math.inf, math.inf)
 def choose_limits(twin: Twin, experiment: Experiment) -> dict[str, Limit]:
     """A limit for every command, and for each state and effort that has one."""
     robot, assembly = twin.robot, assemble(twin.robot)
-    states = [name for name in assembly.state if split(name).quantity != "orientation"]
+    declared = state_addresses(robot.model.compiled)  # without the joints that effects add
+    states = [name for name in declared if split(name).quantity != "orientation"]
     driven = [*robot.command_names, *loops(assembly)]
     given: dict[str, tuple[float, float]] = {}
     with at("[excite] limits"):

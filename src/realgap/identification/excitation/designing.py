@@ -47,6 +47,11 @@ def excite(
     twin, experiment = Twin.of(twin), experiment or Experiment()
     if not twin.robot.commands or not twin.robot.measurements:
         raise InputError("`excite` needs [commands] to design and [measurements] to learn from.")
+    if twin.robot.prescribed:
+        raise InputError(
+            f"{listed(twin.robot.prescribed)}: a prescribed signal comes from a log, so `excite` "
+            "cannot predict it. Design with a project file that simulates it instead."
+        )
     rig, generator = Rig.of(twin, experiment), np.random.default_rng(seed)
     rows = round(experiment.seconds * experiment.rate) + 1
     count = max(1, round(experiment.seconds / max(_PHRASE, 20 / experiment.rate)))

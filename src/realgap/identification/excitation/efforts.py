@@ -21,7 +21,7 @@ def loops(assembly: Assembly) -> dict[str, list[str]]:
         actuator = model.actuator(name)
         if actuator.trntype[0] == _JOINT:
             joint = model.joint(actuator.trnid[0]).name
-            if f"joint.{joint}.position" in assembly.state:
+            if joint in assembly.robot.model.names("joint"):
                 effort = (
                     f"joint.{joint}.{'force' if assembly.robot.model.slides(joint) else 'torque'}"
                 )
