@@ -173,7 +173,7 @@ def main() -> None:
     rows = []
     for robot in sys.argv[2:] or ROBOTS:
         runs, by_kind = [], defaultdict(list)
-        for seed in range(int((sys.argv[1:] or [5])[0])):
+        for seed in range(int((sys.argv[1:] or [3])[0])):
             with tempfile.TemporaryDirectory() as name:
                 runs.append(measure(robot, seed, Path(name)))
             for parameter, ratio in runs[-1].items():
