@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from realgap.effects import Effect
     from realgap.errors import InputError
     from realgap.evaluation import stress, success_rate
-    from realgap.identification import check, compare, fit
+    from realgap.identification import Experiment, check, compare, excite, fit
     from realgap.parameters import Parameter, Spread
     from realgap.project import Project, load, run
     from realgap.robot import Robot, load_model
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CrossEntropy",
     "Effect",
+    "Experiment",
     "InputError",
     "Parameter",
     "Project",
@@ -28,6 +29,7 @@ __all__ = [
     "Worlds",
     "check",
     "compare",
+    "excite",
     "fit",
     "load",
     "load_model",
@@ -42,7 +44,7 @@ _HOMES = {
     "effects": ("Effect",),
     "errors": ("InputError",),
     "evaluation": ("stress", "success_rate"),
-    "identification": ("check", "compare", "fit"),
+    "identification": ("Experiment", "check", "compare", "excite", "fit"),
     "parameters": ("Parameter", "Spread"),
     "project": ("Project", "load", "run"),
     "robot": ("Robot", "load_model"),

@@ -9,6 +9,7 @@ _WITH_PROJECT = {
     "check": "look for mistakes in the model and in how the logs are mapped",
     "compare": "measure the gap between the model and the logs",
     "fit": "fit a twin: twin.xml and twin.json",
+    "excite": "design commands for the next experiment: excite.csv and excite.png",
     "train": "train a policy across the twin's spread",
     "stress": "find the policy's success rate and margins",
 }
@@ -63,6 +64,10 @@ def parser() -> argparse.ArgumentParser:
         if name in ("fit", "run"):
             command.add_argument(
                 "--explain", action="store_true", help="find the effects that the model lacks"
+            )
+        if name == "record":
+            command.add_argument(
+                "--commands", type=Path, metavar="FILE", help="play this CSV, as `excite` writes"
             )
         if name == "compare":
             command.add_argument("--twin", action="store_true", help="compare the fitted twin")

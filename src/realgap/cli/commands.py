@@ -10,8 +10,9 @@ from typing import Any
 from realgap import files, identification
 from realgap.errors import InputError, choices
 from realgap.progress import logger
-from realgap.project import Project, drafting, inspecting, load, recording, stages
+from realgap.project import Project, drafting, exciting, inspecting, load, recording, stages
 from realgap.report import contents, terminal, write_report
+from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
@@ -46,7 +47,7 @@ def run(options: Namespace) -> Outcome:
 
 
 def record(options: Namespace) -> Outcome:
-    paths = recording.record(load(options.project, options.out), options.seed)
+    paths = recording.record(load(options.project, options.out), options.seed, options.commands)
     lines = ["Recorded from the simulated stand-in:", *(f"  {path}" for path in paths)]
     return Outcome({"logs": paths, "simulated": True}, "\n".join(lines))
 
@@ -93,6 +94,17 @@ def fit(options: Namespace) -> Outcome:
     return Outcome(
         {**_twin_data(twin), "findings": findings},
         terminal.paragraphs(terminal.show_twin(twin), wrote),
+    )
+
+
+def excite(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    result = exciting.design(project, options.seed)
+    commands, picture = project.out / exciting.COMMANDS, project.out / exciting.PICTURE
+    write_picture(picture, result)
+    return Outcome(
+        {**files.plain(result), "commands": commands, "picture": picture},
+        terminal.paragraphs(show_excitation(result), f"Wrote {commands} and {picture}"),
     )
 
 

@@ -2,6 +2,17 @@
 
 from realgap.identification.checks import Finding, check
 from realgap.identification.comparing import Comparison, Gap, compare
+from realgap.identification.excitation import Excitation, Experiment, excite
 from realgap.identification.fitting import fit
 
-__all__ = ["Comparison", "Finding", "Gap", "check", "compare", "fit"]
+__all__ = [
+    "Comparison",
+    "Excitation",
+    "Experiment",
+    "Finding",
+    "Gap",
+    "check",
+    "compare",
+    "excite",
+    "fit",
+]

@@ -9,6 +9,7 @@ from typing import Any
 
 from realgap import files, plugins
 from realgap.errors import InputError, at
+from realgap.identification import Experiment
 from realgap.logs import read_recording
 from realgap.parameters.rules import resolve
 from realgap.project.effects import parse_effects, with_effects
@@ -38,6 +39,7 @@ _TABLES = (
     "train",
     "stand_in",
     "record",
+    "excite",
 )
 _BAGS = (".bag", ".mcap", ".db3")
 
@@ -138,5 +140,16 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         signals,
         log_files,
         stand_in,
+        _experiment(entries.get("excite", {})),
         suspects,
     )
+
+
+def _experiment(entries: Any) -> Experiment:
+    with at("[excite]"):
+        settings = dict(Table(entries).entries)
+        settings |= {key: by_name(v) for key, v in settings.items() if isinstance(v, dict)}
+        if isinstance(settings.get("aim"), str):
+            settings["aim"] = [settings["aim"]]
+        plugins.check_settings(Experiment, settings)
+        return Experiment(**settings)

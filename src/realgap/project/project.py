@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from realgap.errors import at
+from realgap.identification import Experiment
 from realgap.identification.limits import lift_limits
 from realgap.logs import Logs
 from realgap.logs.log import samples
@@ -34,6 +35,7 @@ class Project:
     _signals: Signals
     _files: LogFiles
     _stand_in: StandIn | None
+    experiment: Experiment
     _suspects: tuple[Effect, ...] = ()  # for `fit --explain` to try beside the bundled ones
 
     @functools.cached_property
