@@ -1,0 +1,1 @@
+"""Rotors, drag and wind."""

@@ -1,0 +1,1 @@
+"""Tyres, steering and contacts."""
