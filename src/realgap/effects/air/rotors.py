@@ -9,6 +9,7 @@ import numpy as np
 
 from realgap.arrays import Named
 from realgap.effects.air.airframe import OnAirframe
+from realgap.effects.air.vectors import vector
 from realgap.effects.drives.lag import LONGEST, smoothed
 from realgap.effects.part import Parts, quantity
 from realgap.errors import InputError
@@ -22,11 +23,12 @@ class Rotors(OnAirframe):
     """Each rotor's speed follows its command with a lag, and its thrust is a power of that speed.
 
     The model gives the thrust and torque at the command `full`, which `thrust` and `rotor_torque`
-    scale. With a `battery`, that holds at `voltage`.
+    scale. With a `battery`, that holds at `voltage`. `thrust_tilt` leans the thrust from each
+    mount's z axis towards its x and y: the frame that the logs use is never quite the rotors'.
     """
 
     stage: ClassVar = "physics"
-    native: ClassVar = ("thrust", "rotor_torque", "rotor_lag")
+    native: ClassVar = ("thrust", "thrust_tilt", "rotor_torque", "rotor_lag")
 
     full: float = 1.0
     battery: str = ""
@@ -34,6 +36,7 @@ class Rotors(OnAirframe):
 
     thrust: float = quantity(1.0)
     thrust_exponent: float = quantity(2.0, low=0.5, high=4.0)
+    thrust_tilt: float = quantity(0.0, "rad", low=-0.5, high=0.5, axes="xy")
     rotor_lag: float = quantity(0.05, "s", high=LONGEST)
     rotor_torque: float = quantity(1.0)
     voltage_exponent: float = quantity(2.0, high=4.0)
@@ -64,6 +67,7 @@ class Rotors(OnAirframe):
         sizes: dict[str, Distribution] = {
             "thrust": Times(self.thrust, 1.5),
             "thrust_exponent": Near(self.thrust_exponent, 0.4),
+            "thrust_tilt": Near(self.thrust_tilt, 0.02),
             "rotor_lag": Times(self.rotor_lag, 2.0),
             "rotor_torque": Times(self.rotor_torque, 2.0),
         }
@@ -76,6 +80,8 @@ class Rotors(OnAirframe):
         for motor in map(model.actuator, self.actuators):
             yield Field("actuator_gainprm", (motor.id, 0), thrust, "times")
             yield Field("actuator_gear", (motor.id, slice(3, 6)), torque[:, None], "times")
+            for index, tilt in enumerate(vector(parameters, f"{self.stem}.thrust_tilt", "xy")):
+                yield Field("actuator_gear", (motor.id, index), tilt * motor.gear[2], "add")
 
     def memory(self, parameters: Named) -> float:
         return 5 * float(self.value(parameters, "rotor_lag").max())
@@ -110,7 +116,11 @@ class Rotors(OnAirframe):
         hover = (weight / most) ** (1 / exponent) if 0 < weight < most else 1.0
         for motor in motors:
             motor.biastype = mujoco.mjtBias.mjBIAS_AFFINE
-            motor.biasprm[:3] = motor.gainprm[0] * self.full * (1 - exponent) * hover**exponent, 0, 0
+            motor.biasprm[:3] = (
+                motor.gainprm[0] * self.full * (1 - exponent) * hover**exponent,
+                0,
+                0,
+            )
             motor.gainprm[0] *= exponent * hover ** (exponent - 1)
             motor.forcerange = 0, motor.forcerange[1] or UNLIMITED
             motor.forcelimited = mujoco.mjtLimited.mjLIMITED_TRUE

@@ -18,6 +18,8 @@ from realgap.robot.effect import TIMESTEP
 
 _GRAVITY = 9.81  # m/s²
 _STEPS = 2.5  # a tyre takes at least this many steps to stop its load, or it would chatter
+_FLEX_STEPS = 8
+_SLIDING = 3.0  # flex ends at this many times the slip at which a linear tyre would lose its grip
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,9 @@ class Tyre(OnPart):
             motor = model.actuator(self.drive)
             if motor.trntype[0] != mujoco.mjtTrn.mjTRN_SITE or (motor.gear != np.eye(6)[0]).any():
                 raise InputError(f'"{self.drive}" must push at a mount, with gear="1 0 0 0 0 0".')
-            tyres = [e for e in parts.robot.effects if isinstance(e, Tyre) and e.drive == self.drive]
+            tyres = [
+                e for e in parts.robot.effects if isinstance(e, Tyre) and e.drive == self.drive
+            ]
             if self.drive_share < 0 or sum(tyre.drive_share for tyre in tyres) > 1 + 1e-6:
                 raise InputError(f'each drive_share of "{self.drive}" is a part of 1 in all.')
 
@@ -99,13 +103,19 @@ class Tyre(OnPart):
         x, y = (signals[f"{self.stem}.velocimeter[{axis}]"] for axis in "xy")
         along, across = cos * x + sin * y, cos * y - sin * x
         crawl = _STEPS * parameters[TIMESTEP] * _GRAVITY  # m/s for each unit of force over load
-        slip = xp.atan(across / xp.maximum(abs(along), crawl * cornering))
-        side = -grip * load * xp.sin(shape * xp.atan(cornering * slip / (shape * grip)))
+        # Slip is `across` over `along`, which is too stiff to step at a crawl. There the rest of it
+        # builds up over a few steps, as a tyre's flex does, so that a steady turn comes out exact.
+        speed, built = xp.maximum(abs(along), crawl * cornering), 0.0 if state is None else state
+        slip = across / speed + (1 - abs(along) / speed) * built
+        sliding = _SLIDING * grip / cornering
+        built = (built + (slip - built) / _FLEX_STEPS).clip(-sliding, sliding)
+        bent = xp.atan(cornering * xp.atan(slip) / (shape * grip))
+        side = -grip * load * xp.sin(shape * bent)
         pushed = self.drive_share * signals[f"actuator.{self.drive}.force"] if self.drive else 0.0
         ahead = pushed - load * (along / crawl).clip(-rolling, rolling)
         held = 1 / (xp.hypot(ahead, side) / (grip * load)).clip(1)
         # The drive has pushed the body itself, so only the difference is added.
-        return state, {
+        return built, {
             f"actuator.{self.mount}.tyre_x.ctrl": held * (cos * ahead - sin * side) - pushed,
             f"actuator.{self.mount}.tyre_y.ctrl": held * (sin * ahead + cos * side),
         }
