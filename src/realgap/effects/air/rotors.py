@@ -23,8 +23,9 @@ class Rotors(OnAirframe):
     """Each rotor's speed follows its command with a lag, and its thrust is a power of that speed.
 
     The model gives the thrust and torque at the command `full`, which `thrust` and `rotor_torque`
-    scale. With a `battery`, that holds at `voltage`. `thrust_tilt` leans the thrust from each
-    mount's z axis towards its x and y: the frame that the logs use is never quite the rotors'.
+    scale. With a `battery`, that holds at `voltage`, and the speed goes with the volts.
+    `thrust_tilt` leans the thrust from each mount's z axis towards its x and y: the frame that the
+    logs use is never quite the rotors'.
     """
 
     stage: ClassVar = "physics"
@@ -39,7 +40,6 @@ class Rotors(OnAirframe):
     thrust_tilt: float = quantity(0.0, "rad", low=-0.5, high=0.5, axes="xy")
     rotor_lag: float = quantity(0.05, "s", high=LONGEST)
     rotor_torque: float = quantity(1.0)
-    voltage_exponent: float = quantity(2.0, high=4.0)
 
     @property
     def supply(self) -> str:
@@ -64,16 +64,13 @@ class Rotors(OnAirframe):
             raise InputError("give battery together with voltage, its usual volts in flight.")
 
     def sizes(self, model: mujoco.MjModel, scales: Mapping[str, float]) -> dict[str, Distribution]:
-        sizes: dict[str, Distribution] = {
+        return {
             "thrust": Times(self.thrust, 1.5),
             "thrust_exponent": Near(self.thrust_exponent, 0.4),
             "thrust_tilt": Near(self.thrust_tilt, 0.02),
             "rotor_lag": Times(self.rotor_lag, 2.0),
             "rotor_torque": Times(self.rotor_torque, 2.0),
         }
-        if self.battery:
-            sizes["voltage_exponent"] = Near(self.voltage_exponent, 0.6)
-        return sizes
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         thrust, torque = (self.value(parameters, name) for name in ("thrust", "rotor_torque"))
@@ -102,8 +99,7 @@ class Rotors(OnAirframe):
             for name, speed in zip(self.actuators, speeds, strict=True)
         }
         if self.battery and self.supply in signals:
-            share = signals[self.supply].clip(0) / self.voltage
-            strength = share ** self.value(parameters, "voltage_exponent")
+            strength = (signals[self.supply].clip(0) / self.voltage) ** exponent
             outputs |= {f"actuator.{name}.strength": strength for name in self.actuators}
         return speeds, outputs
 

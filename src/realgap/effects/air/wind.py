@@ -11,8 +11,9 @@ from realgap.effects.air.airframe import flying
 from realgap.effects.air.drag import Drag, usual_speed
 from realgap.effects.air.vectors import by_axis
 from realgap.effects.part import OnPart, Parts, quantity
+from realgap.errors import InputError
 from realgap.parameters import Distribution, Parameter, Randomness
-from realgap.parameters.distributions import Near
+from realgap.parameters.distributions import Near, is_number
 from realgap.robot.effect import TIMESTEP, Field
 
 
@@ -46,6 +47,10 @@ class Wind(_OnWorld):
         dragged = any(isinstance(effect, Drag) for effect in parts.robot.effects)
         felt = dragged or parts.model.opt.density > 0 or parts.model.opt.viscosity > 0
         return [cls()] if felt and flying(parts) else []
+
+    def check(self, parts: Parts) -> None:
+        if len(self.velocity) != 3 or not all(map(is_number, self.velocity)):
+            raise InputError(f"velocity must be three numbers, not {self.velocity}.")
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
         for axis, own, more in zip("xyz", model.opt.wind, self.velocity, strict=True):

@@ -56,7 +56,8 @@ class Contact(OnBody):
                 floor = own
             if min(own.solref[0], floor.solref[0]) <= 0:
                 raise InputError("give solref as a time constant and a damping ratio, above 0.")
-            share = (own.solmix[0] + 1e-15) / (own.solmix[0] + floor.solmix[0] + 2e-15)
+            mixes = model.geom_solmix[[own.id, floor.id]] + 1e-15
+            share = mixes[0] / mixes.sum()
             geom.solref = share * own.solref + (1 - share) * floor.solref
             geom.solimp = share * own.solimp + (1 - share) * floor.solimp
             geom.friction = np.maximum(own.friction, floor.friction)

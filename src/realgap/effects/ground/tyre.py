@@ -52,6 +52,9 @@ class Tyre(OnPart):
         model, commanded = parts.model, list(parts.actuators.values())
         if not model.body_weldid[model.site(self.mount).bodyid[0]] or not model.opt.gravity.any():
             raise InputError(f'"{self.mount}" must be on a body that moves, under gravity.')
+        tyres = [effect for effect in parts.robot.effects if isinstance(effect, Tyre)]
+        if sum(tyre.mount == self.mount for tyre in tyres) > 1:
+            raise InputError(f'the mount "{self.mount}" has two tyres.')
         for name in filter(None, (self.steering, self.drive)):
             if name not in commanded:
                 hint = choices(name, commanded, "The commanded actuators")
@@ -60,11 +63,12 @@ class Tyre(OnPart):
             motor = model.actuator(self.drive)
             if motor.trntype[0] != mujoco.mjtTrn.mjTRN_SITE or (motor.gear != np.eye(6)[0]).any():
                 raise InputError(f'"{self.drive}" must push at a mount, with gear="1 0 0 0 0 0".')
-            tyres = [
-                e for e in parts.robot.effects if isinstance(e, Tyre) and e.drive == self.drive
-            ]
-            if self.drive_share < 0 or sum(tyre.drive_share for tyre in tyres) > 1 + 1e-6:
-                raise InputError(f'each drive_share of "{self.drive}" is a part of 1 in all.')
+            shares = [tyre.drive_share for tyre in tyres if tyre.drive == self.drive]
+            if self.drive_share < 0 or sum(shares) > 1 + 1e-6:
+                raise InputError(
+                    f'give each tyre of "{self.drive}" a drive_share, from 0 up and 1 at most in '
+                    f"all. They are {shares}."
+                )
 
     def edit(self, spec: mujoco.MjSpec) -> None:
         for axis, gear in zip("xy", np.eye(6), strict=False):
