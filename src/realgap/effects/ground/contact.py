@@ -1,5 +1,6 @@
 """The friction and softness of whatever a body touches."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -29,12 +30,28 @@ def _touching(model: mujoco.MjModel, body: str) -> tuple[Array, Array]:
     return np.flatnonzero(own & collides), np.flatnonzero(paired)
 
 
+def _contact_between(model: mujoco.MjModel, *geoms: int) -> mujoco.MjContact:
+    """How MuJoCo mixes the settings of two geoms, found by letting two balls with them touch."""
+    spec = mujoco.MjSpec()
+    spec.option.fricmix, spec.option.solmix = model.opt.fricmix, model.opt.solmix
+    for place, index in enumerate(geoms):
+        body = spec.worldbody.add_body(pos=[place, 0, 0])
+        body.add_freejoint()
+        ball = body.add_geom(size=[1, 0, 0])
+        for name in ("friction", "solref", "solimp", "condim", "priority"):
+            setattr(ball, name, getattr(model, f"geom_{name}")[index])
+    balls = spec.compile()
+    data = mujoco.MjData(balls)
+    mujoco.mj_fwdPosition(balls, data)
+    return copy.copy(data.contact[0])
+
+
 @dataclass(frozen=True)
 class Contact(OnBody):
     """MuJoCo's sliding friction, and the time constant and damping ratio of its `solref`.
 
-    MuJoCo takes the larger friction of two shapes, so a slippery foot on an ordinary floor would
-    not slip. This body's shapes therefore get priority, starting from what they had on the floor.
+    By default MuJoCo takes the larger friction of two shapes, so a slippery foot would not slip.
+    This body's shapes therefore get priority, starting from what they had on the floor.
     """
 
     @classmethod
@@ -47,22 +64,16 @@ class Contact(OnBody):
         fixed = np.flatnonzero(model.body_weldid[model.geom_bodyid] == 0)
         fixed = fixed[(model.geom_contype | model.geom_conaffinity)[fixed] > 0]
         for index in _touching(model, self.body)[0]:
-            geom, own = spec.geoms[index], model.geom(index)
             # Planes and height fields are the first types.
-            floor = model.geom(fixed[model.geom_type[fixed].argmin()]) if len(fixed) else own
-            if floor.priority[0] > own.priority[0]:
-                own = floor
-            elif floor.priority[0] < own.priority[0]:
-                floor = own
-            if min(own.solref[0], floor.solref[0]) <= 0:
-                raise InputError("give solref as a time constant and a damping ratio, above 0.")
-            mixes = model.geom_solmix[[own.id, floor.id]] + 1e-15
-            share = mixes[0] / mixes.sum()
-            geom.solref = share * own.solref + (1 - share) * floor.solref
-            geom.solimp = share * own.solimp + (1 - share) * floor.solimp
-            geom.friction = np.maximum(own.friction, floor.friction)
-            geom.condim = max(own.condim[0], floor.condim[0])
-            geom.priority = model.geom_priority[fixed].max(initial=own.priority[0] - 1) + 1
+            floor = fixed[model.geom_type[fixed].argmin()] if len(fixed) else index
+            geom, contact = spec.geoms[index], _contact_between(model, index, floor)
+            geom.friction, geom.condim = contact.friction[[0, 2, 3]], contact.dim
+            geom.solref, geom.solimp = contact.solref, contact.solimp
+            geom.priority = model.geom_priority[fixed].max(initial=geom.priority - 1) + 1
+        model = spec.compile()
+        geoms, pairs = _touching(model, self.body)
+        if (model.geom_solref[geoms] <= 0).any() or (model.pair_solref[pairs] <= 0).any():
+            raise InputError("give solref as a time constant and a damping ratio, both above 0.")
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
         geoms, pairs = _touching(model, self.body)
