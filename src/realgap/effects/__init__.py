@@ -1,5 +1,9 @@
 """Ways in which reality differs from the ideal model."""
 
+from realgap.effects.air.drag import Drag
+from realgap.effects.air.ground_effect import GroundEffect
+from realgap.effects.air.rotors import Rotors
+from realgap.effects.air.wind import Gusts, Wind
 from realgap.effects.drives.backlash import Backlash
 from realgap.effects.drives.battery import Battery
 from realgap.effects.drives.cable_drag import CableDrag
@@ -18,6 +22,10 @@ from realgap.effects.drives.square_damping import SquareDamping
 from realgap.effects.drives.stribeck import Stribeck
 from realgap.effects.drives.voltage_limit import VoltageLimit
 from realgap.effects.drives.wear import Wear
+from realgap.effects.ground.contact import Contact
+from realgap.effects.ground.freewheel import Freewheel
+from realgap.effects.ground.steering import Steering
+from realgap.effects.ground.tyre import Tyre
 from realgap.effects.part import OnActuator, OnBody, OnJoint, OnSensor, quantity
 from realgap.effects.sensors.drift import Drift
 from realgap.effects.sensors.filter import SensorFilter
@@ -44,14 +52,19 @@ __all__ = [
     "CommandDrops",
     "CommandJitter",
     "Compliance",
+    "Contact",
     "DcMotor",
     "DeadZone",
+    "Drag",
     "Drift",
     "Effect",
     "Field",
     "ForceOffset",
+    "Freewheel",
     "Gearbox",
     "Gps",
+    "GroundEffect",
+    "Gusts",
     "Heating",
     "Lag",
     "LoadFriction",
@@ -66,6 +79,7 @@ __all__ = [
     "Quantisation",
     "RateLimit",
     "Ringing",
+    "Rotors",
     "SampleRate",
     "Saturation",
     "SensorDrops",
@@ -75,10 +89,13 @@ __all__ = [
     "SensorScale",
     "Servo",
     "SquareDamping",
+    "Steering",
     "Stribeck",
     "Times",
+    "Tyre",
     "Vibration",
     "VoltageLimit",
     "Wear",
+    "Wind",
     "quantity",
 ]

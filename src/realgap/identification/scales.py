@@ -12,6 +12,7 @@ from realgap.identification.windows import cut_windows, sample_period
 from realgap.logs import Log
 from realgap.logs.log import samples
 from realgap.robot.effect import TIME
+from realgap.robot.model import free_bodies
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.mechanics import loads, state_arrays
 
@@ -83,6 +84,11 @@ def scales_of(assembly: Assembly, logs: Sequence[Log]) -> dict[str, float]:
             f"actuator.{name}.{key}": max(float(size), 1e-9)
             for key, size in _drive_sizes(logs, command, force).items()
         }
+        speed = rms(forces.speeds[:, assembly.model.actuator(name).id])
+        scales[f"actuator.{name}.velocity"] = max(speed, _LEAST_SPEED)
+    for body, free in free_bodies(assembly.model).items():
+        velocity = motion.qvel[:, assembly.model.jnt_dofadr[free] :][:, :3]
+        scales[f"body.{body}.speed"] = rms(np.linalg.norm(velocity, axis=1))
     scales |= {name: float(part.value.std()) for name, part in motion.measured.items()}
     for joint in assembly.robot.model.names("joint"):
         stem = f"joint.{joint}"

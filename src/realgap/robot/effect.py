@@ -92,7 +92,8 @@ class Effect:
         `scales` holds the typical size of each command, of each measurement, and of each measured
         joint's `.position`, `.velocity`, `.load` and `.inertia`; each driven actuator's `.ctrl`
         and `.force`, with the `.peak` of both and the `.slew` of the first; `world.period`, the
-        seconds between samples; and `world.time`, the length of a log.
+        seconds between samples; `world.time`, the length of a log; each driven actuator's
+        `.velocity`; and each free body's `.speed`.
         """
         return {}
 

@@ -27,6 +27,7 @@ _INNER = {
     ("joint", "effort"): "JOINTACTFRC",  # from its actuators
     ("joint", "transmitted"): "TORQUE",  # along its axis, to the body that it carries
     ("actuator", "force"): "ACTUATORFRC",
+    ("actuator", "velocity"): "ACTUATORVEL",
 }
 
 _ADDED = {"load": "qfrc_applied", "friction": "dof_frictionloss", "damping": "dof_damping"}
@@ -63,6 +64,8 @@ def output_address(model: mujoco.MjModel, name: str) -> Address:
         if kind == "body" and quantity in ("force", "torque") and axis in ("x", "y", "z"):
             first = 6 * model.body(owner).id + 3 * (quantity == "torque")
             return Address("xfrc_applied", first + "xyz".index(axis))
+        if (kind, quantity) == ("world", "wind") and axis in ("x", "y", "z"):
+            return Address("opt.wind", "xyz".index(axis))
     except KeyError:
         pass
     raise InputError(

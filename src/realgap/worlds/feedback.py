@@ -38,7 +38,9 @@ class Feedback:
 
     def apply(self, now: Named, sent: Named, tick: int) -> dict[str, Array]:
         """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""
-        signals = {**now, **self._actuators.signals(now), **sent} if self._running else {}
+        # An effect sees what later ones give as it was a step ago.
+        signals = {**self.given, **now, **self._actuators.signals(now)} if self._running else {}
+        signals |= sent
         settings = {n: v for n, v in sent.items() if n.rpartition(".")[2] in LOOP_SETTINGS}
         controls: dict[str, Array] = {}
         added: dict[str, Array] = {}
@@ -63,7 +65,7 @@ class Feedback:
         """A view of where an output goes, and what it is added to."""
         if name not in self._places:
             field, slot = output_address(self._batch.model, name)
-            of_model = field.startswith("dof_")
+            of_model = field.startswith(("dof_", "opt."))
             array = self._batch.expand(field) if of_model else self._batch.bind(field)
             place = array[:, *np.unravel_index(slot, array.shape[1:])]
             self._places[name] = place, place.copy() if of_model else 0.0

@@ -52,12 +52,13 @@ class Loads:
     driven: Array  # from the actuators
     inertia: Array  # the diagonal of the mass matrix
     actuators: Array  # (sample, actuator): the force that each makes
+    speeds: Array  # (sample, actuator): how fast each moves
 
 
 def loads(model: mujoco.MjModel, qpos: Array, qvel: Array, qacc: Array, ctrl: Array) -> Loads:
     data = mujoco.MjData(model)
     rigid, driven, inertia = (np.empty((len(qpos), model.nv)) for _ in range(3))
-    forces = np.empty((len(qpos), model.nactuator))
+    forces, speeds = np.empty((2, len(qpos), model.nactuator))
     diagonal = model.M_rowadr + model.M_rownnz - 1
     for i in range(len(qpos)):
         data.qpos, data.qvel, data.ctrl = qpos[i], qvel[i], ctrl[i]
@@ -68,4 +69,5 @@ def loads(model: mujoco.MjModel, qpos: Array, qvel: Array, qacc: Array, ctrl: Ar
         rigid[i] += data.qfrc_bias
         driven[i], inertia[i] = data.qfrc_actuator, data.M[diagonal]
         forces[i] = data.actuator_force[model.actuator_outadr]
-    return Loads(rigid, driven, inertia, forces)
+        speeds[i] = data.actuator_velocity[model.actuator_outadr]
+    return Loads(rigid, driven, inertia, forces, speeds)

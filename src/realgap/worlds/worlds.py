@@ -220,6 +220,10 @@ class Worlds:
                     written = True
         if written:
             self._batch.set_const()
+        if self._batch.expanded("body_ipos") is not None:
+            # MuJoCo takes frames within a micrometre to be one, which hides a fit's small moves.
+            for shortcut in ("body_sameframe", "site_sameframe"):
+                self._batch.expand(shortcut)[:] = 0
 
     def _place(self, state: Mapping[str, Array | float]) -> None:
         addresses = self._assembly.state
