@@ -24,7 +24,7 @@ from realgap.parameters.names import split, whole
 from realgap.robot.signals import components
 
 _BATCH = 32  # windows
-_UPDATES = 80  # in a round
+_UPDATES = 60  # in a round
 _WARM_UP = 2000  # updates on the logged accelerations
 _RATE = 4e-3
 _RIDGE = 1e-3

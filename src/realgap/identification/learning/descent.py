@@ -10,7 +10,7 @@ import optax
 from realgap.arrays import Array
 from realgap.effects.learned.network import Layers
 
-_DECAY = 0.03
+_DECAY = 0.1
 
 
 def descent(

@@ -46,13 +46,15 @@ def train_grey(
     advance: Callable[[], object],
 ) -> tuple[Learned, float]:
     """The residual that does best on the left-out blocks, and its gap there beside the twin's."""
-    network = replace(blank, box="grey", sizes=numbers(_SIZE * _inertias(twin, blank) * blank.sizes))
+    network = replace(
+        blank, box="grey", sizes=numbers(_SIZE * _inertias(twin, blank) * blank.sizes)
+    )
     count = int(np.clip(_SIMULATIONS // (KNOTS * len(network.outputs)), *_WINDOWS))
     train, choose = Trials(twin, thinned(blocks.train, count)), Trials(twin, blocks.choose)
     white = window_squares(choose.windows, choose.predict(network))
     predicted, seen = train.listen(network)
     train.coarsen(network, predicted)
-    print(train._rough.timestep) #DEBUG
+    print(train._rough.timestep)  # DEBUG
     descend, damping = descent(_loss, _UPDATES, _RATE), _DAMPING
     best, stale = (network, 1.0), 0
     for turn in range(rounds):
@@ -64,7 +66,9 @@ def train_grey(
         after = descend(before, None, local, rows)[0]
         squares, stale = window_squares(train.windows, predicted), stale + 1
         for step in (1.0, 0.5, 0.2):
-            tried = with_layers(network, [a + step * (b - a) for a, b in zip(before, after, strict=True)])
+            tried = with_layers(
+                network, [a + step * (b - a) for a, b in zip(before, after, strict=True)]
+            )
             outcome = train.listen(tried)
             if share_of(window_squares(train.windows, outcome[0]), squares) < 1:
                 network, (predicted, seen) = tried, outcome
@@ -72,7 +76,9 @@ def train_grey(
                 break
             damping *= 4
         share = float(share_of(window_squares(choose.windows, choose.predict(network)), white))
-        print(turn, step, damping, share_of(window_squares(train.windows, predicted), squares), share) #DEBUG
+        print(
+            turn, step, damping, share_of(window_squares(train.windows, predicted), squares), share
+        )  # DEBUG
         if share < best[1]:
             best, stale = (network, share), 0
         advance()
@@ -96,7 +102,9 @@ def _local_model(
     errors = (np.nan_to_num(predicted - windows.measured) * weights).reshape(len(windows), -1, 1)
     slopes = (np.nan_to_num(slopes) * weights).reshape(len(slopes), len(windows), -1).swapaxes(0, 1)
     curvature = slopes @ slopes.swapaxes(1, 2)
-    usual = np.einsum("wii->wi", curvature).reshape(len(windows), KNOTS, -1).sum(axis=1).mean(axis=0)
+    usual = (
+        np.einsum("wii->wi", curvature).reshape(len(windows), KNOTS, -1).sum(axis=1).mean(axis=0)
+    )
     stride = max(1, seen.shape[1] // _POINTS)
     shares = np.arange(0, seen.shape[1], stride) * network.period / windows.seconds
     heights = np.linalg.pinv(pulse(np.arange(KNOTS), shares[:, None]))

@@ -32,7 +32,7 @@ from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
 _INSTALL = '`uv sync --extra learn` in a checkout, or `pip install ".[learn]"`'
-_GREY_ROUNDS, _BLACK_ROUNDS = 8, 16
+_GREY_ROUNDS, _BLACK_ROUNDS = 6, 10
 _WORTHWHILE = 0.97  # a gain of less than this is not called one
 _FEW = 3  # windows; with fewer, no box is called better or worse
 
