@@ -17,7 +17,7 @@ from realgap.effects.learned.effect import Learned
 from realgap.effects.learned.network import Layers, familiarity, forward
 from realgap.identification.learning.blocks import Blocks, thinned
 from realgap.identification.learning.descent import descent
-from realgap.identification.learning.layout import numbers, speed_moved_by, with_layers
+from realgap.identification.learning.layout import numbers, rescaled, speed_moved_by, with_layers
 from realgap.identification.learning.probe import KNOTS, Trials, pulse
 from realgap.identification.learning.scoring import share_of, window_squares
 from realgap.identification.windows import Windows
@@ -51,10 +51,12 @@ def train_grey(
     )
     count = int(np.clip(_SIMULATIONS // (KNOTS * len(network.outputs)), *_WINDOWS))
     train, choose = Trials(twin, thinned(blocks.train, count)), Trials(twin, blocks.choose)
+    # The twin's own effects may change a command before the network sees it.
+    network = rescaled(network, train.listen(network)[1])
     white = window_squares(choose.windows, choose.predict(network))
     predicted, seen = train.listen(network)
     train.coarsen(network, predicted)
-    print(train._rough.timestep)  # DEBUG
+    print(train._rough)  # DEBUG
     descend, damping = descent(_loss, _UPDATES, _RATE), _DAMPING
     best, stale = (network, 1.0), 0
     for turn in range(rounds):

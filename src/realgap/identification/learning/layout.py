@@ -59,10 +59,15 @@ def blank_network(assembly: Assembly, motion: Motion, generator: np.random.Gener
         numbers(np.array(sizes)),
         tuple(map(numbers, layers)),
     )
-    seen = logged_inputs(unscaled, motion)[motion.covered[:, :-1]]
-    low, high = np.percentile(seen, [0.2, 99.8], axis=0)
+    return rescaled(unscaled, logged_inputs(unscaled, motion)[motion.covered[:, :-1]])
+
+
+def rescaled(network: Learned, seen: Array) -> Learned:
+    """The network with its inputs scaled so that what it has `seen` would span -1 to 1."""
+    seen = seen.reshape(-1, len(network.inputs)) * network.radii + network.centres
+    low, high = np.percentile(seen[np.isfinite(seen).all(axis=1)], [0.2, 99.8], axis=0)
     radii = np.maximum((high - low) / 2, _LEAST_RADIUS)
-    return replace(unscaled, centres=numbers((low + high) / 2), radii=numbers(radii))
+    return replace(network, centres=numbers((low + high) / 2), radii=numbers(radii))
 
 
 def with_layers(network: Learned, layers: Layers) -> Learned:

@@ -1,5 +1,6 @@
 """Replaying a grey box while it is trained: what its network sees, and what a push would do."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
@@ -15,6 +16,7 @@ from realgap.identification.windows import Windows
 from realgap.parameters import Parameter, Randomness
 from realgap.robot.effect import TIME, TIMESTEP, Effect
 from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
 
 KNOTS = 7  # pulses along a window, for each output
 _NUMBER, _SIZE = "probe.pulse.number", "probe.pulse.size"
@@ -68,17 +70,17 @@ class Trials:
 
     def __init__(self, twin: Twin, windows: Windows) -> None:
         self.windows, self._twin = windows, twin
-        self._replay = self._rough = Replay(twin.robot, windows)  # it keeps the resampled logs
+        self._timestep = self._rough = float(assemble(twin.robot).model.opt.timestep)
 
     def predict(self, network: Learned) -> Array:
         """(window, signal, sample)."""
-        return self._run(self._replay, network, {}, 1)[0]
+        return self._run(self._timestep, network, {}, 1)[0]
 
     def listen(self, network: Learned) -> tuple[Array, Array]:
         """As `predict`, and what the network saw on the way: (window, step, input)."""
         heard: list[list[Array]] = []
-        predicted = self._run(self._replay, _Probe(network, self.windows.seconds, heard), {}, 1)[0]
-        steps = -(-self._replay.ticks // round(network.period / self._replay.timestep))
+        predicted = self._run(self._timestep, _Probe(network, self.windows.seconds, heard), {}, 1)[0]
+        steps = math.ceil(self.windows.seconds / network.period - 1e-6)
         return predicted, np.concatenate([np.stack(batch[-steps:], axis=1) for batch in heard])
 
     def slopes(self, network: Learned, size: float) -> Array:
@@ -92,16 +94,15 @@ class Trials:
         """Take slopes at a longer time step, if that moves predictions less than their error."""
         errors = window_squares(self.windows, predicted)
         for timestep in (2 * network.period, network.period):
-            if timestep > self._replay.timestep:
-                rough = Replay(self._twin.robot, self.windows, timestep)
-                coarse = self._run(rough, network, {}, 1)[0]
+            if timestep > self._timestep:
+                coarse = self._run(timestep, network, {}, 1)[0]
                 apart = window_squares(replace(self.windows, measured=predicted), coarse)
                 if (apart.mean(axis=1) < errors.mean(axis=1)).all():
-                    self._rough = rough
+                    self._rough = timestep
                     return
 
-    def _run(self, replay: Replay, effect: Effect, values: Named, sets: int) -> Array:
+    def _run(self, timestep: float, effect: Effect, values: Named, sets: int) -> Array:
         robot = self._twin.robot
-        replay.robot = replace(robot, effects=(*robot.effects, effect))
+        replay = Replay(replace(robot, effects=(*robot.effects, effect)), self.windows, timestep)
         best = {name: np.full(sets, value) for name, value in self._twin.spread.best.items()}
         return replay.predict({**best, **values})
