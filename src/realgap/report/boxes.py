@@ -6,11 +6,10 @@ import numpy as np
 
 from realgap.identification.gaps import distances
 from realgap.identification.learning import Boxes
-from realgap.report import terminal
 from realgap.report.blocks import Figure, Section, Table, Text, Tone, Verdict
 from realgap.report.traces import TWIN
 
-_HEADERS = ("Signal", "Unit", "Without physics", "Unfitted", "White", "Grey", "Black")
+HEADERS = ("Signal", "Unit", "Without physics", "Unfitted", "White", "Grey", "Black")
 _STYLES: dict[str, dict[str, Any]] = {
     "white": {"color": TWIN, "markerfacecolor": "white"},
     "grey": {"color": "#7d8792"},
@@ -40,7 +39,7 @@ def boxes_section(boxes: Boxes) -> Section:
                 "White is the fitted physics. Grey adds forces from a small network to it. Black "
                 "is a network alone, with no physics."
             ),
-            Table(_HEADERS, _rows(boxes), f"{boxes.caption}."),
+            Table(HEADERS, gap_rows(boxes), f"{boxes.caption}."),
             Figure(
                 lambda figure: _draw_growth(figure, boxes),
                 f"RMS error by time since the start of a window, on {boxes.data}.",
@@ -51,16 +50,7 @@ def boxes_section(boxes: Boxes) -> Section:
     )
 
 
-def show_boxes(boxes: Boxes) -> str:
-    """The same for a terminal."""
-    return terminal.paragraphs(
-        terminal.wrapped(f"{boxes.caption}:"),
-        terminal.table([header.lower() for header in _HEADERS], _rows(boxes)),
-        terminal.bullets((boxes.verdict("grey"), boxes.verdict("black"), *boxes.notes)),
-    )
-
-
-def _rows(boxes: Boxes) -> list[tuple[str | float, ...]]:
+def gap_rows(boxes: Boxes) -> list[tuple[str | float, ...]]:
     return [
         (g.signal, g.unit, g.baseline, g.unfitted, g.white, g.grey, g.black) for g in boxes.gaps
     ]
