@@ -1,13 +1,13 @@
 """Learning on a simulated stand-in that has a force which the model lacks."""
 
 import json
-import subprocess
 import sys
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 import realgap as rg
 from realgap.effects.learned.inputs import turned
@@ -81,13 +81,10 @@ def test_a_stored_twin_gives_the_figures_of_the_table(boxes, logs, tmp_path, box
     assert found == pytest.approx({gap.signal: getattr(gap, box) for gap in boxes.gaps})
 
 
-def test_using_a_stored_twin_needs_no_jax(boxes, tmp_path):
+def test_using_a_stored_twin_needs_no_jax(boxes, tmp_path, monkeypatch):
     boxes.black.save(tmp_path)
-    code = (
-        "import sys, realgap as rg; rg.Worlds(rg.Twin.load(sys.argv[1]).robot).advance({}, 2);"
-        "assert 'jax' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", code, tmp_path], check=True)
+    monkeypatch.setitem(sys.modules, "jax", None)
+    assert np.array_equal(swing(rg.Twin.load(tmp_path)), swing(boxes.black))
 
 
 def test_damaged_weights_are_refused(boxes, tmp_path):
@@ -120,8 +117,6 @@ def test_no_moment_is_in_two_parts(pole, logs):
 
 
 def test_a_vector_turns_as_scipy_says():
-    from scipy.spatial.transform import Rotation
-
     turn, vector = Rotation.from_rotvec([0.3, -1.1, 0.7]), np.array([1.0, 2.0, 3.0])
     names = [f"body.b.orientation[{part}]" for part in "xyzw"]
     signals = dict(zip(names, turn.as_quat(), strict=True))

@@ -59,13 +59,12 @@ def train_black(
 
 def _arrays(network: Learned, motion: Motion) -> dict[str, Any]:
     """What `_loss` needs; the windows are on the first axis of each."""
-    found = {
+    return {
         "state": dict(motion.state),
         "covered": motion.covered,
         "commands": filtered_commands(network, motion),
         "followed": {name: motion.at_every_step(name) for name in motion.followed},
     }
-    return jax.tree.map(jnp.asarray, found)
 
 
 def _from_accelerations(network: Learned, motion: Motion, generator: np.random.Generator) -> Layers:

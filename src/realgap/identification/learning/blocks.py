@@ -14,7 +14,7 @@ _TRAIN, _CHOOSE, _SCORE = range(3)
 _TURNS = (_TRAIN, _TRAIN, _CHOOSE, _TRAIN, _TRAIN)
 _TURNS_WITH_SCORING = (_TRAIN, _CHOOSE, _TRAIN, _TRAIN, _SCORE, _TRAIN)
 _BLOCK = 3  # windows, at most
-_OVERLAP = 10
+OVERLAP = 10  # windows that cover each moment of a block to train on
 _MOST = 2500  # windows over all the blocks
 _MOST_LEFT_OUT = 80
 _FEWEST = 12  # windows' worth of log
@@ -33,7 +33,7 @@ def split_blocks(robot: Robot, logs: Logs) -> Blocks:
     """Deal the fit logs out in turn, so that every part has some of every kind of motion."""
     cut_windows(robot, logs.fit, logs.window, most=1)  # says what is lacking
     seconds = logs.window or default_seconds(logs.fit)
-    windows = cut_windows(robot, logs.fit, seconds, _MOST, _OVERLAP)
+    windows = cut_windows(robot, logs.fit, seconds, _MOST, OVERLAP)
     origins, total = {}, 0.0
     for stretch in dict.fromkeys(windows.stretches):
         origins[stretch], total = total - stretch.start, total + stretch.end - stretch.start

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import jax
-import jax.numpy as jnp
+import numpy as np
 import optax
 
 from realgap.arrays import Array
@@ -27,6 +27,7 @@ def descent(
         optax.clip_by_global_norm(1.0),
         optax.adamw(schedule, b2=0.99, weight_decay=_DECAY),
     )
+    optimiser = optax.flatten(optimiser)
 
     @jax.jit
     def run(layers: Layers, state: Any, data: Any, rows: Array) -> tuple[Layers, Any]:
@@ -37,8 +38,12 @@ def descent(
 
         return jax.lax.scan(update, (layers, state), rows)[0]
 
+    # JAX compiles each operation outside `run` on its own, which is slow. So NumPy does those.
     def descend(layers: Layers, state: Any, data: Any, rows: Array) -> tuple[Layers, Any]:
-        layers = [jnp.asarray(layer) for layer in layers]
-        return run(layers, optimiser.init(layers) if state is None else state, data, rows)
+        layers = [np.asarray(layer, np.float32) for layer in layers]
+        if state is None:
+            shapes = jax.eval_shape(optimiser.init, layers)
+            state = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
+        return jax.device_get(run(layers, state, data, rows))
 
     return descend

@@ -15,7 +15,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.effects.learned.effect import Learned
 from realgap.effects.learned.network import Layers, familiarity, forward
-from realgap.identification.learning.blocks import Blocks, thinned
+from realgap.identification.learning.blocks import OVERLAP, Blocks, thinned
 from realgap.identification.learning.descent import descent
 from realgap.identification.learning.layout import numbers, rescaled, speed_moved_by, with_layers
 from realgap.identification.learning.probe import KNOTS, Trials, pulse
@@ -34,7 +34,6 @@ _UPDATES = 300  # in a round
 _BATCH = 24  # windows
 _RATE = 6e-3
 _DAMPING = 0.05  # the first price on a change in force, beside its usual effect on the errors
-_PATIENCE = 3  # rounds
 
 
 def train_grey(
@@ -56,17 +55,20 @@ def train_grey(
     white = window_squares(choose.windows, choose.predict(network))
     predicted, seen = train.listen(network)
     train.coarsen(network, predicted)
-    print(train._rough)  # DEBUG
     descend, damping = descent(_loss, _UPDATES, _RATE), _DAMPING
-    best, stale = (network, 1.0), 0
+    best = (network, 1.0)
     for turn in range(rounds):
+        if turn and len(blocks.train) > OVERLAP * count:  # more log than one round can cover
+            rows = generator.choice(len(blocks.train), count, replace=False)
+            train.windows = blocks.train.only(np.sort(rows))
+            predicted, seen = train.listen(network)
         size = _PULSE * (-1) ** turn  # a joint that sticks answers a push and a pull differently
         slopes = train.slopes(network, size)
         local = _local_model(train.windows, predicted, slopes, seen, network, damping)
         before = [np.array(layer) for layer in network.layers]
         rows = generator.integers(len(seen), size=(_UPDATES, _BATCH))
         after = descend(before, None, local, rows)[0]
-        squares, stale = window_squares(train.windows, predicted), stale + 1
+        squares = window_squares(train.windows, predicted)
         for step in (1.0, 0.5, 0.2):
             tried = with_layers(
                 network, [a + step * (b - a) for a, b in zip(before, after, strict=True)]
@@ -78,14 +80,9 @@ def train_grey(
                 break
             damping *= 4
         share = float(share_of(window_squares(choose.windows, choose.predict(network)), white))
-        print(
-            turn, step, damping, share_of(window_squares(train.windows, predicted), squares), share
-        )  # DEBUG
         if share < best[1]:
-            best, stale = (network, share), 0
+            best = (network, share)
         advance()
-        if stale == _PATIENCE:
-            break
     return best
 
 
@@ -122,7 +119,7 @@ def _local_model(
 
 
 def _weights(windows: Windows, predicted: Array) -> Array:
-    """(window, signal, sample): each gap in units of its usual size, with less say if it is wild."""
+    """(window, signal, sample): each gap in units of its usual size; a wild one has less say."""
     names = list(dict.fromkeys(map(whole, windows.signals)))
     squares = window_squares(windows, predicted)
     usual = np.sqrt(squares).mean(axis=1, keepdims=True) ** 2 + 1e-24

@@ -66,7 +66,7 @@ class _Probe(Effect):
 
 
 class Trials:
-    """Replays the same windows of a twin, each time with another residual."""
+    """Replays windows in a twin, each time with another residual."""
 
     def __init__(self, twin: Twin, windows: Windows) -> None:
         self.windows, self._twin = windows, twin
@@ -79,7 +79,9 @@ class Trials:
     def listen(self, network: Learned) -> tuple[Array, Array]:
         """As `predict`, and what the network saw on the way: (window, step, input)."""
         heard: list[list[Array]] = []
-        predicted = self._run(self._timestep, _Probe(network, self.windows.seconds, heard), {}, 1)[0]
+        predicted = self._run(self._timestep, _Probe(network, self.windows.seconds, heard), {}, 1)[
+            0
+        ]
         steps = math.ceil(self.windows.seconds / network.period - 1e-6)
         return predicted, np.concatenate([np.stack(batch[-steps:], axis=1) for batch in heard])
 

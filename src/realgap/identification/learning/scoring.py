@@ -13,6 +13,7 @@ from realgap.identification.windows import Windows
 from realgap.robot import Robot
 from realgap.worlds import Twin
 
+_NEGLIGIBLE = 0.002  # an error, as a share of how far its signal moves in a window
 _RESAMPLES = 1000
 _BLOCK = 3  # neighbouring windows are resampled together, as their errors are alike
 
@@ -40,8 +41,14 @@ class Share:
 
 
 def window_squares(windows: Windows, predicted: Array) -> Array:
-    """Mean square errors, (gap, window)."""
-    return np.stack([mean_squares(found) for found in distances(windows, predicted).values()])
+    """Mean square errors, (gap, window), with a floor: a signal that is exact must not rule."""
+    travels = distances(windows, np.broadcast_to(windows.measured[..., :1], predicted.shape))
+    return np.stack(
+        [
+            mean_squares(found) + _NEGLIGIBLE**2 * mean_squares(travels[name]).mean()
+            for name, found in distances(windows, predicted).items()
+        ]
+    )
 
 
 def share_of(squares: Array, reference: Array) -> Array:
