@@ -99,7 +99,7 @@ def _loss(
         state = _integrated(network, motion, state, forward(layers, network.seen(state, given[0])))
         return state, {name: state[name] for name in floors}
 
-    start = {name: values[:, 0] for name, values in data["state"].items()}
+    start: Named = {name: values[:, 0] for name, values in data["state"].items()}
     given = jax.tree.map(jnp.transpose, (data["commands"], data["followed"]))
     trace = jax.lax.scan(step, start, given, length=motion.steps)[1]
     squares: dict[str, Any] = {}

@@ -96,7 +96,7 @@ def _local_model(
     windows: Windows, predicted: Array, slopes: Array, seen: Array, network: Learned, damping: float
 ) -> dict[str, Array]:
     """Each window's cost as a quadratic in the heights of the pulses."""
-    sound = np.isfinite(slopes).all(axis=(0, 2, 3)) & np.isfinite(seen).all(axis=(1, 2))
+    sound = np.isfinite(slopes.sum(axis=(0, 2, 3)) + seen.sum(axis=(1, 2)))  # did not blow up
     weights = _weights(windows, predicted) * sound[:, None, None]
     errors = (np.nan_to_num(predicted - windows.measured) * weights).reshape(len(windows), -1, 1)
     slopes = (np.nan_to_num(slopes) * weights).reshape(len(slopes), len(windows), -1).swapaxes(0, 1)

@@ -115,12 +115,12 @@ def _state_inputs(assembly: Assembly, motion: Motion) -> Iterator[Input]:
             yield Input("sign", velocity, max(_SLOW * rms(motion.state[velocity]), _LEAST_RADIUS))
     # Where a free body is, and which way it heads, changes nothing about how it moves.
     for body in free_bodies(assembly.model):
-        velocity, gyro = (components(f"body.{body}.{q}") for q in ("velocity", "gyro"))
-        yield from (Input("value", name) for name in gyro if name in motion.known)
-        if motion.known.intersection(velocity):
-            yield from (Input("own", name) for name in velocity)
+        velocities, gyros = (components(f"body.{body}.{q}") for q in ("velocity", "gyro"))
+        yield from (Input("value", name) for name in gyros if name in motion.known)
+        if motion.known.intersection(velocities):
+            yield from (Input("own", name) for name in velocities)
         if f"body.{body}.orientation[w]" in motion.known:
-            yield from (Input("down", name) for name in velocity)
+            yield from (Input("down", name) for name in velocities)
 
 
 def _command_inputs(assembly: Assembly, motion: Motion) -> Iterator[Input]:

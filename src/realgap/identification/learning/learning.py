@@ -34,7 +34,7 @@ from realgap.worlds.assembly import assemble
 _INSTALL = '`uv sync --extra learn` in a checkout, or `pip install ".[learn]"`'
 _GREY_ROUNDS, _BLACK_ROUNDS = 6, 10
 _WORTHWHILE = 0.97  # a gain of less than this is not called one
-_FEW = 3  # windows; with fewer, no box is called better or worse
+_FEW = 4  # windows; with fewer, no box is called better or worse
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,8 @@ class Boxes:
         if box == "grey" and not self.helps:
             return "The grey box is the white one: no residual helped."
         value, low, high = (f"{100 * x:.0f} %" for x in vars(self.shares[box]).values())
+        if self.windows < _FEW:
+            return f"The {box} box's gap is {value} of the white's, on too few windows to tell."
         return (
             f"The {box} box is {self.standing(box)} the white one: its gap is {value} of the "
             f"white's (90 % interval {low} to {high})."
