@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from realgap.effects import Effect
     from realgap.errors import InputError
     from realgap.evaluation import stress, success_rate
-    from realgap.identification import Experiment, check, compare, excite, fit
+    from realgap.identification import Experiment, check, compare, excite, fit, learn
     from realgap.parameters import Parameter, Spread
     from realgap.project import Project, load, run
     from realgap.robot import Robot, load_model
@@ -31,6 +31,7 @@ __all__ = [
     "compare",
     "excite",
     "fit",
+    "learn",
     "load",
     "load_model",
     "run",
@@ -44,7 +45,7 @@ _HOMES = {
     "effects": ("Effect",),
     "errors": ("InputError",),
     "evaluation": ("stress", "success_rate"),
-    "identification": ("Experiment", "check", "compare", "excite", "fit"),
+    "identification": ("Experiment", "check", "compare", "excite", "fit", "learn"),
     "parameters": ("Parameter", "Spread"),
     "project": ("Project", "load", "run"),
     "robot": ("Robot", "load_model"),

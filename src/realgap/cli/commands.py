@@ -9,6 +9,7 @@ from typing import Any
 
 from realgap import files, identification
 from realgap.errors import InputError, choices
+from realgap.identification.learning import require_extra
 from realgap.progress import logger
 from realgap.project import Project, drafting, exciting, inspecting, load, recording, stages
 from realgap.report import contents, terminal, write_report
@@ -43,7 +44,13 @@ def demo(options: Namespace) -> Outcome:
 
 
 def run(options: Namespace) -> Outcome:
-    return _run(load(options.project, options.out), options.seed, options.force, options.explain)
+    return _run(
+        load(options.project, options.out),
+        options.seed,
+        options.force,
+        options.explain,
+        options.learn,
+    )
 
 
 def record(options: Namespace) -> Outcome:
@@ -84,6 +91,8 @@ def compare(options: Namespace) -> Outcome:
 
 
 def fit(options: Namespace) -> Outcome:
+    if options.learn:
+        require_extra()
     project = load(options.project, options.out)
     findings = stages.check(project)
     for message, (found, *_) in by_message(f for f in findings if f.severity != "note").items():
@@ -91,9 +100,14 @@ def fit(options: Namespace) -> Outcome:
         logger.warning(grave * (found.severity == "error") + message)
     twin = stages.fit(project, options.seed, options.explain)
     wrote = f"Wrote {project.out / 'twin.xml'} and {project.out / 'twin.json'}"
+    boxes = stages.learn(project, twin, options.seed) if options.learn else None
+    if boxes:
+        wrote += f", and the learned twins in {project.out / 'grey'} and {project.out / 'black'}"
     return Outcome(
-        {**_twin_data(twin), "findings": findings},
-        terminal.paragraphs(terminal.show_twin(twin), wrote),
+        {**_twin_data(twin), "findings": findings, "boxes": boxes},
+        terminal.paragraphs(
+            terminal.show_twin(twin), terminal.show_boxes(boxes) if boxes else "", wrote
+        ),
     )
 
 
@@ -136,8 +150,10 @@ def _twin_data(twin: Twin) -> dict[str, Any]:
     }
 
 
-def _run(project: Project, seed: int, force: bool = False, explain: bool = False) -> Outcome:
-    result = stages.run(project, seed, force=force, explain=explain)
+def _run(
+    project: Project, seed: int, force: bool = False, explain: bool = False, learned: bool = False
+) -> Outcome:
+    result = stages.run(project, seed, force=force, explain=explain, learned=learned)
     report, said = write_report(result), list(verdicts(result))
     data = {
         "verdict": [verdict.headline for verdict in said],
@@ -145,6 +161,7 @@ def _run(project: Project, seed: int, force: bool = False, explain: bool = False
         **_twin_data(result.twin),
         "before": result.before,
         "after": result.after,
+        "boxes": result.boxes,
         "stress": result.stress,
         "report": report,
     }

@@ -26,6 +26,7 @@ from realgap.effects.ground.contact import Contact
 from realgap.effects.ground.freewheel import Freewheel
 from realgap.effects.ground.steering import Steering
 from realgap.effects.ground.tyre import Tyre
+from realgap.effects.learned.effect import Learned
 from realgap.effects.part import OnActuator, OnBody, OnJoint, OnSensor, quantity
 from realgap.effects.sensors.drift import Drift
 from realgap.effects.sensors.filter import SensorFilter
@@ -67,6 +68,7 @@ __all__ = [
     "Gusts",
     "Heating",
     "Lag",
+    "Learned",
     "LoadFriction",
     "LoopDelay",
     "Misalignment",

@@ -4,8 +4,10 @@ from realgap.identification.checks import Finding, check
 from realgap.identification.comparing import Comparison, Gap, compare
 from realgap.identification.excitation import Excitation, Experiment, excite
 from realgap.identification.fitting import fit
+from realgap.identification.learning import Boxes, learn
 
 __all__ = [
+    "Boxes",
     "Comparison",
     "Excitation",
     "Experiment",
@@ -15,4 +17,5 @@ __all__ = [
     "compare",
     "excite",
     "fit",
+    "learn",
 ]

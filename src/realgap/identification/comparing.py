@@ -59,7 +59,7 @@ def compare(robot: Robot | Twin, logs: Logs | Log | Iterable[Log]) -> Comparison
     values = {name: np.array([value]) for name, value in twin.spread.best.items()}
     predicted = Replay(lifted, windows).predict(values)[0]
     errors = distances(windows, predicted)
-    baselines = [distances(windows, guess) for guess in _without_physics(windows)]
+    baselines = [distances(windows, guess) for guess in without_physics(windows)]
     gaps = []
     for signal, unit in gap_units(lifted).items():
         row = [whole(name) for name in windows.signals].index(signal)
@@ -97,7 +97,7 @@ def describe_logs(logs: Sequence[Log], fitted: set[str] | None = None) -> str:
     return f"{len(logs)} {role.get(tuple(sorted(used)), '')}log{plural} of {robot}"
 
 
-def _without_physics(windows: Windows) -> list[Array]:
+def without_physics(windows: Windows) -> list[Array]:
     start = [windows.at_start[name] for name in windows.signals]
     still = np.stack([part.value for part in start], axis=1) + np.zeros_like(windows.offsets)
     moves = np.array([split(n).quantity in ("position", "orientation") for n in windows.signals])

@@ -11,7 +11,6 @@ from realgap.identification.unknowns import Unknowns
 from realgap.identification.windows import SAMPLES
 
 _BAD = 10.0  # a window whose mean square is this many times the usual has half a say
-_HARDEST = 10.0  # times more, where the robot is driven that much harder than usual
 _WILD = 3.0  # a sample this many deviations off counts less, after Huber
 _BLOWN = 1e3  # the error, in deviations, of a window whose simulation blew up
 _STEP = 1e-6
@@ -36,7 +35,6 @@ class Objective:
         # A window counts by its length, not by its log's rate.
         self._share = windows.valid * windows.filled[:, None, None] * SAMPLES / counts.clip(1)
         self._sizes = self._share.sum(axis=(1, 2)).clip(1e-9)
-        self._bad = _BAD * windows.vigour.clip(1, _HARDEST)
         shown = np.where(windows.valid, windows.measured, windows.measured[..., :1])
         self._travel = shown.std(axis=2)
         self._floors = np.maximum(1e-3 * np.sqrt(np.mean(self._travel**2, axis=0)), 1e-6)
@@ -65,7 +63,7 @@ class Objective:
 
     def costs(self, point: Point) -> Array:
         """(window,), on the scale of a chi-square with every sample independent."""
-        return self._sizes * self._bad * np.arctan(self._weights(point)[1] / self._bad)
+        return self._sizes * _BAD * np.arctan(self._weights(point)[1] / _BAD)
 
     def _standard(self, errors: Array) -> Array:
         standard = errors / self.deviations[:, None]
@@ -76,7 +74,7 @@ class Objective:
         size = np.abs(self._standard(point.errors))
         near = np.minimum(size, _WILD)
         squares = (self._share * near * (2 * size - near)).sum(axis=(1, 2)) / self._sizes
-        window = 1 / (1 + (squares / self._bad) ** 2)
+        window = 1 / (1 + (squares / _BAD) ** 2)
         return window[:, None, None] * _WILD / np.maximum(size, _WILD), squares
 
     def coarsen(self, point: Point) -> None:

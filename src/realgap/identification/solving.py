@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,11 @@ def solve(
     """From the priors to the optimum, by way of short windows, which have few false optima."""
     robot = unknowns.assembly.robot
     short = Replay(robot, cut_windows(robot, logs, seconds / 4, most=100))
+    # A sensor as late as a short window is long would only repeat the log, and so seem perfect.
+    late = [n for n in unknowns.names if n.startswith("sensor.") and n.endswith((".delay", ".lag"))]
+    everything, usual = unknowns, unknowns.values(np.zeros((1, len(unknowns.names))))
+    if len(late) < len(unknowns.names):
+        unknowns = replace(unknowns, held={**unknowns.held, **{n: usual[n][0] for n in late}})
     objective, point = begin(short, unknowns, np.zeros(len(unknowns.names)))
     if np.isnan(point.errors).any(axis=(1, 2)).mean() > 0.5:
         raise InputError(
@@ -59,28 +64,41 @@ def solve(
         )
     notes = []
     if not free_gains and (gain := _redundant_gain(objective, point)):
-        unknowns = unknowns.holding(gain, 1.0)
+        unknowns, everything = unknowns.holding(gain, 1.0), everything.holding(gain, 1.0)
         objective, point = begin(short, unknowns, np.zeros(len(unknowns.names)))
         notes.append(
             f"{gain} is held at 1. This motion fixes only ratios: with every gain, mass and "
             "friction scaled alike it would be the same. If that motor is 10 % weaker than its "
             "command says, the true values of all those are 10 % lower too."
         )
-    point, evidence = descend(objective, point, None, 15, 10.0, stepped)
-    return refine(Solution(objective, point, evidence, tuple(notes)), logs, seconds, stepped)
+    point, _ = descend(objective, point, None, 15, 10.0, stepped)
+    found = dict(zip(unknowns.names, point.scores, strict=True))
+    scores = np.array([found.get(name, 0.0) for name in everything.names])
+    return _solved(everything, scores, tuple(notes), logs, seconds, stepped)
 
 
 def refine(
     solution: Solution, logs: Sequence[Log], seconds: float, stepped: Callable[[], object]
 ) -> Solution:
     """Go on from a solution, with other logs or windows."""
-    unknowns = solution.objective.unknowns
+    unknowns, scores = solution.objective.unknowns, solution.point.scores
+    return _solved(unknowns, scores, solution.notes, logs, seconds, stepped)
+
+
+def _solved(
+    unknowns: Unknowns,
+    scores: Array,
+    notes: tuple[str, ...],
+    logs: Sequence[Log],
+    seconds: float,
+    stepped: Callable[[], object],
+) -> Solution:
     robot = unknowns.assembly.robot
     overlap = min(math.ceil(_FEW * seconds / sum(log.seconds for log in logs)), _MOST_OVERLAP)
     replay = Replay(robot, cut_windows(robot, logs, seconds, overlap=overlap))
-    objective, point = begin(replay, unknowns, solution.point.scores)
+    objective, point = begin(replay, unknowns, scores)
     point, evidence = descend(objective, point, None, 30, 0.5, stepped)
-    return Solution(objective, point, evidence, solution.notes)
+    return Solution(objective, point, evidence, notes)
 
 
 def steadied(solution: Solution, logs: Sequence[Log], stepped: Callable[[], object]) -> Solution:

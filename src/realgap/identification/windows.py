@@ -107,14 +107,6 @@ class Windows:
             found[f"{name}.rms"] = np.sqrt(np.concatenate(parts).clip(0))
         return found
 
-    @functools.cached_property
-    def vigour(self) -> Array:
-        """(window,): how much the commands vary in each, as a multiple of the usual variance."""
-        sent = self.commands(self.seconds / 20, 0, 20).values()
-        variances = [values.var(axis=1) for values in sent]
-        total = sum((v / max(v.mean(), 1e-300) for v in variances), np.zeros(len(self)))
-        return total / max(float(np.median(total)), total.mean() / 100, 1e-300)
-
     def only(self, rows: Array) -> "Windows":
         """Some of these windows."""
         arrays: Any = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from realgap import evaluation, files, identification, training
 from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
-from realgap.identification import Comparison, Finding
+from realgap.identification import Boxes, Comparison, Finding
+from realgap.identification.learning import require_extra
 from realgap.progress import logger
 from realgap.project.mending import with_lines
 from realgap.project.project import Project
@@ -40,6 +41,7 @@ class Run:
     stopped: bool = False  # by an error among the findings
     before: Comparison | None = None  # the unfitted model, on the same logs as `after`
     after: Comparison | None = None
+    boxes: Boxes | None = None
     policy: LinearPolicy | None = None
     stress: Stress | None = None
     stand_in: StandInTrials | None = None
@@ -71,6 +73,16 @@ def fit(project: Project, seed: int, explain: bool = False) -> Twin:
         twin = identification.fit(robot, logs, seed=seed, explain=explain and project._suspects)
     twin.save(project.out)
     return twin
+
+
+def learn(project: Project, twin: Twin, seed: int) -> Boxes:
+    logs = project.logs
+    with at(project.path):
+        boxes = identification.learn(twin, logs, seed=seed)
+    boxes.grey.save(project.out / "grey")
+    boxes.black.save(project.out / "black")
+    files.store(project.out / "boxes.json", "boxes", 1, boxes)
+    return boxes
 
 
 def stored_twin(project: Project) -> Twin:
@@ -120,11 +132,20 @@ def stress(
     return result
 
 
-def run(project: Project, seed: int = 0, *, force: bool = False, explain: bool = False) -> Run:
+def run(
+    project: Project,
+    seed: int = 0,
+    *,
+    force: bool = False,
+    explain: bool = False,
+    learned: bool = False,
+) -> Run:
     """Record (from a stand-in), check, compare, fit, train and stress, as far as a project allows.
 
     It stops after the check if that finds an error, unless `force`.
     """
+    if learned:
+        require_extra()
     stand_in = project._stand_in if not has_real_logs(project) else None
     if stand_in:
         logger.info("Recording from the simulated stand-in")
@@ -147,6 +168,9 @@ def run(project: Project, seed: int = 0, *, force: bool = False, explain: bool =
         )
         hidden = stand_in.hidden(seed).spread.best if stand_in else {}
         result = replace(result, twin=twin, before=before, after=after, hidden=hidden)
+        if learned:
+            logger.info("Learning a grey and a black box")
+            result = replace(result, boxes=learn(project, twin, seed))
     if not project.task:
         return result
     logger.info(f"Training on {result.twin.origin}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from realgap import files
 from realgap.identification.excitation import Excitation
-from realgap.report.page import _STYLE, number
+from realgap.report.page import STYLE, number
 from realgap.report.terminal import bullets, paragraphs, table, wrapped
 from realgap.report.traces import MODEL, REAL, TWIN
 
@@ -42,7 +42,7 @@ def write_picture(path: Path, found: Excitation) -> None:
     count, picture = len(found.limits), io.BytesIO()
     columns = -(-count // _TALLEST)
     rows = -(-count // columns)
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")
         figure = matplotlib.figure.Figure((4 + 6 * columns, 1 + 1.3 * rows), layout="constrained")
         _draw(figure, figure.subplots(rows, columns, sharex=True, squeeze=False), found)

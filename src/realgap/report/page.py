@@ -12,7 +12,7 @@ from markupsafe import Markup
 from realgap import files
 from realgap.report.blocks import Figure, Section, Verdict
 
-_STYLE = {
+STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "realgap",
     "text.parse_math": False,
@@ -54,7 +54,7 @@ def _svg(figure: Figure) -> Markup:
     import matplotlib.figure  # slow to import, and only pages need it
 
     text = io.StringIO()
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
         canvas = matplotlib.figure.Figure((10, figure.height), layout="constrained")
         figure.draw(canvas)

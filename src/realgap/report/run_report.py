@@ -4,6 +4,7 @@ from pathlib import Path
 
 from realgap.project import Run
 from realgap.report.blocks import Section, Table
+from realgap.report.boxes import boxes_section
 from realgap.report.estimates import parameter_section
 from realgap.report.explanation import explanation_section
 from realgap.report.page import write_page
@@ -25,6 +26,8 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
             parameter_section(twin, run.hidden),
         ]
         notes += [warning for log in project.logs.all for warning in log.warnings]
+    if run.boxes:
+        sections.append(boxes_section(run.boxes))
     if run.stress and run.policy and project.task:
         sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]
     if run.findings:

@@ -8,10 +8,11 @@ from typing import Any
 from tabulate import tabulate
 
 from realgap.errors import listed
-from realgap.identification import Comparison, Finding
+from realgap.identification import Boxes, Comparison, Finding
 from realgap.parameters.names import split, whole
 from realgap.report import explanation
 from realgap.report.blocks import Verdict
+from realgap.report.boxes import HEADERS, gap_rows
 from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import number
 from realgap.report.verdicts import by_message, count_findings, twin_verdict
@@ -124,6 +125,14 @@ def _shortened(names: Sequence[str]) -> list[str]:
         dict.fromkeys(
             whole(n) if counts[whole(n)] == full.get(split(n).quantity) else n for n in names
         )
+    )
+
+
+def show_boxes(boxes: Boxes) -> str:
+    return paragraphs(
+        wrapped(f"{boxes.caption}:"),
+        table([header.lower() for header in HEADERS], gap_rows(boxes)),
+        bullets((boxes.verdict("grey"), boxes.verdict("black"), *boxes.notes)),
     )
 
 

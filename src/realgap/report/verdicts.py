@@ -7,6 +7,7 @@ from realgap.evaluation import Stress
 from realgap.identification import Finding
 from realgap.project import Run
 from realgap.report.blocks import Tone, Verdict
+from realgap.report.boxes import boxes_verdict
 from realgap.report.explanation import explanation_verdict
 from realgap.report.page import number
 from realgap.worlds import Twin
@@ -26,6 +27,8 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         yield twin_verdict(run.twin)
     if run.twin.explanation:
         yield explanation_verdict(run.twin.explanation)
+    if run.boxes:
+        yield boxes_verdict(run.boxes)
     if run.stress:
         yield policy_verdict(run.stress)
     if run.stress and run.stress.beyond_reach:

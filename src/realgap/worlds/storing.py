@@ -107,7 +107,7 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             [Command(**command) for command in described["commands"]],
             described["measurements"],
             [parse_effect(entry, modules) for entry in described["effects"]],
-            prescribed=described["prescribed"],
+            prescribed=described.get("prescribed", ()),
         )
         samples = {name: np.array(rows, float) for name, rows in spread["samples"].items()}
         if len({rows.shape for rows in samples.values()}) > 1:
@@ -128,7 +128,7 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             Validation(**validation) if validation else None,
             tuple(document["notes"]),
             {name: Estimate(**entry) for name, entry in document["combinations"].items()},
-            _explanation(**document["explanation"]) if document["explanation"] else None,
+            _explanation(**document["explanation"]) if document.get("explanation") else None,
         )
 
 

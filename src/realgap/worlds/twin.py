@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from realgap.effects import Learned
 from realgap.parameters import Spread
 from realgap.robot import Robot
 from realgap.worlds.assembly import assemble
@@ -106,7 +107,8 @@ class Twin:
         if not self.logs:
             return f"the {varied or 'unfitted '}model"
         simulated = any(log.simulated for log in self.logs)
-        return f"the {varied}twin" + " of a simulated stand-in" * simulated
+        box = "".join(f"{e.box}-box " for e in self.robot.effects if isinstance(e, Learned))
+        return f"the {varied}{box}twin" + " of a simulated stand-in" * simulated
 
     def randomized(self, entries: Mapping[str, Any]) -> "Twin":
         """This twin with entries as in `[randomize]` applied to its spread."""

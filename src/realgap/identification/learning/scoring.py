@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.identification.comparing import _without_physics
+from realgap.identification.comparing import without_physics
 from realgap.identification.gaps import distances, gap_units, mean_squares, root_mean_square
 from realgap.identification.replay import Replay
 from realgap.identification.windows import Windows
@@ -69,7 +69,7 @@ def predictions(twins: Mapping[str, Twin], windows: Windows) -> dict[str, Array]
 
 def gaps_of(robot: Robot, windows: Windows, predicted: Named) -> tuple[BoxGap, ...]:
     errors = {name: distances(windows, values) for name, values in predicted.items()}
-    guesses = [distances(windows, guess) for guess in _without_physics(windows)]
+    guesses = [distances(windows, guess) for guess in without_physics(windows)]
     return tuple(
         BoxGap(
             signal,
