@@ -163,7 +163,7 @@ def _natural_size(hidden: Twin, command: str) -> float:
     assembly = assemble(hidden.robot)
     model = assembly.model
     actuator = model.actuator(assembly.actuators[command])
-    if ".target" in command or actuator.biastype[0] or actuator.trntype[0]:
+    if ".target" in command or actuator.biasprm[1:3].any() or actuator.trntype[0]:
         low, high = assembly.command_limits(command)
         return (high - low) / 8 if np.isfinite(high - low) else 0.2
     dof = model.jnt_dofadr[actuator.trnid[0]]
@@ -179,10 +179,12 @@ def _tame_level(stand_in: StandIn, hidden: Twin, keys: Randomness) -> float:
     model, excess = hidden.robot.model, np.zeros(len(_LADDER))
     for name, values in true.items():
         kind, joint, quantity, _ = split(name)
+        if kind == "joint" and joint not in model.names("joint"):  # one that an effect added
+            continue
         if quantity == "velocity":
             fastest = _FASTEST["rad/s" if kind == "joint" and not model.slides(joint) else "m/s"]
             excess = np.maximum(excess, np.percentile(np.abs(values), 99, axis=1) / fastest)
-        elif kind == "joint" and (limits := model.limits(joint)):
+        elif (kind, quantity) == ("joint", "position") and (limits := model.limits(joint)):
             stopped = (values <= limits[0]) | (values >= limits[1])
             excess = np.maximum(excess, stopped.mean(axis=1) / 0.02)
     if np.isnan(excess).all():

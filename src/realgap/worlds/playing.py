@@ -26,7 +26,7 @@ def play(worlds: Worlds, start: Mapping[str, Array | float], commands: Named, ti
     later = worlds.advance(held, next(iter(held.values())).shape[1])
     blown = worlds.diverged[:, None]
     true, measured = (
-        {name: np.where(blown, np.nan, np.hstack([a[name], b[name]])) for name in b}
+        {name: np.where(blown, np.nan, np.hstack([a[name], b[name]])) for name in a}
         for a, b in ((first.true, later.true), (first.measured, later.measured))
     )
     return Trace(true, measured)
