@@ -5,6 +5,7 @@ uv run python benchmarks/machines.py [MACHINE...]    (needs REALGAP_DATA, with t
 
 import logging
 import os
+import resource
 import sys
 import tempfile
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from pendulum import error
+from vehicles import CASES, measure
 
 import realgap as rg
 from realgap.logs import Log
@@ -27,8 +29,9 @@ def _kept(twin: rg.Twin) -> str:
     return ", ".join(f"{t.name} on {t.part} {t.gain:.0%}" for t in found) or "no effect added"
 
 
-def _pendulum_errors(data: Path, project: rg.Project, twin: rg.Twin) -> str:
-    held = [log.path for log in project.logs.holdout]
+def _pendulum_errors(data: Path, twin: rg.Twin) -> str:
+    """On the five logs that `mixed.toml` holds out, by the data set's own scorer."""
+    held = [log.path for log in rg.load(STUDIES / "pendulum/mixed.toml").logs.holdout]
     with tempfile.TemporaryDirectory() as folder:
         twin.save(folder)
         gentle, swings = (error(data, Path(folder, "twin.xml"), p) for p in (held[:2], held[2:]))
@@ -36,20 +39,22 @@ def _pendulum_errors(data: Path, project: rg.Project, twin: rg.Twin) -> str:
 
 
 def pendulum(data: Path) -> Iterator[str]:
-    project, seconds = rg.load(STUDIES / "pendulum/mixed.toml"), []
-    for explain in (False, True):
-        began = time.process_time()
-        twin = rg.fit(project.robot, project.logs, explain=explain)
-        seconds.append(time.process_time() - began)
-        yield f"{_pendulum_errors(data, project, twin)}; {seconds[-1]:.0f} s; {_kept(twin)}"
-    yield f"--explain takes {seconds[1] / seconds[0]:.1f} plain fits' time"
+    for name in ("mixed.toml", "realgap.toml"):
+        project, seconds = rg.load(STUDIES / "pendulum" / name), []
+        robot, logs = project.robot, project.logs
+        for explain in (False, True):
+            began = time.process_time()
+            twin = rg.fit(robot, logs, explain=explain)
+            seconds.append(time.process_time() - began)
+            yield f"{name}: {_pendulum_errors(data, twin)}; {seconds[-1]:.0f} s; {_kept(twin)}"
+        yield f"{name}: --explain takes {seconds[1] / seconds[0]:.1f} plain fits' time"
 
 
 def trimmed(data: Path) -> Iterator[str]:
     project = rg.load(STUDIES / "pendulum/mixed.toml")
     for cut in (0.0, 0.1, 0.23, 0.37, 0.5):
         logs = replace(project.logs, fit=tuple(g.between(cut, np.inf) for g in project.logs.fit))
-        yield f"{cut} s off: {_pendulum_errors(data, project, rg.fit(project.robot, logs))}"
+        yield f"{cut} s off: {_pendulum_errors(data, rg.fit(project.robot, logs))}"
 
 
 def ball_screw(data: Path) -> Iterator[str]:
@@ -89,7 +94,27 @@ def industrial_arm(data: Path) -> Iterator[str]:
         yield f"{name} " + ", ".join(f"{ours:.3g} ({ours / its - 1:+.1%})" for ours, its in pairs)
 
 
-MACHINES = (pendulum, trimmed, ball_screw, servo, industrial_arm)
+def _vehicle(data: Path, case: str) -> str:
+    found = measure(data, case)
+    return f"{case}: {100 * found['twin']:.2f} cm; {100 * found['steady']:.1f} at constant velocity"
+
+
+def quadcopter(data: Path) -> Iterator[str]:
+    yield from (_vehicle(data, case) for case in CASES if case.startswith("Quadcopter"))
+
+
+def car(data: Path) -> Iterator[str]:
+    yield _vehicle(data, "Car")
+
+
+def memory(data: Path) -> Iterator[str]:
+    """`fit --explain` on the three gentle pendulum logs, each given ten times. Run it alone."""
+    project = rg.load(STUDIES / "pendulum")
+    rg.fit(project.robot, replace(project.logs, fit=10 * project.logs.fit), explain=True)
+    yield f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB at the most"
+
+
+MACHINES = (pendulum, trimmed, ball_screw, servo, industrial_arm, quadcopter, car, memory)
 
 
 def main() -> None:

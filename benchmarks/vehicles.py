@@ -1,20 +1,18 @@
 """The real quadcopter and car: how far a twin's prediction ends from the held-out log.
 
-uv run python benchmarks/vehicles.py    (needs REALGAP_DATA)
+`machines.py` runs this.
 
 The logs are cut into back-to-back windows. Each is replayed from its measured start, and the
 figure is the mean distance at its last sample.
 """
 
 import os
-import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from tabulate import tabulate
 
 import realgap as rg
 from realgap.identification.replay import Replay
@@ -67,31 +65,3 @@ def measure(data: Path, case: str) -> dict[str, float]:
         "windows": len(windows),
         "seconds": took,
     }
-
-
-def quadcopter(data: Path) -> float:
-    """Metres after 0.5 s in the air, from motor commands, voltage and the measured attitude."""
-    return measure(data, "Quadcopter, attitude prescribed")["twin"]
-
-
-def quadcopter_unaided(data: Path) -> float:
-    """Metres after 0.5 s in the air, from motor commands and voltage alone."""
-    return measure(data, "Quadcopter, attitude simulated")["twin"]
-
-
-def car(data: Path) -> float:
-    """Metres after 1 s, in windows that start above 0.3 m/s."""
-    return measure(data, "Car")["twin"]
-
-
-def main() -> None:
-    if not os.environ.get("REALGAP_DATA"):
-        sys.exit(__doc__)
-    data = Path(os.environ["REALGAP_DATA"]).resolve()
-    rows = [(case, *measure(data, case).values()) for case in CASES]
-    headers = ("", "Twin (m)", "Constant velocity (m)", "Windows", "Seconds to fit")
-    print(tabulate(rows, headers, "github", floatfmt=("", ".4f", ".4f", ".0f", ".0f")))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,13 +1,14 @@
 """`effects = [...]`: bundled effects and the user's own."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from realgap.effects.catalogue import parse_effect
+from realgap.effects.catalogue import bundled, parse_effect
 from realgap.effects.part import OnPart
-from realgap.errors import at
+from realgap.errors import InputError, at
+from realgap.parameters.names import matches, split, whole
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
 from realgap.worlds.assembly import assemble
@@ -22,6 +23,25 @@ def parse_effects(robot: Robot, entries: Iterable[Any], folder: Path) -> list[Ef
             parts = assemble(robot).parts
             effects += effect.on_each(parts) if isinstance(effect, OnPart) else [effect]
     return effects
+
+
+def require_effects(robot: Robot, names: Iterable[str]) -> None:
+    """Raise InputError for a parameter that only a bundled effect would give the robot."""
+    parameters = assemble(robot).parameters
+    for name in names:
+        if any(matches(name, p) or matches(name, whole(p)) for p in parameters):
+            continue
+        kind, _, wanted, _ = split(name)
+        owners = [
+            f'"{key}"'
+            for key, made in bundled().items()
+            if issubclass(made, OnPart) and made.kind.replace("signal", "sensor") == kind
+            if any(field.name == wanted and field.metadata for field in fields(made))
+        ]
+        if owners and not any(split(p).quantity == wanted for p in parameters):
+            raise InputError(
+                f'"{name}" belongs to an effect. Add {" or ".join(owners)} to effects = [...].'
+            )
 
 
 def with_effects(robot: Robot, entries: Iterable[Any], folder: Path) -> Robot:

@@ -12,7 +12,7 @@ from realgap.errors import InputError, at
 from realgap.identification import Experiment
 from realgap.logs import read_recording
 from realgap.parameters.rules import resolve
-from realgap.project.effects import parse_effects, with_effects
+from realgap.project.effects import parse_effects, require_effects, with_effects
 from realgap.project.log_files import LogFiles, parse_log_files
 from realgap.project.project import Project
 from realgap.project.signals import parse_signals
@@ -106,6 +106,7 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         parameters = assemble(robot).parameters
         with at(f"[{table}]"):
             rules[table] = by_name(entries.get(table, {}))
+            require_effects(robot, rules[table])
             resolve(rules[table], parameters)
     with at("[explain]"):
         named = Table(entries.get("explain", {}), ("effects",)).many("effects")

@@ -7,7 +7,7 @@ from typing import Any
 
 from realgap.errors import InputError, at
 from realgap.parameters import Randomness
-from realgap.project.effects import with_effects
+from realgap.project.effects import require_effects, with_effects
 from realgap.project.tables import Table, by_name
 from realgap.robot import Robot
 from realgap.worlds import Twin
@@ -35,6 +35,7 @@ def parse_stand_in(entries: Any, recording: Any, robot: Robot, folder: Path) -> 
     with at("[stand_in]"):
         robot = with_effects(robot, Table(entries).many("effects"), folder)
         hidden = by_name({key: value for key, value in entries.items() if key != "effects"})
+        require_effects(robot, hidden)
         Twin.ideal(robot).randomized(hidden)
     with at("[record]"):
         table = Table(recording, RECORD_KEYS)

@@ -1,7 +1,7 @@
 """Adding effects one at a time, for as long as each predicts left-out data better."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def explain(
         if best is None:
             break
         kept.append(rejected.pop(id(best.lead.candidate.effect)))
-        current = best.solution
+        current = _converged(best.solution, stepped)  # or the next effect would take up the slack
         # A first effect may have hidden any other, so all are screened once more.
         effects = [lead.candidate.effect for lead in leads[: _SHORTLIST if kept[1:] else None]]
     if kept:
@@ -89,8 +89,14 @@ def _on_fewer_windows(solution: Solution, stepped: Callable[..., object]) -> Sol
     rows = np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int)
     replay, point = Replay(solution.robot, windows.only(rows)), solution.point
     objective, point = begin(replay, solution.objective.unknowns, point.scores, point.nudges[rows])
-    point, evidence = descend(objective, point, solution.evidence, 4, 3.0, stepped)
-    return Solution(objective, point, evidence, solution.notes)
+    return _converged(replace(solution, objective=objective, point=point), stepped)
+
+
+def _converged(solution: Solution, stepped: Callable[..., object]) -> Solution:
+    point, evidence = descend(
+        solution.objective, solution.point, solution.evidence, 10, 1.0, stepped
+    )
+    return replace(solution, point=point, evidence=evidence)
 
 
 def _trials(base: Solution, leads: Sequence[Lead], stepped: Callable[..., object]) -> list[Trial]:
@@ -127,7 +133,7 @@ def _tried(lead: Lead, gain: float, left_out: bool, reason: str) -> Tried:
     entry = spell_effect(effect)
     part = ""
     if isinstance(effect, OnPart):
-        default = {field.name: files.plain(field.default) for field in dataclasses.fields(effect)}
+        default = {field.name: files.plain(field.default) for field in fields(effect)}
         entry = {key: v for key, v in entry.items() if key == "name" or v != default.get(key)}
         part = " ".join(str(value) for key, value in entry.items() if key != "name")
     return Tried(name_of(effect), part, entry, tuple(lead.candidate.priors), gain, left_out, reason)
