@@ -141,3 +141,34 @@ def test_a_logged_voltage_replaces_the_battery_s_own(model_of):
     )
     trace = rg.Worlds(robot).advance({TORQUE.name: 1.0, "battery.main.voltage": 6.0}, 1000)
     assert trace.true["joint.j.velocity"][0, -1] * INERTIA == pytest.approx(0.5)
+
+
+def test_a_second_episode_repeats_the_first(model_of):
+    effects = [
+        fx.Stribeck("j", stiction=0.3),
+        fx.LoadFriction("j", load_friction=0.3),
+        fx.Heating("j", heating=1e4),
+    ]
+    worlds, runs = rg.Worlds(rg.Robot(model_of(LIFT), [FORCE], effects=effects)), []
+    for _ in range(2):
+        first = worlds.reset().true["joint.j.transmitted"]
+        runs.append(
+            np.hstack([first, worlds.advance({FORCE.name: 20.0}, 30).true["joint.j.velocity"]])
+        )
+    assert np.array_equal(*runs)
+
+
+def test_a_window_starts_as_warm_as_the_force_so_far_made_it(model_of):
+    effects = [fx.DcMotor("j", torque_constant=0.5), fx.Heating("j", heating=100, thermal_time=10)]
+    worlds = rg.Worlds(rg.Robot(model_of(WHEEL), [TORQUE], effects=effects))
+    worlds.reset(since={"world.time": np.array([10.0]), "joint.j.torque.rms": np.array([0.8])})
+    warmth = worlds.advance({}, 1).true["actuator.j.temperature"][0, 0]
+    assert warmth == pytest.approx(25 + 100 * 0.4**2 * (1 - np.exp(-1)), rel=1e-3)
+
+
+def test_an_added_joint_keeps_the_keyframes(model_of):
+    keyed = WHEEL.replace(
+        "</mujoco>", '<keyframe><key name="home" qpos="0.7"/></keyframe></mujoco>'
+    )
+    robot = rg.Robot(model_of(keyed), [TORQUE], effects=[fx.Backlash("j"), fx.Compliance("j")])
+    assert rg.Worlds(robot).model_of(0).key("home").qpos.tolist() == [0.7, 0, 0]

@@ -1,10 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
 
 import realgap as rg
-from realgap.identification.resting import allan_variance, drift_of
-from realgap.logs import Series
+from realgap.identification.resting import allan_variance, drift_of, from_rest
+from realgap.logs import Log, Series, Stretch
 
 TIME = np.arange(200_000) / 100
 
@@ -60,3 +62,14 @@ def test_a_project_takes_bias_and_drift_from_a_log_at_rest(folder, edit, cli):
     assert found["sensor.pole.gyro.offset[y]"]["value"] == pytest.approx(0.04, abs=0.003)
     assert found["sensor.pole.gyro.instability"]["value"] == pytest.approx(0.005, rel=0.3)
     assert rg.effects.Drift("body.pole.gyro") in rg.Twin.load(folder / "out").robot.effects
+
+
+@pytest.mark.parametrize(
+    ("swing", "noise", "said"), [(2, 0.01, "moves by far more"), (0, 0, "never changes")]
+)
+def test_a_log_that_is_not_at_rest_is_refused(pole, swing, noise, said):
+    robot = rg.Robot(pole.model, pole.commands, ["body.pole.gyro"])
+    moving = (Series(TIME, s.values + swing * np.sin(TIME)) for s in axes(noise, 0, 0))
+    stretch = Stretch(0, TIME[-1], {}, dict(zip(robot.measurements, moving, strict=True)))
+    with pytest.raises(rg.InputError, match=said):
+        from_rest(robot, [Log(Path("still.csv"), (stretch,))])

@@ -39,3 +39,21 @@ def test_a_stand_in_with_added_joints_and_signals_is_recorded(folder, edit, cli)
     assert cli("record", folder)[0] == 0
     (stretch,) = rg.load(folder).logs.holdout[0].stretches
     assert stretch.measurements["joint.hinge.position"].values.std() > 0.05
+
+
+def test_a_prescribed_voltage_is_recorded_and_must_be_taken(folder, edit, cli):
+    edit("[record]", '"battery.pack.voltage" = { column = "volts", prescribed = true }\n[record]')
+    edit("seconds = 4", "seconds = 1\namplitude = 0.3")
+    assert "no effect takes it" in cli("record", folder)[2]
+    edit("[logs]", 'effects = [{ name = "battery", battery = "pack", drain = 2 }]\n[logs]')
+    assert cli("record", folder)[0] == 0
+    (stretch,) = rg.load(folder).logs.holdout[0].stretches
+    assert stretch.measurements["battery.pack.voltage"].values[[0, -1]] == pytest.approx(
+        [12, 10], abs=0.02
+    )
+
+
+def test_a_twin_from_before_an_effect_is_not_used(folder, edit, cli):
+    rg.Twin.ideal(rg.load(folder).robot).save(folder / "out")
+    edit("[logs]", 'effects = ["lag"]\n[logs]')
+    assert "before the effect lag" in cli("train", folder)[2]

@@ -84,7 +84,7 @@ class OnPart(Effect):
                 raise InputError(f"{setting.name} must be from {low:g} to {high:g}, not {value}.")
 
     def units(self, model: mujoco.MjModel) -> Mapping[str, str]:
-        return {}
+        return {"length": "m", "force": "N"}
 
     def axes(self, declared: str) -> list[str]:
         """The endings of the parameters of one quantity."""
@@ -100,7 +100,9 @@ class OnPart(Effect):
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
         for setting in self._quantities():
             unit, low, high, axes = setting.metadata.values()
-            unit, nominal = unit.format_map(self.units(model)), float(getattr(self, setting.name))
+            nominal = float(getattr(self, setting.name))
+            for key, own in self.units(model).items():
+                unit = unit.replace(f"{{{key}}}", own)
             for axis in self.axes(axes):
                 yield Parameter(f"{self.stem}.{setting.name}{axis}", nominal, unit, low, high)
 

@@ -17,6 +17,7 @@ from realgap.robot.signals import sensor_of
 
 DRIFTING = ("gyro", "accelerometer", "force", "torque")
 _FEWEST = 200  # samples
+_MOVING = 5.0  # times the noise of one sample
 _SPANS = 8  # of the longest averaging time that a recording must hold
 
 
@@ -67,6 +68,7 @@ def from_rest(robot: Robot, logs: Sequence[Log]) -> tuple[Robot, dict[str, Any],
             raise InputError(
                 f"[logs] rest: {signal} needs {_FEWEST} samples in one stretch. Record a minute."
             )
+        _require_rest(signal, axes)
         rest, stem, unit = drift_of(list(axes.values())), sensor_of(signal), robot.unit(signal)
         entries |= {
             f"{stem}.{q}": getattr(rest, q) for q in ("instability", "instability_time", "walk")
@@ -83,6 +85,18 @@ def from_rest(robot: Robot, logs: Sequence[Log]) -> tuple[Robot, dict[str, Any],
             f"{rest.longest:.2g} s."
         )
     return replace(robot, effects=tuple(effects)), entries, notes
+
+
+def _require_rest(signal: str, axes: Mapping[str, Series]) -> None:
+    for name, series in axes.items():
+        if not np.ptp(series.values):
+            raise InputError(f"[logs] rest: {name} never changes, so it shows no noise or drift.")
+        steps = np.sqrt(allan_variance(series, np.array([1, len(series.time) // 100])))
+        if max(steps[1], series.values.std() / 2) > _MOVING * steps[0]:
+            raise InputError(
+                f"[logs] rest: {signal} moves by far more than its noise. Leave that time out with "
+                "[logs] exclude."
+            )
 
 
 def _biases(robot: Robot, signal: str, axes: Mapping[str, Series], rest: Rest) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from realgap.effects.catalogue import bundled, parse_effect
 from realgap.effects.part import OnPart
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, choices
 from realgap.parameters.names import matches, split, whole
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
+from realgap.robot.signals import is_condition
 from realgap.worlds.assembly import assemble
 
 
@@ -42,6 +43,15 @@ def require_effects(robot: Robot, names: Iterable[str]) -> None:
             raise InputError(
                 f'"{name}" belongs to an effect. Add {" or ".join(owners)} to effects = [...].'
             )
+
+
+def require_heeded(robot: Robot) -> None:
+    """Raise InputError for a prescribed voltage or temperature that would change nothing."""
+    heeded = [name for effect in robot.effects for name in effect.heeds]
+    for name in robot.prescribed:
+        if is_condition(name) and name not in heeded:
+            hint = choices(name, filter(is_condition, heeded), "Those that the effects take")
+            raise InputError(f'[measurements] "{name}": no effect takes it. {hint}')
 
 
 def with_effects(robot: Robot, entries: Iterable[Any], folder: Path) -> Robot:

@@ -12,7 +12,7 @@ from realgap.errors import InputError, at
 from realgap.identification import Experiment
 from realgap.logs import read_recording
 from realgap.parameters.rules import resolve
-from realgap.project.effects import parse_effects, require_effects, with_effects
+from realgap.project.effects import parse_effects, require_effects, require_heeded, with_effects
 from realgap.project.log_files import LogFiles, parse_log_files
 from realgap.project.project import Project
 from realgap.project.signals import parse_signals
@@ -101,6 +101,7 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     assemble(robot)  # its own faults are not those of `effects`
     with at("effects"):
         robot = with_effects(robot, top.many("effects"), folder)
+    require_heeded(robot)
     rules = {}
     for table in ("fit", "randomize"):
         parameters = assemble(robot).parameters

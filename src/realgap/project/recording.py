@@ -8,7 +8,7 @@ import numpy as np
 
 from realgap import files
 from realgap.arrays import Array, Named
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, listed
 from realgap.logs import Source, units
 from realgap.logs.mapping import SIMULATED, is_simulated
 from realgap.parameters import Randomness
@@ -63,7 +63,10 @@ def record(project: Project, seed: int = 0, commands: Path | None = None) -> lis
             level = stand_in.amplitude or _tame_level(stand_in, hidden, keys)
             time = _times(stand_in, stand_in.seconds)
             pose, sent = _sines(stand_in, hidden, keys, np.full(len(paths), level), time)
-        measured = _drive(stand_in, hidden, keys, pose, sent).measured
+        trace = _drive(stand_in, hidden, keys, pose, sent)
+        if lacking := [name for name in signals.prescribed if name not in trace.true]:
+            raise InputError(f"[stand_in]: none of its effects gives {listed(lacking)}.")
+        measured = {**trace.measured, **{name: trace.true[name] for name in signals.prescribed}}
         sources = {**signals.command_sources, **signals.measurement_sources}
         clock = project._files.time or "time"
         ticks = {None: 1, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[project._files.time_unit]

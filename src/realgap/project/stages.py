@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from realgap import evaluation, files, identification, training
+from realgap.effects.catalogue import name_of, spell_effect
 from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
@@ -102,6 +103,10 @@ def stored_twin(project: Project) -> Twin:
         declared.measurements,
     ):
         raise InputError(f"{path} is of another model or other signals. Run `realgap fit` again.")
+    # A user's module is run afresh for each, so their effects are compared as they are spelled.
+    has = [spell_effect(effect) for effect in fitted.effects]
+    if new := [name_of(e) for e in declared.effects if spell_effect(e) not in has]:
+        raise InputError(f"{path} is from before the effect {new[0]} was as it is now. Fit again.")
     return twin
 
 

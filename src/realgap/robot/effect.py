@@ -73,6 +73,11 @@ class Effect:
         return ()
 
     @property
+    def heeds(self) -> tuple[str, ...]:
+        """The voltages and temperatures that `step` takes from `signals` where a log has them."""
+        return self.gives
+
+    @property
     def rate(self) -> float | None:
         """Steps a second, with the output held in between. None is every physics step."""
         return None

@@ -59,7 +59,7 @@ class Actuators:
                 batch.act[:, actuator.actadr[0]] = place * actuator.gear[0]
 
     def signals(self, now: Named) -> dict[str, Array]:
-        """Each one's `.position` and `.velocity`, and its loop's gains as the model has them."""
+        """The `.position`, `.velocity` and force `.per_ctrl` of each, and its loop gains."""
         found: dict[str, Array] = {}
         for stem, (joint, gear) in self._joints.items():
             if f"{joint}.position" in now:
@@ -68,6 +68,7 @@ class Actuators:
                 }
         for stem, actuator in self._of.items():
             found |= {f"{stem}.kp": -actuator.biasprm[1:2], f"{stem}.kd": -actuator.biasprm[2:3]}
+            found[f"{stem}.per_ctrl"] = self._gains[:, actuator.id, 0]
         return found
 
     def drive(self, settings: Named) -> None:

@@ -21,11 +21,16 @@ class Feedback:
         """The latest value of each signal that the effects publish."""
         self._places: dict[str, tuple[Array, Array | float]] = {}
 
+    def clear(self) -> None:
+        """Take back all that the effects have written."""
+        self.given = {}
+        for place, base in self._places.values():
+            place[:] = base
+
     def start(self, now: Named, earlier: Named) -> None:
         """Run the effects that remember through the `earlier` inputs, (world, tick)."""
         count = max((values.shape[1] for values in earlier.values()), default=1)
         state = {**now, **self._actuators.signals(now)}
-        self.given = {}
         for running in self._running:
             ticks = running.effect.memory(running.values) / running.timestep
             first = max(count - 1 - int(np.ceil(ticks)), 0)
@@ -33,8 +38,6 @@ class Feedback:
             for k in range(first + 1, count):
                 running.step(state | {n: values[:, k] for n, values in earlier.items()}, k - count)
             running.release()
-        for place, base in self._places.values():
-            place[:] = base
 
     def apply(self, now: Named, sent: Named, tick: int) -> dict[str, Array]:
         """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""
@@ -45,6 +48,8 @@ class Feedback:
         controls: dict[str, Array] = {}
         added: dict[str, Array] = {}
         for running in self._running:
+            for name in running.gives - sent.keys():  # it sees its own only if they are prescribed
+                signals.pop(name, None)
             for name, value in running.step(signals, tick).items():
                 stem, _, quantity = name.rpartition(".")
                 if name in running.gives:

@@ -26,7 +26,10 @@ def play(worlds: Worlds, start: Mapping[str, Array | float], commands: Named, ti
     later = worlds.advance(held, next(iter(held.values())).shape[1])
     blown = worlds.diverged[:, None]
     true, measured = (
-        {name: np.where(blown, np.nan, np.hstack([a[name], b[name]])) for name in a}
+        {
+            name: np.where(blown, np.nan, np.hstack([a.get(name, v[:, :1]), v]))
+            for name, v in b.items()
+        }
         for a, b in ((first.true, later.true), (first.measured, later.measured))
     )
     return Trace(true, measured)

@@ -134,6 +134,7 @@ class Worlds:
         """
         batch = self._batch
         batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self._feedback.clear()
         self._place(state or {})
         couple_joints(batch.model, batch.qpos, batch.qvel, state or {})
         self._tick, self._started = 0, True

@@ -45,6 +45,10 @@ class Rotors(OnAirframe):
     def supply(self) -> str:
         return f"battery.{self.battery}.voltage"
 
+    @property
+    def heeds(self) -> tuple[str, ...]:
+        return (self.supply,) if self.battery else ()
+
     def check(self, parts: Parts) -> None:
         super().check(parts)
         if not self.full > 0:

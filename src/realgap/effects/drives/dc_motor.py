@@ -33,6 +33,7 @@ class DcMotor(OnActuator):
         limit_force(spec, self.actuator)
         actuator = spec.actuator(self.actuator)
         actuator.gainprm[0] = self.torque_constant * self.supply / self.resistance
+        actuator.ctrllimited, actuator.ctrlrange = mujoco.mjtLimited.mjLIMITED_TRUE, [-1, 1]
         if spec.option.integrator == mujoco.mjtIntegrator.mjINT_EULER:
             spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST  # at any back-EMF
 

@@ -46,6 +46,7 @@ class Heating(OnActuator):
         A loop's command says nothing of its force, so that starts cold.
         """
         effort = signals.get(f"{self.stem}.rms", 0.0) * (signals[f"{self.stem}.kp"] == 0)
+        effort = effort * signals[f"{self.stem}.per_ctrl"]
         elapsed = signals[TIME] / self.value(parameters, "thermal_time")
         return -self.value(parameters, "heating") * effort**2 * namespace(elapsed).expm1(-elapsed)
 

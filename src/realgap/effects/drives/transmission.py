@@ -1,17 +1,31 @@
 """A second joint between a motor and its link, for play and for twist."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import mujoco
+import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.effects.part import OnJoint, Parts
 from realgap.errors import InputError
 from realgap.parameters import Randomness
+from realgap.robot.model import SLIDE
 
 _LIGHT = 0.005  # of the joint's inertia; two joints on one axis need some inertia between them
+
+
+def _is_last(model: mujoco.MjModel, joint: int) -> bool:
+    later = np.flatnonzero(model.jnt_bodyid == model.jnt_bodyid[joint])
+    later = later[later > joint]
+    return not len(later) or bool((model.jnt_type[[joint, *later]] == SLIDE).all())
+
+
+def _with_zero(values: Iterable[float], place: int) -> list[float]:
+    """A keyframe's values with one for the added joint. An empty list stays so."""
+    given = list(values)
+    return [*given[:place], 0.0, *given[place:]] if len(given) >= place else given
 
 
 @dataclass(frozen=True)
@@ -21,6 +35,17 @@ class Transmission(OnJoint):
     stage: ClassVar = "measurements"
     added: ClassVar[str]  # how the added joint's name ends
     encoder: str = "motor"  # or "link": the side on which the joint is measured
+
+    @classmethod
+    def targets(cls, parts: Parts) -> list[str]:
+        """A joint can only be added last on a body, where a later hinge would turn its axis."""
+        model = parts.robot.model.compiled
+        return [
+            name
+            for name in super().targets(parts)
+            if f"joint.{name}.position" not in parts.robot.prescribed
+            if _is_last(model, model.joint(name).id)
+        ]
 
     @classmethod
     def suspects(cls, parts: Parts) -> list[Self]:
@@ -47,8 +72,10 @@ class Transmission(OnJoint):
         joint.damping[:], joint.stiffness[:], joint.frictionloss = 0, 0, 0
         joint.ref = joint.springref = joint.margin = 0
         joint.limited = mujoco.mjtLimited.mjLIMITED_FALSE
+        last = model.body(motor.parent.name).jntadr[0] + model.body(motor.parent.name).jntnum[0] - 1
         for key in spec.keys:
-            key.qpos, key.qvel = [], []
+            key.qpos = _with_zero(key.qpos, model.jnt_qposadr[last] + 1)
+            key.qvel = _with_zero(key.qvel, model.jnt_dofadr[last] + 1)
         return joint
 
     def lead(self, load: Array, parameters: Named) -> Array:
