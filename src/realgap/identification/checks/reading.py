@@ -83,7 +83,7 @@ def axes_of(assembly: Assembly) -> list[Axis]:
                     actuator.gear[0],
                     -actuator.biasprm[:3],
                 )
-                if not actuator.biastype[0]:
+                if not (actuator.biastype[0] and actuator.biasprm[1:3].any()):
                     signals["torque"], ratios["torque"] = command, gain * gear
                 elif (kp or kd) and actuator.dyntype[0] != mujoco.mjtDyn.mjDYN_INTEGRATOR:
                     role = "target" if kp else "target_velocity"
