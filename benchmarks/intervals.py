@@ -58,10 +58,10 @@ def cases(seeds: range) -> list[tuple[str, tuple[str, ...], float, int]]:
     ]
 
 
-def agreement(twins: list[rg.Twin]) -> str:
-    """Between twins from single logs, over the parameters of the dynamics that both identify."""
+def agreement(twins: list[rg.Twin], noise: bool) -> str:
+    """Between twins from single logs, over the parameters that both identify."""
     found = [
-        {n: e for n, e in twin.parameters.items() if e.identified and "noise" not in n}
+        {n: e for n, e in twin.parameters.items() if e.identified and (noise or "noise" not in n)}
         for twin in twins
     ]
     agree = [
@@ -82,7 +82,8 @@ def main() -> None:
     if os.environ.get("REALGAP_DATA"):
         project = rg.load(Path(__file__).parent.parent / "studies/pendulum")
         twins = [rg.fit(project.robot, log) for log in project.logs.all]
-        print("Twins from the five gentle pendulum logs, one each:", agreement(twins), flush=True)
+        print("Twins from the five gentle pendulum logs, one each:", agreement(twins, True))
+        print("Without the sensors' noise:", agreement(twins, False), flush=True)
     hits: dict[tuple[str, ...], list[bool]] = {planted: [] for planted in LACKING}
     for name, planted, share, seed in cases(range(first, first + count)):
         robot = robot_of(name)
@@ -92,7 +93,8 @@ def main() -> None:
     for planted, own in hits.items():
         print(f"The model lacks {', '.join(planted) or 'nothing'}: {sum(own)} of {len(own)}")
     pooled = [hit for planted, own in hits.items() if planted for hit in own]
-    print("Wherever it lacks something:", Rate.of(sum(pooled), len(pooled)))
+    if pooled:
+        print("Wherever it lacks something:", Rate.of(sum(pooled), len(pooled)))
 
 
 if __name__ == "__main__":

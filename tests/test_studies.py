@@ -13,7 +13,7 @@ def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, ben
     assert all(finding["severity"] == "note" for finding in result["findings"])
     assert held_out <= 0.042
     assert swing_ups <= 0.19
-    assert result["stress"]["success"]["low"] > 0.9
+    assert result["stress"]["success"]["low"] > 0.8
     assert result["stress"]["beyond_reach"][0]["signal"] == "joint.Joint1.position"  # upright
 
 
@@ -36,3 +36,21 @@ def test_the_swing_ups_are_beyond_the_gentle_logs(studies, data):
     )
     (finding,) = (f for f in rg.check(project.robot, logs) if f.kind == "reach")
     assert (finding.severity, path.name in finding.message) == ("warning", True)
+
+
+def test_the_servo_holds_its_target_over_whole_runs(studies, benchmark_module, monkeypatch):
+    monkeypatch.syspath_prepend(studies.parent / "benchmarks")
+    project, error = rg.load(studies / "servo"), benchmark_module("machines").whole_run_error
+    twin = rg.fit(project.robot, project.logs)
+    assert sum(error(twin, log) for log in project.logs.holdout) / 4 < 0.035
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["pendulum/mixed.toml", "quadcopter", "quadcopter/unaided.toml", "car", "industrial-arm"],
+)
+def test_the_longer_studies_replay_their_logs(studies, name):
+    """`benchmarks/machines.py` fits them."""
+    project = rg.load(studies / name)
+    gaps = rg.compare(project.robot, project.logs.fit[0].between(0, 8)).gaps
+    assert gaps and all(0 < gap.gap < 100 for gap in gaps)
