@@ -8,7 +8,7 @@ import numpy as np
 from realgap.arrays import Array, Named
 from realgap.identification.combinations import combinations
 from realgap.identification.evidence import Evidence, settle
-from realgap.identification.smoothing import deviation, roughness
+from realgap.identification.noise import noise_of
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log
 from realgap.logs.log import samples
@@ -80,23 +80,13 @@ def noise_posterior(
         name, signals = f"{sensor}.noise", [n for n in measurements if sensor_of(n) == sensor]
         if name in unknowns.held:
             continue
-        rough = np.concatenate(
-            [roughness(s.measurements[n]) for log in logs for s in log.stretches for n in signals]
-        )
-        size = min(deviation(rough), *(1.2 * float(errors[signal]) for signal in signals))
-        error = _noise_error(rough)
-        drawn = found.samples[name] = size * np.exp(error * _paired_normals(generator, 1)[:, 0])
+        every = [s.measurements[n] for log in logs for s in log.stretches for n in signals]
+        size, factors = noise_of(every, SAMPLES, generator)
+        size = min(size, *(1.2 * float(errors[signal]) for signal in signals))
+        drawn = found.samples[name] = size * factors
         prior = (0.0, max(samples(logs, signals[0]).std(), size))
         found.estimates[name] = _estimate(unknowns.assembly.parameters[name], size, drawn, prior, 0)
     return found
-
-
-def _noise_error(rough: Array) -> float:
-    """The relative doubt in a noise: its standard error, and how it varies with the motion."""
-    parts = [deviation(part) for part in np.array_split(rough, min(16, len(rough)))]
-    variance = float(np.var(parts)) / max(float(np.mean(parts)), 1e-150) ** 2
-    by_chance = 1.5 * len(parts) / len(rough)
-    return float(np.sqrt(variance / max(len(parts) - 3, 1) + max(variance - by_chance, 0)))
 
 
 def _paired_normals(generator: np.random.Generator, width: int, count: int = SAMPLES) -> Array:

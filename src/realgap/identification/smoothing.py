@@ -39,11 +39,19 @@ def _smoothed(series: Series, flat: Array) -> tuple[Array, ...]:
     return parts[0] + level[:, 0], parts[1], 2 * parts[2], errors[0], errors[1]
 
 
+def rough_rows(series: Series) -> Array:
+    """The samples that `roughness` looks at."""
+    count = len(series.time)
+    return (
+        np.unique(np.linspace(2, count - 3, 2000).astype(int)) if count >= 5 else np.zeros(1, int)
+    )
+
+
 def roughness(series: Series) -> Array:
     """How far samples lie off the cubic through their four neighbours, scaled to the noise."""
     if len(series.time) < 5:
         return np.zeros(1)
-    centres = np.unique(np.linspace(2, len(series.time) - 3, 2000).astype(int))
+    centres = rough_rows(series)
     rows = centres[:, None] + np.array([-2, -1, 1, 2])
     offsets = series.time[rows] - series.time[centres, None]
     others = ~np.eye(4, dtype=bool)

@@ -19,11 +19,13 @@ def explanation_verdict(found: Explanation) -> Verdict:
     if not found.kept:
         return Verdict(f"None of {count} effects explains what is left of the gap.", meaning(found))
     kept = listed(f"{t.name} on {t.part}".removesuffix(" on ") for t in found.kept)
-    return Verdict(f"Of {count} effects tried, the model lacked {kept}.", meaning(found))
+    gains = listed(f"{100 * tried.gain:.0f} %" for tried in found.kept)
+    detail = f"Gained: {gains}. {meaning(found)}"
+    return Verdict(f"Of {count} effects tried, the model lacked {kept}.", detail)
 
 
 def meaning(found: Explanation) -> str:
-    return f"A gain is the fall in the RMS gap on {found.data}, after the effects above it."
+    return f"A gain is the fall in the RMS gap on {found.data}, beside the effects kept before."
 
 
 def project_line(found: Explanation) -> str:

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from realgap.identification.noise import noise_of
+from realgap.logs import Series
+
+TIME = np.arange(5000) / 500
+WAVE, SPEED = np.sin(5 * TIME), np.abs(np.cos(5 * TIME))
+
+
+def interval(deviations):
+    generator = np.random.default_rng(0)
+    series = Series(TIME, WAVE + deviations * generator.standard_normal(len(TIME)))
+    size, factors = noise_of([series], 400, generator)
+    return size * np.percentile(factors, [5, 95])
+
+
+def test_a_steady_noise_is_known_closely():
+    low, high = interval(0.001)
+    assert 0.00085 < low < 0.001 < high < 0.00115
+
+
+def test_a_noise_that_grows_with_speed_spans_slow_and_fast_motion():
+    assert interval(0.001 + 0.003 * SPEED) == pytest.approx([0.0012, 0.004], rel=0.2)
