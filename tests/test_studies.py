@@ -13,7 +13,7 @@ def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, ben
     assert all(finding["severity"] == "note" for finding in result["findings"])
     assert held_out <= 0.042
     assert swing_ups <= 0.19
-    assert result["stress"]["success"]["low"] > 0.8
+    assert result["stress"]["success"]["low"] > 0.85
     assert result["stress"]["beyond_reach"][0]["signal"] == "joint.Joint1.position"  # upright
 
 
