@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import realgap as rg
 from realgap.cli import main
@@ -16,6 +17,16 @@ from realgap.parameters import Randomness
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# Two workers share two cores. The longest files go first, so that neither is left alone at the end.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["REALGAP_THREADS"] = "1"
+    threadpool_limits(1)
+LONGEST = ("test_studies.py", "test_demos.py", "test_checks.py", "test_drafting.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: (*LONGEST, item.path.name).index(item.path.name))
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,9 @@ from realgap.logs import Logs
 
 
 def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, benchmark_module):
-    status, result, _ = cli("run", studies / "pendulum", "--out", tmp_path, "--json")
+    text = (studies / "pendulum/realgap.toml").read_text()
+    (tmp_path / "realgap.toml").write_text(text.replace("seconds = 5", "seconds = 2"))  # for speed
+    status, result, _ = cli("run", tmp_path, "--out", tmp_path, "--json")
     held_out, swing_ups = benchmark_module("pendulum").errors(data, tmp_path / "twin.xml")
     assert (status, result["validation"]["better"]) == (0, True)
     assert all(finding["severity"] == "note" for finding in result["findings"])
