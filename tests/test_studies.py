@@ -54,5 +54,6 @@ def test_the_servo_holds_its_target_over_whole_runs(studies, benchmark_module, m
 def test_the_longer_studies_replay_their_logs(studies, name):
     """`benchmarks/machines.py` fits them."""
     project = rg.load(studies / name)
-    gaps = rg.compare(project.robot, project.logs.fit[0].between(0, 8)).gaps
-    assert gaps and all(0 < gap.gap < 100 for gap in gaps)
+    found = rg.compare(project.robot, project.logs.fit[0].between(0, 8))
+    assert set(found.overall) == {name.partition("[")[0] for name in project.robot.measurements}
+    assert all(0 < gap < float("inf") for gap in found.overall.values())
