@@ -37,8 +37,7 @@ class Evidence:
         self._unknowns = unknowns = objective.unknowns
         self._overlap = objective.replay.windows.overlap
         self.point, self._logs = point, objective.replay.windows.logs
-        self.features = unknowns.features(point.scores[None])[0]
-        self._slopes = unknowns.slopes(point.scores[None])[0]
+        (self.features,), (self._slopes,) = unknowns.linearised(point.scores[None])
         if seen is None or not len(seen):
             seen, self.directions = np.eye(len(self.features)), np.eye(len(point.scores))
         else:

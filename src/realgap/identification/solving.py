@@ -72,8 +72,7 @@ def solve(
             "command says, the true values of all those are 10 % lower too."
         )
     point, _ = descend(objective, point, None, 15, 10.0, stepped)
-    found = dict(zip(unknowns.names, point.scores, strict=True))
-    scores = np.array([found.get(name, 0.0) for name in everything.names])
+    scores = everything.scores(dict(zip(unknowns.names, point.scores, strict=True)))
     return _solved(everything, scores, tuple(notes), logs, seconds, stepped)
 
 

@@ -61,6 +61,10 @@ class Unknowns:
         added = {name: Rule(prior) for name, prior in priors.items()}
         return replace(self, assembly=assembly, rules={**added, **self.rules})
 
+    def scores(self, known: Mapping[str, float]) -> Array:
+        """Scores from some that are known by name; the rest are at their prior's middle."""
+        return np.array([known.get(name, 0.0) for name in self.names])
+
     def values(self, scores: Array) -> dict[str, Array]:
         """Parameter values, (set,) by name, from scores (set, unknown)."""
         parameters = self.assembly.parameters

@@ -12,11 +12,9 @@ COMMANDS, PICTURE = "excite.csv", "excite.png"
 
 def design(project: Project, seed: int) -> Excitation:
     """Design on the stored twin; before any log exists, on the model and its priors."""
-    found = project._files
-    patterns = [p for entry in found.fit for p in ((entry,) if isinstance(entry, str) else entry)]
     if (project.out / "twin.json").exists():
         twin = stored_twin(project)
-    elif any(map(found.matches, patterns)):
+    elif any(project._files.existing(project._files.fit)):
         raise InputError(
             f"{project.out / 'twin.json'} is missing. Run `realgap fit` first, so that the "
             "commands aim at what the logs leave open."

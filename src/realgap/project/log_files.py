@@ -1,7 +1,7 @@
 """`[logs]`: which files there are, and reading them."""
 
 import glob
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,12 @@ class LogFiles:
         whole = str(self.folder / expanded(pattern))
         escaped = "*".join(map(glob.escape, whole.split("*")))
         return sorted(map(Path, glob.glob(escaped, recursive=True)))  # noqa: PTH207
+
+    def existing(self, entries: Iterable[Entry]) -> Iterator[Path]:
+        """The files that these entries match now. Unlike in `find`, there may be none."""
+        for entry in entries:
+            for pattern in (entry,) if isinstance(entry, str) else entry:
+                yield from self.matches(pattern)
 
     def find(self, role: str) -> list[Files]:
         """The files of each log in `fit`, `holdout` or `rest`."""

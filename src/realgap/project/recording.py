@@ -81,10 +81,7 @@ def record(project: Project, seed: int = 0, commands: Path | None = None) -> lis
 
 def has_real_logs(project: Project) -> bool:
     found = project._files
-    patterns = [
-        p for e in (*found.fit, *found.holdout) for p in ((e,) if isinstance(e, str) else e)
-    ]
-    return not all(is_simulated(path) for pattern in patterns for path in found.matches(pattern))
+    return not all(map(is_simulated, found.existing((*found.fit, *found.holdout))))
 
 
 def _paths(project: Project) -> list[Path]:

@@ -40,8 +40,7 @@ def fit_lead(base: Solution, lead: Lead, stepped: Callable[[], object]) -> Solut
     unknowns = lead.candidate.unknowns
     known = dict(zip(base.objective.unknowns.names, base.point.scores, strict=True)) | lead.scores
     replay = Replay(unknowns.assembly.robot, base.objective.replay.windows)
-    scores = np.array([known.get(name, 0.0) for name in unknowns.names])
-    objective, point = begin(replay, unknowns, scores, base.point.nudges)
+    objective, point = begin(replay, unknowns, unknowns.scores(known), base.point.nudges)
     point, evidence = descend(objective, point, None, _ROUNDS, 3.0, stepped)
     return Solution(objective, point, evidence, base.notes)
 
