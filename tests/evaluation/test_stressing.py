@@ -15,7 +15,7 @@ INERTIA, WEIGHT = 0.01 + 0.5 * 0.25**2, 0.5 * 9.81 * 0.25
 
 
 def pd(seen):
-    return {TORQUE: -KP * 0.2 * seen[ANGLE] - KD * 2 * seen[SPEED]}
+    return {TORQUE: -KP * (seen[ANGLE] - np.pi) - KD * seen[SPEED]}
 
 
 @given(st.integers(1, 500), st.floats(0, 1))

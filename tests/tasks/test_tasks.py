@@ -7,17 +7,17 @@ import pytest
 
 import realgap as rg
 from realgap.parameters import Randomness
-from realgap.tasks import Balance, run_episodes
+from realgap.tasks import Balance, LinearPolicy, run_episodes
 from realgap.tasks.catalogue import BUNDLED
 
 ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
-SETTINGS = {"balance": {"pose": {ANGLE: np.pi}}}
+SETTINGS = {"balance": {"pose": {ANGLE: np.pi}}, "swing_up": {"pose": {ANGLE: np.pi}, "hold": 0.5}}
 UPRIGHT = Balance(pose={ANGLE: np.pi}, rate=100, seconds=2, limit=2)
 KEYS = Randomness.seeded(0, 8)
 
 
 def pd(seen):
-    return {TORQUE: -1.5 * seen[ANGLE] - 1.0 * seen[SPEED]}
+    return {TORQUE: -7.5 * (seen[ANGLE] - np.pi) - 0.5 * seen[SPEED]}
 
 
 @pytest.mark.parametrize("name", BUNDLED)
@@ -40,7 +40,9 @@ def test_a_controller_holds_the_pole_and_nothing_does_not(pole):
 
 def test_a_speed_that_is_not_measured_is_differenced(pole):
     blind = rg.Twin.ideal(rg.Robot(pole.model, pole.commands, [ANGLE]))
-    assert run_episodes(pd, UPRIGHT, blind, KEYS).success.all()
+    inputs, gains = ("joint.hinge.error", "joint.hinge.speed"), np.array([[-0.75, -0.5]])
+    policy = LinearPolicy(inputs, {TORQUE: (-2, 2)}, 100, gains, np.zeros(1))
+    assert run_episodes(policy, UPRIGHT, blind, KEYS).success.all()
 
 
 def test_commands_stay_within_the_limit_at_a_rate_that_the_step_does_not_divide(pole):

@@ -41,19 +41,21 @@ class _Delay(Effect):
         return self.memory(parameters) == 0
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        late = [s for s, owner in self.owners.items() if parameters[f"{owner}.delay"].any()]
-        ticks = self._ticks(late, parameters)
-        first = np.stack([signals[signal] for signal in late])
-        return late, ticks, np.repeat(first[..., None], math.ceil(ticks.max()) + 1, axis=-1)
+        return {signal: signals[signal][:, None] for signal in self.owners}
 
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        late, ticks, past = state
-        series = np.concatenate([past, np.stack([signals[signal] for signal in late])], axis=-1)
-        kept = past.shape[-1]
-        delayed = shifted(series, ticks, kept, series.shape[-1] - kept)
-        return (late, ticks, series[..., -kept:]), dict(zip(late, delayed, strict=True))
+        """The state is each signal's latest ticks, (world, tick). Before them it was steady."""
+        ticks = self._ticks(self.owners, parameters)
+        kept, delayed = {}, {}
+        for (signal, past), late in zip(state.items(), ticks, strict=True):
+            longest = late.max()
+            series = np.concatenate([past, signals[signal]], axis=-1)
+            kept[signal] = series[:, -math.ceil(longest) - 1 :]
+            if longest:
+                delayed[signal] = shifted(series, late, past.shape[1], signals[signal].shape[1])
+        return kept, delayed
 
     def _ticks(self, signals: Iterable[str], parameters: Named) -> Array:
         seconds = np.stack([parameters[f"{self.owners[signal]}.delay"] for signal in signals])

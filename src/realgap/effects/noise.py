@@ -28,11 +28,9 @@ class SensorNoise(Effect):
     def idle(self, parameters: Named) -> bool:
         return not any(parameters[f"{sensor_of(name)}.noise"].any() for name in self.units)
 
-    def start(self, signals: Named, parameters: Named) -> Any:
-        return np.stack([parameters[f"{sensor_of(name)}.noise"] for name in self.units])[..., None]
-
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        noise = state * randomness.normal(np.arange(len(self.units))[:, None, None])
+        sizes = np.stack([parameters[f"{sensor_of(name)}.noise"] for name in self.units])
+        noise = sizes[..., None] * randomness.normal(np.arange(len(self.units))[:, None, None])
         return state, {n: signals[n] + part for n, part in zip(self.units, noise, strict=True)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from realgap.arrays import Array
 
@@ -43,6 +43,27 @@ class Randomness:
     def normal(self, name: str | ArrayLike) -> Array:
         """A standard normal number for each key."""
         return ndtri(self.uniform(name))
+
+
+@dataclass(frozen=True)
+class Steered(Randomness):
+    """Randomness whose named numbers are given, as standard normal `scores`, so that a search can
+    move them. A number that is not among them is drawn as usual, and its score is added."""
+
+    scores: dict[str, Array]  # by the names that led to each, joined with "/"
+    path: str = ""
+
+    def fold(self, label: str | ArrayLike) -> Randomness:
+        plain = super().fold(label)
+        if not isinstance(label, str):
+            return plain
+        return Steered(plain.keys, self.scores, f"{self.path}{label}/")
+
+    def uniform(self, name: str | ArrayLike, low: ArrayLike = 0.0, high: ArrayLike = 1.0) -> Array:
+        if not isinstance(name, str):
+            return super().uniform(name, low, high)
+        score = self.scores.setdefault(self.path + name, ndtri(super().uniform(name)))
+        return np.asarray(low) + np.subtract(high, low) * ndtr(score.clip(-8, 8))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ from realgap.progress import logger
 from realgap.project.mending import with_lines
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
-from realgap.tasks import LinearPolicy, Task
+from realgap.tasks import Task, Trained, load_policy
 from realgap.tasks.task import prepared
 from realgap.worlds import Twin
 
@@ -26,7 +26,7 @@ class StandInTrials:
     """Both policies, tried on the simulated stand-in."""
 
     hidden: Twin
-    ideal_policy: LinearPolicy
+    ideal_policy: Trained
     ideal: Rate  # of the policy trained on the unfitted model
     twin: Rate
 
@@ -43,7 +43,7 @@ class Run:
     before: Comparison | None = None  # the unfitted model, on the same logs as `after`
     after: Comparison | None = None
     boxes: Boxes | None = None
-    policy: LinearPolicy | None = None
+    policy: Trained | None = None
     stress: Stress | None = None
     stand_in: StandInTrials | None = None
     hidden: Mapping[str, float] = field(default_factory=dict)  # a stand-in's true values
@@ -110,14 +110,14 @@ def stored_twin(project: Project) -> Twin:
     return twin
 
 
-def stored_policy(project: Project) -> LinearPolicy:
+def stored_policy(project: Project) -> Trained:
     task_of(project)
     if not (project.out / POLICY).exists():
         raise InputError(f"{project.out / POLICY} is missing. Run `realgap train` first.")
-    return LinearPolicy.load(project.out / POLICY)
+    return load_policy(project.out / POLICY)
 
 
-def train(project: Project, twin: Twin, seed: int) -> LinearPolicy:
+def train(project: Project, twin: Twin, seed: int) -> Trained:
     task = task_of(project)
     with at(project.path):
         policy = training.train(
@@ -127,9 +127,7 @@ def train(project: Project, twin: Twin, seed: int) -> LinearPolicy:
     return policy
 
 
-def stress(
-    project: Project, twin: Twin, policy: LinearPolicy, seed: int, trials: int = 400
-) -> Stress:
+def stress(project: Project, twin: Twin, policy: Trained, seed: int, trials: int = 400) -> Stress:
     task, varied = task_of(project), twin.randomized(project.randomize)
     with at(project.path):
         result = evaluation.stress(policy, task, varied, trials=trials, seed=seed)

@@ -10,7 +10,7 @@ from realgap.project import Run
 from realgap.report.blocks import Animation, Bar, Figure, Section, Table, Text
 from realgap.report.scenes import FRAME_RATE, MOST_SECONDS, Actor, scene
 from realgap.report.traces import MODEL, TWIN
-from realgap.tasks import LinearPolicy, Task, run_episodes
+from realgap.tasks import Task, Trained, run_episodes
 from realgap.worlds import Twin
 
 _HEADERS = ("Parameter", "Unit", "Centre", "Fails below", "Fails above", "Swept from", "", "to")
@@ -60,7 +60,7 @@ def _row(margin: Margin) -> tuple:
     )
 
 
-def policy_section(run: Run, policy: LinearPolicy, task: Task) -> Section:
+def policy_section(run: Run, policy: Trained, task: Task) -> Section:
     policies = {f"trained on {policy.trained_on}": (policy, TWIN)}
     stage, place = run.twin, f"one world of {run.twin.origin}"
     if run.stand_in:
@@ -99,7 +99,7 @@ def policy_section(run: Run, policy: LinearPolicy, task: Task) -> Section:
 
 
 def _actor(
-    name: str, policy: LinearPolicy, colour: str, task: Task, twin: Twin, seed: int, frames: int
+    name: str, policy: Trained, colour: str, task: Task, twin: Twin, seed: int, frames: int
 ) -> Actor:
     outcome = run_episodes(policy, task, twin, Randomness.seeded(seed, 1, "shown"), trace=True)
     times, state = np.arange(frames) / FRAME_RATE, {}

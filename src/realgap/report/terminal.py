@@ -16,7 +16,7 @@ from realgap.report.boxes import HEADERS, gap_rows
 from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import number
 from realgap.report.verdicts import by_message, count_findings, twin_verdict
-from realgap.tasks import LinearPolicy
+from realgap.tasks import Trained
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
 from realgap.worlds.twin import Explanation
@@ -136,7 +136,7 @@ def show_boxes(boxes: Boxes) -> str:
     )
 
 
-def show_policy(policy: LinearPolicy) -> str:
+def show_policy(policy: Trained) -> str:
     last = policy.rounds[-1]
     return wrapped(
         f"Trained a linear policy on {policy.trained_on}. In round {len(policy.rounds)}, "

@@ -1,5 +1,7 @@
 """The names and units of the signals that command and measure a robot."""
 
+import functools
+
 from realgap.errors import InputError, choices
 from realgap.parameters.names import split
 from realgap.robot.model import Model
@@ -84,6 +86,7 @@ def components(name: str) -> list[str]:
     return [f"{name}[{part}]" for part in _MOUNT_MEASUREMENTS[quantity][1]]
 
 
+@functools.cache
 def sensor_of(measurement: str) -> str:
     """The stem of a measurement's faults: `sensor.elbow.position` for `joint.elbow.position`."""
     _, owner, quantity, _ = split(measurement)

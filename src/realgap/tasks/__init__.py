@@ -1,8 +1,26 @@
-"""Tasks, policies, and episodes of one on the other."""
+"""Tasks, policies, scenarios, and episodes of them."""
 
 from realgap.tasks.balance import Balance
-from realgap.tasks.episodes import Outcomes, run_episodes
-from realgap.tasks.policy import LinearPolicy, Policy
+from realgap.tasks.controllers import EachWorld, Policy
+from realgap.tasks.events import Event
+from realgap.tasks.outcomes import Outcomes, run_episodes
+from realgap.tasks.policy import LinearPolicy, NeuralPolicy, Trained, load_policy
+from realgap.tasks.scenario import Scenario
+from realgap.tasks.swing_up import SwingUp
 from realgap.tasks.task import Task
 
-__all__ = ["Balance", "LinearPolicy", "Outcomes", "Policy", "Task", "run_episodes"]
+__all__ = [
+    "Balance",
+    "EachWorld",
+    "Event",
+    "LinearPolicy",
+    "NeuralPolicy",
+    "Outcomes",
+    "Policy",
+    "Scenario",
+    "SwingUp",
+    "Task",
+    "Trained",
+    "load_policy",
+    "run_episodes",
+]

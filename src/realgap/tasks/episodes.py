@@ -1,111 +1,130 @@
-"""Running a policy on a task, one episode in each world."""
+"""A task in motion, one episode in each world. Training, tests and Gymnasium all step this."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.errors import InputError, choices
-from realgap.parameters import Randomness
-from realgap.tasks.policy import Policy
+from realgap.tasks.cases import Cases
+from realgap.tasks.sensing import blank, each, observed
 from realgap.tasks.task import Task, command_ranges, prepared
-from realgap.worlds import Twin, Worlds
+from realgap.tasks.timeline import Timeline
+from realgap.worlds import Trace, Twin, Worlds
+from realgap.worlds.assembly import assemble
 from realgap.worlds.running import column
 from realgap.worlds.worlds import ticks_per_period
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """Each is (world,)."""
+class Episodes:
+    """All start together. A world that has failed stands still while the others go on.
 
-    success: Array
-    reward: Array  # the mean per step; steps after a failure earn nothing
-    seconds: Array  # until the failure or the end
-    diverged: Array  # the simulation blew up, which counts as a failure
-    values: Named  # the parameters that each world really had
-    trace: Named  # if asked for: true signals and commands, (world, step)
-
-
-def run_episodes(
-    policy: Policy,
-    task: Task,
-    twin: Twin,
-    randomness: Randomness,
-    values: Mapping[str, Array | float] | None = None,
-    *,
-    trace: bool = False,
-) -> Outcomes:
-    """One episode for each key of `randomness`, in worlds drawn from the twin's spread.
-
-    `values` gives the worlds' parameters instead of a draw.
+    `timestep` is the longest physics step, by default the model's. It is shortened if need be, so
+    that a whole number fits in the policy's.
     """
-    task, ranges = prepared(task, twin), command_ranges(task, twin)
-    if values is None:
-        values = twin.spread.draw_with(randomness.fold("world"))
-    # The physics step is shortened if need be, so that a whole number fits in the policy's.
-    ticks = ticks_per_period(task.rate, twin.robot.model.compiled.opt.timestep)
-    count, steps = len(randomness.keys), round(task.seconds * task.rate)
-    worlds = Worlds(
-        twin.robot,
-        values,
-        count=count,
-        timestep=1 / (task.rate * ticks),
-        randomness=randomness.fold("noise"),
-        watch=task.watch,
-    )
-    previous = measured = column(worlds.reset(task.start(randomness.fold("start"))).measured, -1)
-    running, held = np.ones(count, bool), np.ones(count, bool)
-    reward, lasted, kept = np.zeros(count), np.zeros(count), []
-    for step in range(steps):
-        commands = _within(policy(observed(task, measured, previous, count)), ranges, count)
-        latest = worlds.advance(commands, ticks, running)
-        state, previous, measured = column(latest.true, -1), measured, column(latest.measured, -1)
-        if trace:
-            kept.append({n: np.where(running, v, np.nan) for n, v in {**state, **commands}.items()})
-        running = (
-            running & ~worlds.diverged & ~_each(task, "failed", task.failed(state), count, bool)
+
+    def __init__(
+        self,
+        task: Task,
+        twin: Twin,
+        cases: Cases,
+        *,
+        timestep: float | None = None,
+        engine: str = "mujoco",
+        watch: Iterable[str] = (),
+    ) -> None:
+        robot = twin.robot
+        self.task = task = prepared(task, twin)
+        self.ranges = command_ranges(task, twin)
+        self.count, self.length = len(cases), round(task.seconds * task.rate)
+        self._ticks = ticks_per_period(task.rate, timestep or robot.model.compiled.opt.timestep)
+        self._unsensed = [name for name in blank(task, twin) if name not in robot.measurements]
+        self.worlds = Worlds(
+            robot,
+            cases.values,
+            count=self.count,
+            timestep=1 / (task.rate * self._ticks),
+            randomness=cases.noise,
+            watch=(*task.watch, *self._unsensed, *watch),
+            engine=engine,
         )
-        earned = _each(task, "reward", task.reward(state, commands), count, float)
-        reward += np.where(running, earned, 0)
-        lasted += running
-        if steps - 1 - step <= task.hold * task.rate:
-            held &= _each(task, "achieved", task.achieved(state), count, bool)
-        if not running.any():
-            break
-    if not np.isfinite(reward).all():
-        raise InputError(f"{type(task).__name__}.reward gave NaN or infinity.")
-    traces = {name: np.stack([row[name] for row in kept], 1) for name in (kept[0] if kept else ())}
-    return Outcomes(
-        running & held, reward / steps, lasted / task.rate, worlds.diverged, worlds.values, traces
-    )
+        self.values = self.worlds.values
+        """The parameters that each world has before any event."""
+        self._timeline = Timeline(cases.incidents, assemble(robot), self.values, task.rate)
+        self.steps = 0
+        self.running = np.ones(self.count, bool)
+        self._held = np.ones(self.count, bool)
+        self._change()
+        self._take(self.worlds.reset(cases.start))
+        self.previous: Named = self.measured
 
+    @property
+    def observation(self) -> Named:
+        """What the task shows a trained policy."""
+        return observed(self.task, self.measured, self.previous, self.count)
 
-def observed(task: Task, measured: Named, previous: Named, count: int) -> Named:
-    seen = task.observe(measured, previous)
-    if not isinstance(seen, Mapping) or not seen:
-        raise InputError(f"{type(task).__name__}.observe must return a dict of arrays, by name.")
-    return {name: _each(task, "observe", value, count, float) for name, value in seen.items()}
+    @property
+    def over(self) -> bool:
+        return self.steps >= self.length or not self.running.any()
 
+    @property
+    def success(self) -> Array:
+        """Once the episodes are over."""
+        return self.running & self._held
 
-def _each(task: Task, method: str, value: object, count: int, kind: type) -> Array:
-    """What a task's method gave, as (world,). One value stands for all worlds."""
-    found = np.asarray(value)
-    suits = found.dtype.kind in ("b" if kind is bool else "biuf")
-    if not suits or found.shape not in ((), (count,)):
-        gave = "None" if value is None else f"{found.dtype} of shape {found.shape}"
-        raise InputError(
-            f"{type(task).__name__}.{method} must give a {kind.__name__} for each world, shape "
-            f"({count},), not {gave}."
-        )
-    return found if found.ndim else np.full(count, found)
+    def step(self, commands: Named) -> Array:
+        """Hold the commands for one period. Returns each world's reward; 0 if it has failed."""
+        task, count, timeline = self.task, self.count, self._timeline
+        self.commands = self._within(commands)
+        sent = timeline.commands(self.commands, self.steps)
+        loads = timeline.loads(self.steps)
+        trace = self.worlds.advance(sent, self._ticks, self.running, loads=loads)
+        self.steps += 1
+        self.previous = self.measured
+        self._take(trace)
+        self._change()
+        failed = each(task, "failed", task.failed(self.state), count, bool)
+        self.running = self.running & ~self.worlds.diverged & ~failed
+        if self.length - self.steps <= task.hold * task.rate:
+            self._held &= each(task, "achieved", task.achieved(self.state), count, bool)
+        earned = each(task, "reward", task.reward(self.state, self.commands), count, float)
+        earned = np.where(self.running, earned, 0.0)
+        if not np.isfinite(earned).all():
+            raise InputError(f"{type(task).__name__}.reward gave NaN or infinity.")
+        return earned
 
+    def _change(self) -> None:
+        if changed := self._timeline.parameters(self.steps):
+            self.worlds.change({**self.values, **changed})
 
-def _within(commands: Named, ranges: Mapping[str, tuple[float, float]], count: int) -> Named:
-    for name in commands.keys() - ranges.keys():
-        hint = choices(name, ranges, "The task's commands")
-        raise InputError(f'the policy gives "{name}", which the task does not take. {hint}')
-    sent = {name: commands.get(name, np.zeros(count)) for name in ranges}
-    return {
-        name: np.minimum(np.maximum(sent[name], low), high) for name, (low, high) in ranges.items()
-    }
+    def _take(self, trace: Trace) -> None:
+        self.trace = trace
+        """Every physics step of the last period."""
+        true, measured = column(trace.true, -1), column(trace.measured, -1)
+        if (lost := self.worlds.diverged).any():  # its numbers must reach no policy and no mean
+            true, measured = (
+                {name: np.where(lost, 0.0, value) for name, value in of.items()}
+                for of in (true, measured)
+            )
+        self.state: Named = true
+        self.measured: Named = {
+            **self._timeline.measurements(measured, self.steps),
+            **{name: true[name] for name in self._unsensed},
+        }
+
+    def _within(self, commands: Named) -> Named:
+        for name in commands.keys() - set(self.worlds.robot.command_names):
+            hint = choices(name, self.ranges, "The task's commands")
+            raise InputError(f'the policy gives "{name}", which the task does not take. {hint}')
+        sent = {}
+        for name, (low, high) in self.ranges.items():
+            given = np.asarray(commands.get(name, 0.0))
+            if given.dtype.kind not in "biuf" or given.shape not in ((), (self.count,)):
+                raise InputError(
+                    f"the policy must give {name} a number for each world, shape ({self.count},), "
+                    f"not {given.dtype} of shape {given.shape}."
+                )
+            sound = np.isfinite(given)
+            self.running = self.running & sound  # no robot could follow such a command
+            sent[name] = np.where(self.running, given, 0.0).clip(low, high)
+        return sent

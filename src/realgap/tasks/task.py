@@ -10,6 +10,7 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError, at
 from realgap.parameters import Randomness
 from realgap.parameters.names import select
+from realgap.tasks.events import Event
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -30,6 +31,7 @@ class Task:
     limit: float | Mapping[str, float] | None = None
     """The largest size of each command. By default the model's limit, else the largest logged.
     The policy does not use a command whose limit is 0."""
+    events: tuple[Event, ...] = ()  # what may happen during an episode
 
     def __post_init__(self) -> None:
         if not (self.rate > 0 and 1 <= self.rate * self.seconds <= MOST_STEPS):
@@ -50,10 +52,15 @@ class Task:
         """The state signals at the start. The others are at rest in the model's pose."""
         return {}
 
+    def practise(self, randomness: Randomness) -> Mapping[str, Array | float]:
+        """Where PPO's practice starts. Some starts near the goal let it learn the end first."""
+        return self.start(randomness)
+
     def observe(self, measured: Named, previous: Named) -> Named:
         """What the policy sees, from this step's measurements and the last one's.
 
         Scale each to be about 1 when things are going wrong: training starts from that guess.
+        Reading a true signal that is not among the measurements works, with a warning.
         """
         return measured
 
@@ -68,6 +75,11 @@ class Task:
     def achieved(self, state: Named) -> Array | bool:
         """Whether the goal is met. An episode succeeds if it ends so, without having failed."""
         return True
+
+    def margin(self, state: Named) -> Array | None:
+        """How far from failing, in any unit. It guides the search for rare failures, which
+        otherwise goes by the reward."""
+        return None
 
 
 def prepared(task: Task, twin: Twin) -> Task:

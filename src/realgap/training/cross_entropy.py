@@ -12,8 +12,9 @@ from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.search import Search
 from realgap.tasks import LinearPolicy, Task, run_episodes
-from realgap.tasks.episodes import observed
 from realgap.tasks.policy import Round
+from realgap.tasks.sensing import blank, observed
+from realgap.tasks.stamps import stamp
 from realgap.tasks.task import command_ranges, prepared
 from realgap.worlds import Twin
 
@@ -55,14 +56,16 @@ def train_each(
 ) -> list[LinearPolicy]:
     """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
     twin, method = Twin.of(twin), method or CrossEntropy()
-    blank = {name: np.zeros(1) for name in twin.robot.measurements}
-    inputs = tuple(observed(prepared(task, twin), blank, blank, 1))
+    task = prepared(task, twin)
+    inputs = tuple(observed(task, blank(task, twin), blank(task, twin), 1))
     ranges = command_ranges(task, twin)
 
     def policy_of(numbers: Array) -> LinearPolicy:
         table = numbers.reshape(*numbers.shape[:-1], len(ranges), -1)
         bias = table[..., len(inputs) :].sum(axis=-1)
-        return LinearPolicy(inputs, ranges, table[..., : len(inputs)], bias, task.rate, twin.origin)
+        return LinearPolicy(
+            inputs, ranges, task.rate, table[..., : len(inputs)], bias, trained_on=twin.origin
+        )
 
     deviations = (
         np.tile([1.0] * len(inputs) + [_BIAS] * method.bias, len(ranges)) * method.deviation
@@ -79,7 +82,12 @@ def train_each(
                 each.learn(outcomes.reward[rows], outcomes.success[rows], values)
             advance(f"{100 * np.mean([s.rounds[-1].success for s in going]):.0f} % succeed")
     return [
-        replace(policy_of(each.search.mean), training_ranges=each.seen, rounds=tuple(each.rounds))
+        replace(
+            policy_of(each.search.mean),
+            training_ranges=each.seen,
+            rounds=tuple(each.rounds),
+            stamp=stamp(task, twin),
+        )
         for each in learners
     ]
 

@@ -1,6 +1,7 @@
 """Carrying what effects work out at each step into the engine."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from mujoco.batch import Batch
@@ -24,8 +25,17 @@ class Feedback:
     def clear(self) -> None:
         """Take back all that the effects have written."""
         self.given = {}
+        self.withdraw()
+
+    def withdraw(self) -> None:
+        """Leave the model's fields as the parameters alone make them."""
         for place, base in self._places.values():
             place[:] = base
+        self._places = {}
+
+    def follow(self, actuators: Actuators, running: Sequence[Running]) -> None:
+        """Go on after the parameters have changed."""
+        self._actuators, self._running = actuators, running
 
     def start(self, now: Named, earlier: Named) -> None:
         """Run the effects that remember through the `earlier` inputs, (world, tick)."""
@@ -39,14 +49,14 @@ class Feedback:
                 running.step(state | {n: values[:, k] for n, values in earlier.items()}, k - count)
             running.release()
 
-    def apply(self, now: Named, sent: Named, tick: int) -> dict[str, Array]:
+    def apply(self, now: Named, sent: Named, tick: int, loads: Named) -> dict[str, Array]:
         """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""
         # An effect sees what later ones give as it was a step ago.
         signals = {**self.given, **now, **self._actuators.signals(now)} if self._running else {}
         signals |= sent
         settings = {n: v for n, v in sent.items() if n.rpartition(".")[2] in LOOP_SETTINGS}
         controls: dict[str, Array] = {}
-        added: dict[str, Array] = {}
+        added: dict[str, Any] = dict.fromkeys(self._places, 0.0) | dict(loads)
         for running in self._running:
             for name in running.gives - sent.keys():  # it sees its own only if they are prescribed
                 signals.pop(name, None)

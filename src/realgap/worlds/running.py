@@ -10,6 +10,8 @@ from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP, Effect
 
+_UNSTARTED = object()  # an effect that a change of parameters wakes starts at its first step
+
 
 class Running:
     def __init__(
@@ -20,7 +22,7 @@ class Running:
         self.values = {**values, TIMESTEP: np.asarray(self.period * timestep)}
         self._randomness = randomness
         self._in_blocks = type(effect).steps is not Effect.steps
-        self._state: Any = None
+        self._state: Any = _UNSTARTED
         self._held: Named | None = None
 
     def start(self, signals: Named) -> None:
@@ -32,6 +34,8 @@ class Running:
 
     def step(self, signals: Named, tick: int) -> Named:
         """The effect's output at one tick; `signals` are (world,)."""
+        if self._state is _UNSTARTED:
+            self.start(signals)
         if self._held is None or tick % self.period == 0:
             randomness = self._randomness.fold(tick) if self.effect.random else self._randomness
             self._held = self._take(self.effect.step(self._state, signals, self.values, randomness))
@@ -40,6 +44,8 @@ class Running:
     def steps(self, signals: Named, tick: int, count: int) -> dict[str, Array]:
         """`signals`, (world, tick), after the effect has acted on them from `tick` on."""
         if self._in_blocks:
+            if self._state is _UNSTARTED:
+                self.start(column(signals, 0))
             randomness = self._randomness
             if self.effect.random:
                 randomness = randomness[:, None].fold(np.arange(tick, tick + count))

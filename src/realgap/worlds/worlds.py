@@ -3,11 +3,13 @@
 import copy
 import itertools
 import math
+import operator
 import os
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -27,6 +29,7 @@ from realgap.worlds.mechanics import couple_joints
 from realgap.worlds.prescribing import following, locked
 from realgap.worlds.running import Running, column
 
+ENGINES = ("mujoco", "pybullet")
 _UNSTABLE = [
     int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{part}"))
     for part in ("QPOS", "QVEL", "QACC", "CTRL")
@@ -48,6 +51,16 @@ def ticks_per_period(rate: float, timestep: float) -> int:
     return math.ceil(1 / (rate * timestep) - 1e-6)
 
 
+def _engine(name: str) -> Any:
+    if name not in ENGINES:
+        raise InputError(f'there is no engine "{name}". {choices(name, ENGINES, "The engines")}')
+    if name == "mujoco":
+        return Batch
+    from realgap.worlds.bullet import BulletBatch
+
+    return BulletBatch
+
+
 @dataclass(frozen=True)
 class Trace:
     """Signals after each physics step, (world, tick) by name."""
@@ -61,6 +74,7 @@ class Worlds:
 
     `values` gives each named parameter a number, or one for each world; the rest are nominal.
     Without `randomness` there is no noise. `watch` names true signals to record beside the state.
+    `engine` is "mujoco" or "pybullet".
     """
 
     def __init__(
@@ -72,6 +86,7 @@ class Worlds:
         timestep: float | None = None,
         randomness: Randomness | None = None,
         watch: Iterable[str] = (),
+        engine: str = "mujoco",
     ) -> None:
         values = values or {}
         self.robot = robot
@@ -83,7 +98,7 @@ class Worlds:
         model = copy.copy(assembly.model)
         self.timestep: float = timestep or float(model.opt.timestep)
         model.opt.timestep = self.timestep
-        self._batch = Batch(model, self.count, min(thread_count(), self.count))
+        self._batch = _engine(engine)(model, self.count, min(thread_count(), self.count))
         self._addresses = {**assembly.state, **assembly.sensed}
         self._slots = {
             f"actuator.{model.actuator(i).name}.ctrl": int(slot)
@@ -92,18 +107,14 @@ class Worlds:
         self._write_fields()
         self._actuators = Actuators(assembly, self._batch, self.values)
         keys = randomness or Randomness.seeded(0, self.count)
-        self._running = [
+        self._stepping = [
             Running(effect, self.values, self.timestep, keys.fold(f"effect {place}"))
             for place, effect in enumerate(assembly.effects)
-            if effect.stage and (randomness or not effect.random) and not effect.idle(self.values)
+            if effect.stage and (randomness or not effect.random)
         ]
-        self._stages = {
-            stage: [running for running in self._running if running.effect.stage == stage]
-            for stage in ("commands", "physics", "measurements")
-        }
+        self._running: list[Running] = []
+        self._wake()
         self._feedback = Feedback(self._batch, self._actuators, self._stages["physics"])
-        read = (name for running in self._stages["measurements"] for name in running.effect.reads)
-        self._sensed = [*robot.measurements, *(part for name in read for part in components(name))]
         self._started = False
 
     @property
@@ -159,14 +170,36 @@ class Worlds:
         measured = self._warm_up("measurements", seen, 1)
         return Trace(now, {name: measured[name][:, -1:] for name in self.robot.measurements})
 
+    def change(self, values: Mapping[str, Array | float]) -> None:
+        """Give these parameters new values from now on. The motion goes on from where it is."""
+        new = self._assembly.complete({**self.values, **values}, self.count)
+        moved = np.any([new[name] != old for name, old in self.values.items()], axis=0)
+        self.values = new
+        self._feedback.withdraw()
+        for name in {*self._written, "actuator_gainprm", "actuator_biasprm"}:
+            if self._batch.expanded(name) is not None:
+                self._batch.expand(name)[:] = operator.attrgetter(name)(self._batch.model)
+        self._write_fields(np.flatnonzero(moved))
+        self._actuators = Actuators(self._assembly, self._batch, new)
+        for running in self._stepping:
+            running.values |= new
+        self._wake()
+        self._feedback.follow(self._actuators, self._stages["physics"])
+
     def advance(
-        self, commands: Mapping[str, Array | float], ticks: int, active: Array | None = None
+        self,
+        commands: Mapping[str, Array | float],
+        ticks: int,
+        active: Array | None = None,
+        *,
+        loads: Named | None = None,
     ) -> Trace:
         """Take `ticks` physics steps. Each command is (world, tick), or (world,) and held.
 
         A loop's settings may come along as `<command>.kp`, `.kd` and `.enable`, and so may the
         values that the robot's prescribed signals have after each step. Worlds where `active` is
-        false stand still, and their trace is zero.
+        false stand still, and their trace is zero. `loads` act from outside during this call, each
+        (world,): `joint.<name>.load`, `body.<name>.force[x]` or `.torque[x]`.
         """
         if not self._started:
             self.reset()
@@ -184,7 +217,7 @@ class Worlds:
         for first, last in itertools.pairwise(self._breaks(sent, ticks)):
             tick, inputs = self._tick + first, column(sent, first)
             self._now[TIME] = self._began + tick * self.timestep
-            altered = self._feedback.apply(self._now, inputs, tick)
+            altered = self._feedback.apply(self._now, inputs, tick, loads or {})
             block = {name: sent[name][:, first:last] for name in sent.keys() & self._slots.keys()}
             block |= {name: np.reshape(value, (-1, 1)) for name, value in altered.items()}
             with following(self._batch, self._assembly.state, inputs):
@@ -209,18 +242,32 @@ class Worlds:
         """Which worlds have blown up since the reset. They stand still; the others go on."""
         return self._failed.copy()
 
-    def _write_fields(self) -> None:
+    def _wake(self) -> None:
+        """Choose the effects to step. One that has been needed stays."""
+        self._running = [
+            running
+            for running in self._stepping
+            if running in self._running or not running.effect.idle(self.values)
+        ]
+        self._stages = {
+            stage: [running for running in self._running if running.effect.stage == stage]
+            for stage in ("commands", "physics", "measurements")
+        }
+        read = (name for running in self._stages["measurements"] for name in running.effect.reads)
+        self._sensed = [*self.robot.measurements, *(p for name in read for p in components(name))]
+
+    def _write_fields(self, moved: Array | None = None) -> None:
         assembly = self._assembly
-        written = False
+        self._written: set[str] = set()
         for effect in assembly.effects:
             if effect in self.robot.effects or assembly.changes(effect, self.values):
                 for field in effect.fields(self._batch.model, self.values):
                     place = field.index if isinstance(field.index, tuple) else (field.index,)
                     array = self._batch.expand(field.name)
                     array[:, *place] = field.onto(array[:, *place])
-                    written = True
-        if written:
-            self._batch.set_const()
+                    self._written.add(field.name)
+        if self._written if moved is None else len(moved):
+            self._batch.set_const(moved)
         if self._batch.expanded("body_ipos") is not None:
             # MuJoCo takes frames within a micrometre to be one, which hides a fit's small moves.
             for shortcut in ("body_sameframe", "site_sameframe"):

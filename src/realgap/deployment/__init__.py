@@ -1,0 +1,1 @@
+"""Policies and twins on their way out: to the robot, and to other trainers."""

@@ -1,0 +1,79 @@
+"""Running a policy through whole episodes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.parameters import Randomness
+from realgap.tasks.cases import Cases, draw_cases
+from realgap.tasks.controllers import Policy, started
+from realgap.tasks.episodes import Episodes
+from realgap.tasks.sensing import each
+from realgap.tasks.task import Task
+from realgap.worlds import Twin
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Each is (world,)."""
+
+    success: Array
+    reward: Array  # the mean per step; steps after a failure earn nothing
+    seconds: Array  # until the failure or the end
+    diverged: Array  # the simulation blew up, which counts as a failure
+    margin: Array  # the least of the task's `margin`; NaN if it has none
+    effort: Array  # the RMS command, as a share of its limit
+    values: Named  # the parameters that each world really had, before any event
+    trace: Named  # if asked for: true signals, commands, `reward` and `margin`, (world, step)
+
+
+def run_episodes(
+    policy: Policy,
+    task: Task,
+    twin: Twin,
+    cases: Cases | Randomness,
+    values: Mapping[str, Array | float] | None = None,
+    *,
+    trace: bool = False,
+    after_step: Callable[[Episodes], None] | None = None,
+    **settings: Any,
+) -> Outcomes:
+    """One episode for each case, or for each key in a world drawn from the twin's spread.
+
+    With keys, `values` gives the worlds' parameters instead of a draw. `settings` are those of
+    `Episodes`: `timestep`, `engine` and `watch`.
+    """
+    if isinstance(cases, Randomness):
+        cases = draw_cases(task, twin, cases, values)
+    episodes = Episodes(task, twin, cases, **settings)
+    task, count, act = episodes.task, len(cases), started(policy, episodes)
+    reward, lasted, effort = np.zeros((3, count))
+    least, kept = np.full(count, np.nan), []
+    while not episodes.over:
+        before = episodes.running
+        earned = episodes.step(act())
+        reward += earned
+        lasted += episodes.running
+        for name, (low, high) in episodes.ranges.items():
+            effort += before * ((2 * episodes.commands[name] - low - high) / (high - low)) ** 2
+        row = {**episodes.state, **episodes.commands, "reward": earned}
+        if (margin := task.margin(episodes.state)) is not None:
+            row["margin"] = each(task, "margin", margin, count, float)
+            least = np.fmin(least, np.where(before, row["margin"], np.nan))
+        if trace:
+            kept.append({name: np.where(before, value, np.nan) for name, value in row.items()})
+        if after_step:
+            after_step(episodes)
+    return Outcomes(
+        episodes.success,
+        reward / episodes.length,
+        lasted / task.rate,
+        episodes.worlds.diverged,
+        least,
+        np.sqrt(effort / len(episodes.ranges) / np.maximum(lasted, 1)),
+        episodes.values,
+        {name: np.stack([row[name] for row in kept], 1) for name in (kept[0] if kept else ())},
+    )

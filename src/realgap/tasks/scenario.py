@@ -1,0 +1,77 @@
+"""One stored episode: a world, a start and timed events."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from realgap import files
+from realgap.errors import InputError, at
+from realgap.parameters import Randomness
+from realgap.parameters.names import select
+from realgap.tasks.cases import Cases, draw_incidents, joined
+from realgap.tasks.events import Event
+from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    about: str = ""
+    values: Mapping[str, float] | None = None  # those left out are at the centre of the spread
+    start: Mapping[str, float] | None = None  # those left out are at rest in the model's pose
+    events: tuple[Event, ...] = ()
+    noise: str = "0"  # the key of the sensors' noise, in hexadecimal
+
+    @classmethod
+    def of(cls, cases: Cases, row: int, name: str, about: str = "") -> "Scenario":
+        return cls(
+            name,
+            about,
+            {name: float(values[row]) for name, values in cases.values.items()},
+            {name: float(values[row]) for name, values in cases.start.items()},
+            tuple(incident.fixed(row) for incident in cases.incidents if incident.happens[row]),
+            f"{int(cases.noise.keys[row]):x}",
+        )
+
+    def case(self, twin: Twin, seconds: float) -> Cases:
+        noise, assembly = (
+            Randomness(np.array([int(self.noise, 16)], np.uint64)),
+            assemble(twin.robot),
+        )
+        with at(f'the scenario "{self.name}"'):
+            for name in (self.start or {}).keys() - assembly.state.keys():
+                select(name, assembly.state, "state")
+            values = assembly.complete({**twin.spread.centre(), **(self.values or {})}, 1)
+            start = {name: np.array([value]) for name, value in (self.start or {}).items()}
+            return Cases(values, start, draw_incidents(self.events, seconds, twin, noise), noise)
+
+    def save(self, path: str | Path) -> None:
+        files.store(Path(path), "scenario", VERSION, self)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Scenario":
+        with files.stored(Path(path), "scenario", VERSION) as document:
+            known = {"format", "version", "name", "about", "values", "start", "events", "noise"}
+            for key in document.keys() - known:
+                raise InputError(f'there is no key "{key}" in a scenario.')
+            values, start = (
+                {name: float(value) for name, value in (document.get(key) or {}).items()}
+                for key in ("values", "start")
+            )
+            return cls(
+                str(document.get("name", Path(path).stem)),
+                str(document.get("about", "")),
+                values,
+                start,
+                tuple(Event(**entry) for entry in document.get("events", ())),
+                f"{int(document.get('noise', '0'), 16) % 2**64:x}",
+            )
+
+
+def scenario_cases(scenarios: Sequence[Scenario], twin: Twin, seconds: float) -> Cases:
+    return joined([scenario.case(twin, seconds) for scenario in scenarios], twin)

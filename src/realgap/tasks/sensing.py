@@ -1,0 +1,71 @@
+"""What a task shows its policy, and whether the robot could sense that."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.errors import InputError, at, listed
+from realgap.parameters.names import split
+from realgap.robot.signals import measurement_unit
+from realgap.tasks.task import Task
+from realgap.worlds import Twin
+
+
+class _Asked(dict[str, Array]):
+    """Blank measurements that make up, and note, any other signal that is asked for."""
+
+    def __missing__(self, name: str) -> Array:
+        self[name] = np.full(1, float(split(name).component == "w"))
+        return self[name]
+
+
+def blank(task: Task, twin: Twin) -> Named:
+    """One world's worth of each signal that `observe` may read: the measurements, then others."""
+    asked = _Asked()
+    for name in twin.robot.measurements:
+        asked.__missing__(name)
+    with np.errstate(all="ignore"):
+        task.observe(asked, asked)
+    for name in asked.keys() - set(twin.robot.measurements):
+        with at(f'{type(task).__name__}.observe reads "{name}"'):
+            measurement_unit(twin.robot.model, name)
+    return dict(asked)
+
+
+def unsensed(task: Task, twin: Twin) -> list[str]:
+    """Warnings about inputs that the real robot may not have."""
+    robot, warnings = twin.robot, []
+    if true := [name for name in blank(task, twin) if name not in robot.measurements]:
+        warnings.append(
+            f"the policy sees {listed(true)}, which no log measures. It trains on the exact "
+            "value, with no delay or noise, and the robot cannot give it that. Add it to "
+            f"[measurements], or leave it out of {type(task).__name__}.observe."
+        )
+    if twin.logs and (lacking := [n for n in robot.measurements if n not in twin.coverage]):
+        warnings.append(
+            f"the policy sees {listed(lacking)}, which no log of this twin measures, so its "
+            "delay and noise are unknown."
+        )
+    return warnings
+
+
+def observed(task: Task, measured: Named, previous: Named, count: int) -> Named:
+    seen = task.observe(measured, previous)
+    if not isinstance(seen, Mapping) or not seen:
+        raise InputError(f"{type(task).__name__}.observe must return a dict of arrays, by name.")
+    return {name: each(task, "observe", value, count, float) for name, value in seen.items()}
+
+
+def each(task: Task, method: str, value: Any, count: int, kind: type) -> Array:
+    """What a task's method gave, as (world,). One value stands for all worlds."""
+    found = np.asarray(value)
+    suits = found.dtype.kind in ("b" if kind is bool else "biuf")
+    if not suits or found.shape not in ((), (count,)):
+        gave = "None" if value is None else f"{found.dtype} of shape {found.shape}"
+        raise InputError(
+            f"{type(task).__name__}.{method} must give a {kind.__name__} for each world, shape "
+            f"({count},), not {gave}."
+        )
+    return found if found.ndim else np.full(count, found)

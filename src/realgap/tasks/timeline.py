@@ -1,0 +1,100 @@
+"""What the incidents of a batch do at each step of an episode."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.robot.signals import components
+from realgap.tasks.events import Incident
+from realgap.worlds.assembly import Assembly
+
+_REWRITE = 0.05  # s between looks at the parameters, since writing a model's fields is slow
+_CHANGING = ("dropped_payload", "weak_motor", "slippery_patch", "change")
+
+
+class Timeline:
+    """Events begin and end at the policy's steps; a push keeps its impulse."""
+
+    def __init__(
+        self, incidents: Sequence[Incident], assembly: Assembly, values: Named, rate: float
+    ) -> None:
+        self._incidents = [incident for incident in incidents if incident.happens.any()]
+        self._assembly, self._values, self._period = assembly, values, 1 / rate
+        self._every = max(1, round(_REWRITE * rate))
+        self._changed: Named = {}
+        self._sent: Named = {}
+        self._reported: Named = {}
+
+    def parameters(self, step: int) -> Named:
+        """The values that differ from the last call's."""
+        changed: dict[str, Array] = {}
+        for incident, target, hit in self._of(*(_CHANGING if step % self._every == 0 else ())):
+            event, since = incident.event, self._since(incident, step)
+            share = hit * (since >= 0) * (since < incident.lasts) * 1.0
+            if event.over:
+                share *= np.clip(since / event.over, 0, 1)
+            how, name = event.how if event.kind == "change" else "scale", target
+            if event.kind == "dropped_payload":
+                how, name, share = "add", f"{target}.mass", hit - share
+            elif event.kind != "change":
+                names = (f"{target}.{q}" for q in ("gain", "contact_friction", "grip"))
+                name = next((n for n in names if n in self._values), f"{target}.gain")
+            value = changed.get(name, self._values[name])
+            goal = {"scale": value * incident.size, "add": value + incident.size}
+            changed[name] = value + share * (goal.get(how, incident.size) - value)
+        if all(
+            np.array_equal(v, self._changed.get(n, self._values[n])) for n, v in changed.items()
+        ):
+            return {}
+        self._changed = changed
+        return changed
+
+    def loads(self, step: int) -> Named:
+        loads: dict[str, Array] = {}
+        for incident, target, hit in self._of("push"):
+            since = step * self._period - incident.time
+            overlap = np.minimum(since + self._period, incident.lasts) - np.maximum(since, 0)
+            size = hit * incident.size * overlap.clip(0) / self._period
+            parts = {f"{target}.load": size}
+            if target.startswith("body."):
+                along = zip("xyz", incident.direction.T, strict=True)
+                parts = {f"{target}.force[{axis}]": size * share for axis, share in along}
+            loads |= {name: loads.get(name, 0) + part for name, part in parts.items()}
+        return loads
+
+    def commands(self, commands: Named, step: int) -> Named:
+        """What reaches the robot. A stuck motor, or one with no link, keeps its last command."""
+        arrived, last = dict(commands), self._sent or commands
+        for incident, target, hit in self._of("stuck_motor", "lost_link"):
+            now, began = (hit & self._during(incident, k) for k in (step, step - 1))
+            for name in commands:
+                if target in ("*", f"actuator.{self._assembly.actuators[name]}"):
+                    kept = last[name] * np.where(began, 1, incident.size)
+                    arrived[name] = np.where(now, kept, arrived[name])
+        self._sent = arrived
+        return arrived
+
+    def measurements(self, measured: Named, step: int) -> Named:
+        """What reaches the policy."""
+        seen, last = dict(measured), self._reported or measured
+        for incident, target, hit in self._of("frozen_sensor", "covered_sensor", "lost_link"):
+            now = hit & self._during(incident, step)
+            for name in measured if target == "*" else measured.keys() & set(components(target)):
+                stale = incident.size if incident.event.kind == "covered_sensor" else last[name]
+                seen[name] = np.where(now, stale, seen[name])
+        self._reported = seen
+        return seen
+
+    def _since(self, incident: Incident, step: int) -> Array:
+        return step * self._period - incident.time + 1e-9
+
+    def _during(self, incident: Incident, step: int) -> Array:
+        since = self._since(incident, step)
+        return (since >= 0) & (since < incident.lasts)
+
+    def _of(self, *kinds: str) -> Iterator[tuple[Incident, str, Array]]:
+        for incident in self._incidents:
+            if incident.event.kind in kinds:
+                for target, hit in incident.hits():
+                    yield incident, target, hit
