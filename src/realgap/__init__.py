@@ -11,18 +11,21 @@ if TYPE_CHECKING:
     from realgap.parameters import Parameter, Spread
     from realgap.project import Project, load, run
     from realgap.robot import Robot, load_model
-    from realgap.tasks import Task
-    from realgap.training import CrossEntropy, train
+    from realgap.tasks import Event, Scenario, Task
+    from realgap.training import PPO, CrossEntropy, train
     from realgap.worlds import Twin, Worlds
 
 __all__ = [
+    "PPO",
     "CrossEntropy",
     "Effect",
+    "Event",
     "Experiment",
     "InputError",
     "Parameter",
     "Project",
     "Robot",
+    "Scenario",
     "Spread",
     "Task",
     "Twin",
@@ -49,8 +52,8 @@ _HOMES = {
     "parameters": ("Parameter", "Spread"),
     "project": ("Project", "load", "run"),
     "robot": ("Robot", "load_model"),
-    "tasks": ("Task",),
-    "training": ("CrossEntropy", "train"),
+    "tasks": ("Event", "Scenario", "Task"),
+    "training": ("PPO", "CrossEntropy", "train"),
     "worlds": ("Twin", "Worlds"),
 }
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from realgap import files, identification
+from realgap import extras, files, identification
 from realgap.errors import InputError, choices
-from realgap.identification.learning import require_extra
 from realgap.progress import logger
 from realgap.project import Project, drafting, exciting, inspecting, load, recording, stages
 from realgap.report import contents, terminal, write_report
@@ -92,7 +91,7 @@ def compare(options: Namespace) -> Outcome:
 
 def fit(options: Namespace) -> Outcome:
     if options.learn:
-        require_extra()
+        extras.require("learn", "learning")
     project = load(options.project, options.out)
     findings = stages.check(project)
     for message, (found, *_) in by_message(f for f in findings if f.severity != "note").items():

@@ -6,20 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from realgap.parameters import Parameter, Randomness
-from realgap.parameters.names import split
+from realgap.parameters import Randomness
 from realgap.parameters.parameter import carried
 from realgap.progress import progress
-from realgap.robot.effect import UNLIMITED
 from realgap.tasks import Policy, Task, run_episodes
+from realgap.tasks.reaches import far_ends
 from realgap.worlds import Twin
 
 TRIALS = 10
 HOLDS = 0.9  # the share of successes at which a policy still holds
 _HALVINGS = 6
-_FACTOR = 4.0  # what cannot be zero, such as a mass, is swept this far either way
-_NOISE = {"rad": 0.1, "m": 0.05, "rad/s": 4.0, "m/s": 1.0}
-_DELAY = 0.1  # s
 
 
 @dataclass(frozen=True)
@@ -85,9 +81,9 @@ def sweep(
         return None
     drawn = twin.spread.draw(200, seed)
     sides = {}
-    for name, parameter in parameters.items():
+    for name in parameters:
         seen = [centre[name], *trained.get(name, ()), *drawn.get(name, ())]
-        ends = _ends(parameter, centre, min(seen), max(seen), task, twin)
+        ends = far_ends(name, centre, seen, task, twin)
         if ends:
             sides[name] = [_Side(name, centre[name], end) for end in ends]
     open_sides = [side for pair in sides.values() for side in pair if side.end != side.good]
@@ -128,52 +124,3 @@ def _try(
     successes = run_episodes(policy, task, twin, everyone, values).success
     for side, share in zip(sides, successes.reshape(-1, TRIALS).mean(axis=1), strict=True):
         side.record(float(share))
-
-
-def _ends(
-    parameter: Parameter,
-    centre: Mapping[str, float],
-    low: float,
-    high: float,
-    task: Task,
-    twin: Twin,
-) -> tuple[float, float] | None:
-    """Where a sweep ends: well past `low` to `high`, and past what is usual for its kind."""
-    value, (_, owner, quantity, component) = centre[parameter.name], split(parameter.name)
-    below, above = value - _FACTOR * (value - low), value + _FACTOR * (high - value)
-    if low >= UNLIMITED:  # a limit that the robot is not known to have
-        return None
-    if quantity == "com":
-        size = math.hypot(*(centre[f"body.{owner}.com[{axis}]"] for axis in "xyz"))
-        size = max(
-            size, math.sqrt(centre[f"body.{owner}.inertia[xx]"] / centre[f"body.{owner}.mass"])
-        )
-        below, above = min(below, value - size / 2), max(above, value + size / 2)
-    elif quantity == "inertia" and component[0] != component[1]:
-        if low == high:
-            return None
-    elif quantity in ("mass", "inertia", "gain") or parameter.low > 0:
-        below, above = min(value / _FACTOR, low / 2), max(above, value * _FACTOR)
-    elif parameter.low == 0:
-        below, above = 0.0, max(above, value * _FACTOR, _usual(parameter, task, twin))
-    elif low == high:
-        below, above = value - (abs(value) or 1), value + (abs(value) or 1)
-    below, above = max(below, parameter.low), min(above, parameter.high)
-    return (below, above) if below < above else None
-
-
-def _usual(parameter: Parameter, task: Task, twin: Twin) -> float:
-    """A large value of something that the model may lack altogether."""
-    kind, owner, quantity, _ = split(parameter.name)
-    if parameter.unit == "s":
-        return max(_DELAY, 5 / task.rate)
-    if quantity in ("noise", "resolution", "backlash", "vibration", "instability", "wander"):
-        return _NOISE.get(parameter.unit, 1.0)
-    if quantity in ("drops", "wear", "load_friction", "backdrive"):
-        return 1.0
-    if kind == "joint" and quantity in ("armature", "damping", "friction"):
-        model = twin.robot.model.compiled
-        inertia = float(model.dof_M0[model.joint(owner).dofadr[0]])
-        # As much again; enough to stop the joint in 0.1 s; and to do so from 1 rad/s or m/s.
-        return inertia * (1 if quantity == "armature" else 10)
-    return 0.0

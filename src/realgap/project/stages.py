@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from realgap import evaluation, files, identification, training
+from realgap import evaluation, extras, files, identification, training
 from realgap.effects.catalogue import name_of, spell_effect
 from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
-from realgap.identification.learning import require_extra
 from realgap.progress import logger
 from realgap.project.mending import with_lines
 from realgap.project.project import Project
@@ -148,7 +147,7 @@ def run(
     It stops after the check if that finds an error, unless `force`.
     """
     if learned:
-        require_extra()
+        extras.require("learn", "learning")
     stand_in = project._stand_in if not has_real_logs(project) else None
     if stand_in:
         logger.info("Recording from the simulated stand-in")

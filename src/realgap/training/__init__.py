@@ -1,5 +1,7 @@
 """Learning policies across a spread."""
 
-from realgap.training.cross_entropy import CrossEntropy, train, train_each
+from realgap.training.cross_entropy import CrossEntropy, train_each
+from realgap.training.settings import PPO
+from realgap.training.training import train
 
-__all__ = ["CrossEntropy", "train", "train_each"]
+__all__ = ["PPO", "CrossEntropy", "train", "train_each"]

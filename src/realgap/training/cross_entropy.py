@@ -1,6 +1,6 @@
 """Training a linear policy with the cross-entropy method."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +11,13 @@ from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.search import Search
-from realgap.tasks import LinearPolicy, Task, run_episodes
+from realgap.tasks import LinearPolicy, Scenario, Task, run_episodes
+from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.policy import Round
 from realgap.tasks.sensing import blank, observed
 from realgap.tasks.stamps import stamp
 from realgap.tasks.task import command_ranges, prepared
+from realgap.training.mixing import rehearsed
 from realgap.worlds import Twin
 
 MOST_EPISODES = 100_000  # in one round
@@ -44,15 +46,13 @@ class CrossEntropy:
             raise InputError(f"candidates × attempts is above the limit of {MOST_EPISODES}.")
 
 
-def train(
-    task: Task, twin: Twin | Robot, method: CrossEntropy | None = None, *, seed: int = 0
-) -> LinearPolicy:
-    """Learn a policy that does a task across a twin's spread, or on a robot's unfitted model."""
-    return train_each(task, twin, method, seeds=[seed])[0]
-
-
 def train_each(
-    task: Task, twin: Twin | Robot, method: CrossEntropy | None = None, *, seeds: Iterable[int]
+    task: Task,
+    twin: Twin | Robot,
+    method: CrossEntropy | None = None,
+    *,
+    seeds: Iterable[int],
+    scenarios: Sequence[Scenario] = (),
 ) -> list[LinearPolicy]:
     """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
     twin, method = Twin.of(twin), method or CrossEntropy()
@@ -73,19 +73,20 @@ def train_each(
     learners = [_Learner(method, deviations, seed) for seed in seeds]
     with progress("Training", method.rounds, "round") as advance:
         while going := [learner for learner in learners if not learner.done]:
-            numbers, keys = (
-                np.concatenate(p) for p in zip(*(s.propose() for s in going), strict=True)
-            )
-            outcomes = run_episodes(policy_of(numbers), task, twin, Randomness(keys))
-            for each, rows in zip(going, np.split(np.arange(len(keys)), len(going)), strict=True):
+            numbers, parts = zip(*(s.propose(task, twin, scenarios) for s in going), strict=True)
+            cases = joined(parts, twin)
+            outcomes = run_episodes(policy_of(np.concatenate(numbers)), task, twin, cases)
+            for each, rows in zip(going, np.split(np.arange(len(cases)), len(going)), strict=True):
                 values = {name: column[rows] for name, column in outcomes.values.items()}
                 each.learn(outcomes.reward[rows], outcomes.success[rows], values)
+                each.diverged += int(outcomes.diverged[rows].sum())
             advance(f"{100 * np.mean([s.rounds[-1].success for s in going]):.0f} % succeed")
     return [
         replace(
             policy_of(each.search.mean),
             training_ranges=each.seen,
             rounds=tuple(each.rounds),
+            diverged=each.diverged,
             stamp=stamp(task, twin),
         )
         for each in learners
@@ -99,6 +100,7 @@ class _Learner:
         self.search = Search(deviations, np.random.default_rng(seed))
         self.rounds: list[Round] = []
         self.seen: dict[str, tuple[float, float]] = {}
+        self.diverged = 0
         self._method = method
         self._keys = Randomness.seeded(seed, method.attempts, "train")
 
@@ -113,12 +115,14 @@ class _Learner:
         settled = np.mean(rewards[-2:]) - np.mean(rewards[:2]) < 0.01 * abs(rewards[-1])
         return bool(settled) and all(entry.success == 1 for entry in self.rounds[-patience:])
 
-    def propose(self) -> tuple[Array, Array]:
-        """The policy's numbers and the key of each episode in the next round."""
-        method = self._method
+    def propose(self, task: Task, twin: Twin, scenarios: Sequence[Scenario]) -> tuple[Array, Cases]:
+        """The policy's numbers and the case of each episode in the next round."""
+        method, keys = self._method, self._keys.fold(len(self.rounds))
         candidates = self.search.propose(method.candidates)
-        keys = np.tile(self._keys.fold(len(self.rounds)).keys, method.candidates)
-        return np.repeat(candidates, method.attempts, axis=0), keys
+        replays = rehearsed(scenarios, task, twin, method.attempts, keys)
+        cases = joined([draw_cases(task, twin, keys), *replays], twin)
+        rows = np.tile(np.arange(len(cases)), method.candidates)
+        return np.repeat(candidates, len(cases), axis=0), cases[rows]
 
     def learn(self, rewards: Array, successes: Array, values: Named) -> None:
         method = self._method

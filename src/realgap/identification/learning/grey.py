@@ -13,10 +13,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.descent import descent
 from realgap.effects.learned.effect import Learned
 from realgap.effects.learned.network import Layers, familiarity, forward
 from realgap.identification.learning.blocks import OVERLAP, Blocks, thinned
-from realgap.identification.learning.descent import descent
 from realgap.identification.learning.layout import numbers, rescaled, speed_moved_by, with_layers
 from realgap.identification.learning.probe import KNOTS, Trials, pulse
 from realgap.identification.learning.scoring import share_of, window_squares

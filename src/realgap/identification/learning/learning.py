@@ -1,6 +1,5 @@
 """From a fitted twin and its logs to a grey box and a black box."""
 
-import importlib.util
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ import numpy as np
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
+from realgap import extras
 from realgap.arrays import Named
 from realgap.effects.learned.effect import Learned
 from realgap.errors import InputError, listed
@@ -31,7 +31,6 @@ from realgap.progress import progress
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
-_INSTALL = '`uv sync --extra learn` in a checkout, or `pip install ".[learn]"`'
 _GREY_ROUNDS, _BLACK_ROUNDS = 6, 10
 _WORTHWHILE = 0.97  # a gain of less than this is not called one
 _FEW = 4  # windows; with fewer, no box is called better or worse
@@ -85,13 +84,6 @@ class Boxes:
         return "\n".join([f"{self.caption}:", "", table, "", *lines])
 
 
-def require_extra() -> None:
-    """Raise InputError unless the libraries that train a network are installed."""
-    for name in ("jax", "optax"):
-        if importlib.util.find_spec(name) is None:
-            raise InputError(f"learning needs {name}, which is not installed. Run {_INSTALL}.")
-
-
 def learn(
     twin: Twin, logs: Logs | Log | Iterable[Log], *, seed: int = 0, effort: float = 1.0
 ) -> Boxes:
@@ -100,7 +92,7 @@ def learn(
     Both train on the fit logs, of which some blocks are left out to choose when to stop. Held-out
     logs are only scored on. `effort` scales the number of rounds of training.
     """
-    require_extra()
+    extras.require("learn", "learning")
     from realgap.identification.learning.black import train_black
     from realgap.identification.learning.grey import train_grey
 

@@ -1,0 +1,175 @@
+"""PPO's two networks, and one update of them from a rollout."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+
+from realgap.arrays import Array, namespace
+from realgap.descent import descent
+from realgap.tasks.policy import CLIP
+from realgap.training.rollouts import Rollout, advantages
+from realgap.training.settings import PPO
+
+_TRUST_REGION = 0.2
+_TRUST = 0.9  # GAE's lambda
+_ROWS = (8, 512)  # the updates in one compiled call, and the steps in each
+_INFERRING = 0.3  # the weight of guessing the world's parameters
+_LEAST_NOISE = 0.03
+
+
+def _forward(layers: Sequence[Array], values: Array) -> Array:
+    for layer in layers[:-1]:
+        values = namespace(values).tanh(values @ layer[:-1] + layer[-1])
+    return values @ layers[-1][:-1] + layers[-1][-1]
+
+
+class Learner:
+    """All that it has learned is in `arrays`, so that a checkpoint can hold it.
+
+    The actor's outputs are the commands' shares, and then its guesses at `guesses` parameters:
+    having to guess them teaches its hidden layers to read the world from the history.
+    """
+
+    def __init__(
+        self,
+        method: PPO,
+        rate: float,
+        features: int,
+        hidden: int,
+        commands: int,
+        guesses: int,
+        seed: int,
+    ) -> None:
+        self._method, self._features, self._commands = method, features, commands
+        self._guesses, self._depth = guesses, len(method.layers) + 1
+        self._discount = math.exp(-1 / (method.horizon * rate))
+        generator = np.random.default_rng(seed)
+        layers = [
+            *_network([features, *method.layers, commands + guesses], 0.01, generator),
+            *_network([features + hidden, *method.layers, 1], 0.01, generator),
+            np.full(commands, math.log(method.exploration), np.float32),
+        ]
+        self.arrays: dict[str, list[Array]] = {
+            "layers": layers,
+            "optimiser": [],
+            "inputs": [np.zeros(1), np.zeros(features + hidden), np.ones(features + hidden)],
+            "values": [np.array([0.0, 1.0])],  # the mean and deviation of the critic's output
+            "explained": [np.zeros(guesses)],
+        }
+        self._descend = descent(self._loss, None, method.learning_rate, decay=0.0)
+
+    @property
+    def actor(self) -> tuple[Array, ...]:
+        *first, last = self.arrays["layers"][: self._depth]
+        return *first, last[:, : self._commands]
+
+    @property
+    def deviations(self) -> Array:
+        return np.exp(self.arrays["layers"][-1])
+
+    @property
+    def scale(self) -> tuple[Array, Array]:
+        """The mean and deviation of each of the critic's inputs. The actor's come first."""
+        _, mean, variance = self.arrays["inputs"]
+        # An input that has hardly varied yet must not be blown up.
+        deviation = np.sqrt(variance) + 1e-3 * np.abs(mean) + 1e-8
+        return mean.astype(np.float32), deviation.astype(np.float32)
+
+    def learn(
+        self, rollout: Rollout, worlds: Array, pace: float, generator: np.random.Generator
+    ) -> None:
+        """Improve both networks on the steps of these `worlds`, which explored."""
+        alive, used = rollout.alive & worlds, rollout.alive[:-1] & worlds
+        raw = np.concatenate([rollout.features[alive], rollout.hidden[alive]], axis=1)
+        if not self.arrays["inputs"][0]:
+            self._rescale_inputs(raw)  # the actor's first outputs are near 0 at any scale
+        mean, deviation = self.scale
+        inputs = np.clip((raw - mean) / deviation, -CLIP, CLIP)
+        middle, size = self.arrays["values"][0]
+        values = np.zeros(alive.shape)
+        critic = self.arrays["layers"][self._depth : -1]
+        values[alive] = middle + size * _forward(critic, inputs)[:, 0]
+        rewards = rollout.rewards - self._method.roughness * rollout.jumps
+        gains = advantages(rewards, values, alive, self._discount, _TRUST)[used]
+        returns = gains + values[:-1][used]
+        middle, size = self._rescale_values(returns)
+        surprise = np.square(rollout.noise[used]).sum(axis=1) / 2 + self.arrays["layers"][-1].sum()
+        data = [
+            inputs[: len(gains)],
+            rollout.shares[used],
+            surprise,
+            (gains - gains.mean()) / (gains.std() + 1e-9),
+            (returns - middle) / size,
+        ]
+        self._score_guesses(data[0])
+        self._update([np.asarray(part, np.float32) for part in data], pace, generator)
+        self._rescale_inputs(raw)
+
+    def _update(self, data: list[Array], pace: float, generator: np.random.Generator) -> None:
+        count, chunk = len(data[0]), math.prod(_ROWS)
+        wanted = chunk * max(1, round(self._method.epochs * count / chunk))
+        order = np.concatenate([generator.permutation(count) for _ in range(-(-wanted // count))])
+        layers, state = self.arrays["layers"], self.arrays["optimiser"] or None
+        for rows in order[:wanted].reshape(-1, chunk):
+            batch, places = [part[rows] for part in data], np.arange(chunk).reshape(_ROWS)
+            layers, state = self._descend(layers, state, batch, places, pace)
+        self.arrays["layers"] = [*layers[:-1], layers[-1].clip(math.log(_LEAST_NOISE), 0)]
+        self.arrays["optimiser"] = list(state or ())
+
+    def _loss(self, layers: Sequence[Array], batch: Any) -> Any:
+        inputs, shares, earlier, gains, returns = batch
+        given, spread = _forward(layers[: self._depth], inputs[:, : self._features]), layers[-1]
+        means, guesses = given[:, : self._commands], given[:, self._commands :]
+        surprise = jnp.square((shares - means) * jnp.exp(-spread)).sum(axis=1) / 2 + spread.sum()
+        ratio = jnp.exp(jnp.minimum(earlier - surprise, 2.0))
+        bounded = jnp.clip(ratio, 1 - _TRUST_REGION, 1 + _TRUST_REGION)
+        loss = -jnp.minimum(ratio * gains, bounded * gains).mean()
+        loss += jnp.square(_forward(layers[self._depth : -1], inputs)[:, 0] - returns).mean() / 2
+        loss += (
+            0.01 * jnp.square(jnp.maximum(jnp.abs(means) - 1, 0)).mean()
+        )  # else it stays clipped
+        if self._guesses:
+            truth = inputs[:, self._features : self._features + self._guesses]
+            loss += _INFERRING * jnp.square(guesses - truth).mean()
+        return loss - self._method.entropy * spread.sum()
+
+    def _score_guesses(self, inputs: Array) -> None:
+        """On worlds that are new to the network, averaged over the last rounds."""
+        if self._guesses:
+            inputs = inputs[::7]
+            guesses = _forward(self.arrays["layers"][: self._depth], inputs[:, : self._features])
+            truth = inputs[:, self._features : self._features + self._guesses]
+            missed = np.square(guesses[:, self._commands :] - truth).mean(axis=0)
+            now = (1 - missed / (truth.var(axis=0) + 1e-9)).clip(0)
+            self.arrays["explained"] = [0.9 * self.arrays["explained"][0] + 0.1 * now]
+
+    def _rescale_inputs(self, raw: Array) -> None:
+        count, mean, variance = self.arrays["inputs"]
+        share, apart = len(raw) / (count + len(raw)), raw.mean(axis=0, dtype=float) - mean
+        variance = (1 - share) * (variance + share * apart**2) + share * raw.var(
+            axis=0, dtype=float
+        )
+        self.arrays["inputs"] = [count + len(raw), mean + share * apart, variance]
+
+    def _rescale_values(self, returns: Array) -> Array:
+        """Follow the returns' mean and size, and alter the critic so that its values stay."""
+        old, now = self.arrays["values"][0], np.array([returns.mean(), returns.std() + 1e-6])
+        new = old + 0.2 * (now - old) if self.arrays["optimiser"] else now
+        last = self.arrays["layers"][-2] * old[1]
+        last[-1] += old[0] - new[0]
+        if self.arrays["optimiser"]:
+            self.arrays["layers"][-2] = (last / new[1]).astype(np.float32)
+        self.arrays["values"] = [new]
+        return new
+
+
+def _network(sizes: list[int], last: float, generator: np.random.Generator) -> list[Array]:
+    layers = []
+    for place in range(len(sizes) - 1):
+        gain = last if place == len(sizes) - 2 else 1.0
+        weights = generator.normal(0, gain / math.sqrt(sizes[place]), sizes[place : place + 2])
+        layers.append(np.vstack([weights, np.zeros(sizes[place + 1])]).astype(np.float32))
+    return layers

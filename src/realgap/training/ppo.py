@@ -1,0 +1,225 @@
+"""Training a neural policy with PPO: rounds of whole episodes, each followed by an update.
+
+A round depends only on its number and on what has been learned, never on a simulation left over
+from the last one. That is what lets a checkpoint resume to the very same result.
+"""
+
+import copy
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from realgap.arrays import Array
+from realgap.parameters import Randomness
+from realgap.progress import logger, progress
+from realgap.tasks import NeuralPolicy, Scenario, Task, run_episodes
+from realgap.tasks.cases import Cases, draw_cases, joined
+from realgap.tasks.episodes import Episodes
+from realgap.tasks.policy import Caution, Round
+from realgap.tasks.stamps import fingerprint, stamp
+from realgap.training import checkpoints
+from realgap.training.learner import Learner
+from realgap.training.mixing import rehearsed
+from realgap.training.rollouts import hidden_state, roll_out, varying
+from realgap.training.settings import PPO
+from realgap.training.widening import Widening
+from realgap.worlds import Twin
+
+_WORLDS = (24, 1024)  # that explore in a round
+_JUDGED = 50  # episodes without exploration that `until` looks back on
+_NARROWING = 0.15  # of the steps, for the copy that measures what widening costs
+_NOMINAL_TRIALS = 200
+
+
+def train_ppo(
+    task: Task,
+    twin: Twin,
+    method: PPO,
+    seed: int,
+    scenarios: Sequence[Scenario],
+    checkpoint: Path | None,
+    watch: Callable[[NeuralPolicy], bool] | None,
+) -> NeuralPolicy:
+    with threadpool_limits(1):  # the matrices are small, and sums must not depend on the cores
+        run = _Run(task, twin, method, seed, scenarios)
+        mark = run.fingerprint() if checkpoint else ""
+        if checkpoint and (stored := checkpoints.recall(checkpoint, mark)):
+            run.restore(stored)
+            logger.info(f"Going on from {checkpoint}, after {run.steps:,} steps")
+        kept = time.monotonic()
+        with progress("Training", None, "round") as advance:
+            while run.steps < method.steps and not run.good_enough:
+                run.round(max(1 - run.steps / method.steps, 0.03))
+                if checkpoint and time.monotonic() - kept >= method.checkpoint:
+                    checkpoints.keep(checkpoint, mark, run.arrays)
+                    kept = time.monotonic()
+                advance(run.remark)
+                if watch and watch(run.policy()):
+                    break
+        policy = run.policy()
+        return replace(policy, caution=run.caution(policy)) if method.widen else policy
+
+
+class _Run:
+    def __init__(
+        self, task: Task, twin: Twin, method: PPO, seed: int, scenarios: Sequence[Scenario]
+    ) -> None:
+        self._whole, self._twin, self._method, self._seed = task, twin, method, seed
+        seconds, self._scenarios = method.seconds or task.seconds, scenarios
+        self._task = replace(task, seconds=seconds, hold=task.hold * seconds / task.seconds)
+        varied = varying(self._task, twin)
+        self._widening = Widening(method, task, twin, varied)
+        self._varied = list(dict.fromkeys([*varied, *self._widening.names]))
+        sample = self._episodes(draw_cases(self._task, twin, Randomness.seeded(seed, 1)))
+        inputs, ranges, blank = tuple(sample.observation), sample.ranges, np.zeros(0)
+        self._policy = NeuralPolicy(
+            inputs, ranges, task.rate, method.memory, blank, blank, (),
+            trained_on=twin.origin, stamp=stamp(task, twin),
+        )  # fmt: skip
+        self._features = len(inputs) + self._policy.slots * (len(inputs) + len(ranges))
+        hidden = hidden_state(sample, self._varied, np.zeros((1, len(ranges)))).shape[1]
+        guesses = len(self._varied) if method.memory else 0
+        self._learner = Learner(
+            method, task.rate, self._features, hidden, len(ranges), guesses, seed
+        )
+        self._seen = np.tile([np.inf, -np.inf], (len(sample.values), 1))
+        # Of each round: reward, successes, their trials, steps so far, mean length, blow-ups.
+        self._history = np.zeros((0, 6))
+
+    @property
+    def arrays(self) -> checkpoints.Arrays:
+        record = [self._seen, self._history]
+        return {**self._learner.arrays, "widening": self._widening.arrays, "record": record}
+
+    def restore(self, arrays: checkpoints.Arrays) -> None:
+        self._learner.arrays = {key: arrays[key] for key in self._learner.arrays}
+        self._widening.arrays, (self._seen, self._history) = arrays["widening"], arrays["record"]
+
+    def fingerprint(self) -> str:
+        """The task and the effects are code, so they are known by what they do in a few worlds."""
+        episodes = self._episodes(self._cases(8, 2, 0, Randomness.seeded(self._seed, 10))[0])
+        noise, generator = np.full((10, len(episodes.ranges)), 0.5), np.random.default_rng(0)
+        tried = roll_out(self._current(), episodes, self._varied, noise, generator)
+        method = replace(self._method, checkpoint=0)
+        return fingerprint(
+            method, self._seed, self._whole.events, self._scenarios, self._policy.stamp,
+            episodes.values, episodes.success, tried.rewards.sum(axis=0), episodes.task.hold,
+        )  # fmt: skip
+
+    @property
+    def steps(self) -> int:
+        return int(self._history[-1, 3]) if len(self._history) else 0
+
+    @property
+    def _success(self) -> tuple[float, float]:
+        """The share over the latest rounds, and the trials behind it."""
+        successes, trials = self._history[::-1, 1:3].cumsum(axis=0).T
+        last = min(int(np.searchsorted(trials, _JUDGED)), len(trials) - 1)
+        return successes[last] / trials[last], trials[last]
+
+    @property
+    def good_enough(self) -> bool:
+        if self._method.until is None or not self.steps:
+            return False
+        share, trials = self._success
+        return bool(share >= self._method.until and trials >= _JUDGED)
+
+    @property
+    def remark(self) -> str:
+        done, reward = min(self.steps / self._method.steps, 1), self._history[-1, 0]
+        return f"{done:.0%} of the steps, reward {reward:.3g}, {self._success[0]:.0%} succeed"
+
+    def round(self, pace: float) -> None:
+        number, task = len(self._history), self._task
+        length = self._history[-1, 4] if number else min(task.seconds * task.rate, 64)
+        exploring = int(np.clip(self._method.batch / length, *_WORLDS))
+        tests, probes = max(4, exploring // 10), exploring // 3 * bool(self._widening.names)
+        keys = Randomness.seeded(self._seed, exploring + tests + probes, "train").fold(number)
+        cases, picked = self._cases(exploring, tests, probes, keys)
+        episodes, explores = self._episodes(cases), np.arange(len(cases)) < exploring
+        generator = np.random.default_rng([self._seed, number])
+        noise = explores[:, None] * self._learner.deviations
+        rollout = roll_out(self._current(), episodes, self._varied, noise, generator)
+        self._learner.learn(rollout, explores, pace, generator)
+        self._widening.record(picked, episodes.success)
+        values = np.array(list(episodes.values.values()))
+        self._seen = np.stack(
+            [
+                np.minimum(self._seen[:, 0], values.min(1)),
+                np.maximum(self._seen[:, 1], values.max(1)),
+            ],
+            1,
+        )
+        tested, taken = slice(exploring, exploring + tests), rollout.alive[:-1, explores].sum()
+        entry = [
+            rollout.rewards[:, tested].sum() / (tests * episodes.length),
+            episodes.success[tested].sum(),
+            tests,
+            self.steps + taken,
+            taken / exploring,
+            episodes.worlds.diverged.sum(),
+        ]
+        self._history = np.vstack([self._history, entry])
+
+    def policy(self) -> NeuralPolicy:
+        now, explained = self._current(), self._learner.arrays["explained"][0]
+        seen = zip(self._twin.spread.parameters, self._seen.tolist(), strict=True)
+        return replace(
+            now,
+            mean=now.mean.astype(float),
+            deviation=now.deviation.astype(float),
+            layers=tuple(layer.astype(float) for layer in now.layers),
+            training_ranges={name: (low, high) for name, (low, high) in seen},
+            rounds=tuple(Round(r, s / n, int(k)) for r, s, n, k, *_ in self._history.tolist()),
+            diverged=int(self._history[:, 5].sum()),
+            infers=dict(zip(self._varied, explained.tolist(), strict=False)),
+            widened=self._widening.reached(),
+        )
+
+    def caution(self, policy: NeuralPolicy) -> Caution:
+        """Train on without widening, and try both policies in the best world. Ends the run."""
+        self._widening = copy.copy(self._widening)
+        self._widening.names, self._widening.arrays = [], [np.zeros((0, 2))] * 3
+        first, extra = self.steps, _NARROWING * self.steps
+        with progress("Training a copy without widening", None, "round") as advance:
+            while self.steps < first + extra:
+                self.round(0.5 * max(1 - (self.steps - first) / extra, 0.06))
+                advance()
+        keys, centre = (
+            Randomness.seeded(self._seed, _NOMINAL_TRIALS, "nominal"),
+            self._twin.spread.centre(),
+        )
+        task = replace(self._whole, events=())
+        wide, narrow = (
+            run_episodes(p, task, self._twin, keys, centre) for p in (policy, self._current())
+        )
+        a, b, c, d = (float(part.mean()) for o in (wide, narrow) for part in (o.reward, o.success))
+        return Caution(a, b, c, d, _NOMINAL_TRIALS)
+
+    def _current(self) -> NeuralPolicy:
+        mean, deviation = (part[: self._features] for part in self._learner.scale)
+        return replace(self._policy, mean=mean, deviation=deviation, layers=self._learner.actor)
+
+    def _episodes(self, cases: Cases) -> Episodes:
+        return Episodes(self._task, self._twin, cases, timestep=self._method.timestep)
+
+    def _cases(
+        self, exploring: int, tests: int, probes: int, keys: Randomness
+    ) -> tuple[Cases, Array]:
+        """Those that explore, those that test the policy, and those that probe a range's end."""
+        task, twin, rows = self._task, self._twin, np.arange(len(keys.keys))
+        replays = rehearsed(self._scenarios, task, twin, exploring, keys)
+        first = len(replays[0]) if replays else 0
+        practice = draw_cases(task, twin, keys[first:exploring], practice=True)
+        cases = joined([practice, draw_cases(task, twin, keys[exploring:])], twin)
+        picked = np.full(len(rows), -1)
+        if self._widening.names:
+            probing = rows[first:] >= exploring + tests
+            cases, picked[first:] = self._widening.applied(
+                cases, probing, keys[first:].fold("widen")
+            )
+        return (joined([*replays, cases], twin) if replays else cases), picked
