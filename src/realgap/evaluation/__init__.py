@@ -2,6 +2,6 @@
 
 from realgap.evaluation.margins import Margin
 from realgap.evaluation.rates import Rate
-from realgap.evaluation.stressing import Stress, stress, success_rate
+from realgap.evaluation.stressing import Replay, Stress, replay, stress, success_rate
 
-__all__ = ["Margin", "Rate", "Stress", "stress", "success_rate"]
+__all__ = ["Margin", "Rate", "Replay", "Stress", "replay", "stress", "success_rate"]

@@ -1,16 +1,19 @@
 """How far each parameter can move, alone, before a policy fails."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from realgap.parameters import Randomness
+from realgap.parameters.names import matches
 from realgap.parameters.parameter import carried
 from realgap.progress import progress
 from realgap.tasks import Policy, Task, run_episodes
-from realgap.tasks.reaches import far_ends
+from realgap.tasks.reaches import NOISE, far_ends
 from realgap.worlds import Twin
 
 TRIALS = 10
@@ -45,11 +48,19 @@ class Margin:
         return min(shares, default=math.inf)
 
 
+class _Axis(NamedTuple):
+    name: str
+    unit: str
+    centre: float
+    ends: tuple[float, float]
+    moves: Callable[[float], Mapping[str, float]]
+
+
 @dataclass
 class _Side:
     """A bisection between a value at which the policy holds and one at which it may not."""
 
-    name: str
+    moves: Callable[[float], Mapping[str, float]]  # the parameters that a value changes
     good: float
     end: float
     bad: float | None = None
@@ -69,23 +80,24 @@ class _Side:
 
 def sweep(
     policy: Policy, task: Task, twin: Twin, trained: Mapping[str, tuple[float, float]], seed: int
-) -> tuple[Margin, ...] | None:
-    """Margins, tightest first; None if the policy does not hold even at the centre.
+) -> tuple[tuple[Margin, ...], dict[str, Margin]]:
+    """Each parameter's margin, tightest first; and those of the whole loop's delay, gain and noise.
 
+    There are none if the policy does not hold even at the centre.
     Each side is tried at its far end, and bisected only if the policy fails there.
     """
     parameters, keys = twin.spread.parameters, Randomness.seeded(seed, TRIALS, "sweep")
     centre = {name: p.nominal for name, p in parameters.items()} | twin.spread.centre()
     share = float(run_episodes(policy, task, twin, keys, centre).success.mean())
     if share < HOLDS:
-        return None
+        return (), {}
     drawn = twin.spread.draw(200, seed)
-    sides = {}
+    axes = {axis.name: axis for axis in _loop_axes(centre, task, twin)}
     for name in parameters:
         seen = [centre[name], *trained.get(name, ()), *drawn.get(name, ())]
-        ends = far_ends(name, centre, seen, task, twin)
-        if ends:
-            sides[name] = [_Side(name, centre[name], end) for end in ends]
+        if ends := far_ends(name, centre, seen, task, twin):
+            axes[name] = _Axis(name, parameters[name].unit, centre[name], ends, partial(_set, name))
+    sides = {name: [_Side(a.moves, a.centre, end) for end in a.ends] for name, a in axes.items()}
     open_sides = [side for pair in sides.values() for side in pair if side.end != side.good]
     with progress("Sweeping", 1 + _HALVINGS, "pass") as advance:
         while open_sides:
@@ -95,18 +107,42 @@ def sweep(
     margins = [
         Margin(
             name,
-            parameters[name].unit,
-            centre[name],
+            axes[name].unit,
+            axes[name].centre,
             (low.end, high.end),
             (low.good, high.good),
             low.bad,
             high.bad,
             trained.get(name),
-            tuple(sorted([*low.points, (centre[name], share), *high.points])),
+            tuple(sorted([*low.points, (axes[name].centre, share), *high.points])),
         )
         for name, (low, high) in sides.items()
     ]
-    return tuple(sorted(margins, key=lambda margin: margin.room))
+    own = sorted((m for m in margins if m.name in parameters), key=lambda margin: margin.room)
+    return tuple(own), {m.name: m for m in margins if m.name not in parameters}
+
+
+def _set(name: str, value: float) -> dict[str, float]:
+    return {name: value}
+
+
+def _loop_axes(centre: Mapping[str, float], task: Task, twin: Twin) -> Iterator[_Axis]:
+    """Every command later, every actuator stronger or weaker, and every sensor noisier."""
+    delays, gains, noises = (
+        {name: value for name, value in centre.items() if matches(pattern, name)}
+        for pattern in ("actuator.*.delay", "actuator.*.gain", "sensor.*.noise")
+    )
+    longest = max(0.2, 10 / task.rate)
+    yield _Axis(
+        "delay", "s", 0.0, (0.0, longest), lambda more: {n: v + more for n, v in delays.items()}
+    )
+    if gains:
+        yield _Axis("gain", "", 1.0, (0.1, 10.0), lambda by: {n: v * by for n, v in gains.items()})
+    unit, ends = "times the twin's noise", (1.0, 33.0)
+    if not any(noises.values()):
+        noises = {name: NOISE.get(twin.spread.parameters[name].unit, 1.0) / 100 for name in noises}
+        unit, ends = "times a slight noise (1 mrad, 40 mrad/s, 0.5 mm, 10 mm/s)", (0.0, 128.0)
+    yield _Axis("noise", unit, ends[0], ends, lambda by: {n: v * by for n, v in noises.items()})
 
 
 def _try(
@@ -118,7 +154,8 @@ def _try(
     keys: Randomness,
 ) -> None:
     before = {name: np.array(value) for name, value in centre.items()}
-    rows = [carried(twin.spread.parameters, before, {s.name: np.array(s.next)}) for s in sides]
+    moved = ({name: np.array(value) for name, value in s.moves(s.next).items()} for s in sides)
+    rows = [carried(twin.spread.parameters, before, changed) for changed in moved]
     values = {name: np.repeat([row[name] for row in rows], TRIALS) for name in centre}
     everyone = keys[np.tile(np.arange(TRIALS), len(sides))]
     successes = run_episodes(policy, task, twin, everyone, values).success

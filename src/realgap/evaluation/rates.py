@@ -7,6 +7,15 @@ from realgap.parameters.distributions import SCORE_95
 
 
 @dataclass(frozen=True)
+class Chance:
+    """An estimate, and its 90 % interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Rate:
     """`low` to `high` is Wilson's 90 % interval."""
 

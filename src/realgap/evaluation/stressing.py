@@ -1,113 +1,174 @@
 """Stress tests: a policy across a spread, and past it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from tabulate import tabulate
+import numpy as np
 
 from realgap.errors import InputError
+from realgap.evaluation.conduct import Conduct, conduct
+from realgap.evaluation.failures import Search, search, tried
 from realgap.evaluation.margins import HOLDS, TRIALS, Margin, sweep
-from realgap.evaluation.rates import Rate
+from realgap.evaluation.rates import Chance, Rate
+from realgap.evaluation.recovery import Recovery, recoveries
+from realgap.evaluation.splitting import ENOUGH
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
-from realgap.tasks import Policy, Task, run_episodes
+from realgap.tasks import Policy, Scenario, Task, run_episodes
+from realgap.tasks.scenario import scenario_cases
+from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
-from realgap.worlds.reach import Excursion, advice, excursions
+from realgap.worlds.reach import Excursion, excursions
 
 _BATCH = 2000
-_TRACED = 20
+_TRACED = 50
+_IN_BULLET = 100
+
+
+@dataclass(frozen=True)
+class Replay:
+    """A stored scenario, run again."""
+
+    scenario: Scenario
+    success: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
+class SecondEngine:
+    name: str
+    in_mujoco: Rate  # the same episodes
+    differ: int  # episodes that succeed in only one of the two
+    not_carried: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Stress:
-    """Every figure in it is simulated."""
+    """Every figure in it is simulated. A second engine gives only the success and `engine`."""
 
     tested_on: str
-    success: Rate  # across the spread, in worlds that training never drew
+    success: Rate  # across the spread and the events, in worlds that training never drew
     diverged: int  # trials whose simulation blew up; they count as failures
-    margins: tuple[Margin, ...]  # tightest first; empty if the policy fails even at the centre
-    beyond_reach: tuple[
-        Excursion, ...
-    ] = ()  # where the policy leaves the motion of the twin's logs
+    margins: tuple[Margin, ...] = ()  # tightest first; empty if the policy fails at the centre
+    loop: Mapping[str, Margin] = field(default_factory=dict)  # "delay", "gain" and "noise"
+    search: Search | None = None
+    events: tuple[Recovery, ...] = ()
+    conduct: Conduct | None = None
+    replays: tuple[Replay, ...] = ()
+    beyond_reach: tuple[Excursion, ...] = ()  # where the policy leaves the twin's logs
+    engine: SecondEngine | None = None
     margin_trials: int = TRIALS  # for each value tried
     margin_share: float = HOLDS  # the share of successes that counts as holding
 
     def __str__(self) -> str:
-        lines = [f"Success across {self.tested_on}, simulated: {self.success}."]
-        if self.diverged:
-            lines.append(f"{self.diverged} of the failures are simulations that blew up.")
-        if self.beyond_reach:
-            lines.append(f"The policy goes beyond the twin's logs: {advice(self.beyond_reach)}")
-        breaking = [m for m in self.margins if m.breaks]
-        if breaking:
-            rows = [
-                (
-                    m.name,
-                    m.unit,
-                    m.centre,
-                    *(m.trained or (None, None)),
-                    m.fails_below,
-                    m.fails_above,
-                )
-                for m in breaking
-            ]
-            headers = (
-                "parameter",
-                "unit",
-                "centre",
-                "trained from",
-                "to",
-                "fails below",
-                "fails above",
-            )
-            lines += [
-                f"\nMoved alone, with {self.margin_trials} trials at each value:\n",
-                tabulate(rows, headers, floatfmt=".3g", missingval="-"),
-            ]
-        if spare := len(self.margins) - len(breaking):
-            lines.append(f"\n{spare} parameters were swept without a failure.")
-        if not self.margins:
-            lines.append("There are no margins: the policy fails even at the spread's centre.")
-        return "\n".join(lines)
+        from realgap.evaluation.wording import in_words
+
+        return in_words(self)
 
 
 def stress(
-    policy: Policy, task: Task, twin: Twin | Robot, *, trials: int = 400, seed: int = 0
+    policy: Policy,
+    task: Task,
+    twin: Twin | Robot,
+    *,
+    trials: int = 400,
+    seed: int = 0,
+    rarest: float = 1e-5,
+    scenarios: Sequence[Scenario] = (),
+    engine: str = "mujoco",
 ) -> Stress:
-    """A policy's success rate across a twin's spread, and each parameter's margin to failure."""
+    """How often a policy succeeds across a twin's spread, how it fails, and its margins.
+
+    The search follows failures down to a chance of about `rarest`; 1 leaves it at the trials.
+    """
     twin = Twin.of(twin)
-    success, diverged = _tally(policy, task, twin, trials, seed)
-    margins = sweep(policy, task, twin, getattr(policy, "training_ranges", {}), seed)
-    left: tuple[Excursion, ...] = ()
-    if twin.coverage:
-        keys = Randomness.seeded(seed, min(trials, _TRACED), "stress")
-        left = excursions(
-            twin.robot, twin.coverage, run_episodes(policy, task, twin, keys, trace=True).trace
-        )
-    return Stress(twin.origin, success, diverged, margins or (), left)
+    keys = _keys(policy, task, twin, trials, seed)
+    if not 1e-12 <= rarest <= 1:
+        raise InputError("rarest must be a chance from 1e-12 to 1.")
+    if engine != "mujoco":
+        return _in_second_engine(policy, task, twin, keys, engine)
+    replays = replay(policy, task, twin, scenarios)
+    first, outcomes = tried(policy, task, twin, keys[:_BATCH])
+    successes, diverged = _tally(policy, task, twin, keys[_BATCH:])
+    success = Rate.of(successes + outcomes.success.sum(), trials)
+    found = search(policy, task, twin, first, rarest, seed)
+    if trials - success.successes >= ENOUGH and trials > _BATCH:
+        found = replace(found, chance=Chance(1 - success.share, 1 - success.high, 1 - success.low))
+    calm = replace(task, events=())
+    margins, loop = sweep(policy, calm, twin, getattr(policy, "training_ranges", {}), seed)
+    few = keys[:_TRACED]
+    behaviour, traced = conduct(policy, task, twin, few)
+    undisturbed = run_episodes(policy, calm, twin, few, trace=True) if task.events else traced
+    return Stress(
+        twin.origin,
+        success,
+        diverged + int(outcomes.diverged.sum()),
+        margins,
+        loop,
+        found,
+        recoveries(policy, task, twin, few, undisturbed),
+        behaviour,
+        replays,
+        excursions(twin.robot, twin.coverage, traced.trace),
+    )
 
 
 def success_rate(
     policy: Policy, task: Task, twin: Twin | Robot, *, trials: int = 400, seed: int = 0
 ) -> Rate:
-    """The first half of `stress`: how often a policy succeeds across a twin's spread."""
+    """The first part of `stress`: how often a policy succeeds across a twin's spread."""
     twin = Twin.of(twin)
-    return _tally(policy, task, twin, trials, seed)[0]
+    return Rate.of(_tally(policy, task, twin, _keys(policy, task, twin, trials, seed))[0], trials)
 
 
-def _tally(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> tuple[Rate, int]:
+def replay(
+    policy: Policy, task: Task, twin: Twin | Robot, scenarios: Sequence[Scenario]
+) -> tuple[Replay, ...]:
+    """Run a policy through stored scenarios."""
+    if not scenarios:
+        return ()
+    twin = Twin.of(twin)
+    require_same_view(policy, task, twin)
+    outcomes = run_episodes(policy, task, twin, scenario_cases(scenarios, twin, task.seconds))
+    return tuple(map(Replay, scenarios, outcomes.success.tolist(), outcomes.seconds.tolist()))
+
+
+def _keys(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> Randomness:
     if not 1 <= trials <= 10**7:
         raise InputError("the number of trials must be from 1 to 10 million.")
-    if (rate := getattr(policy, "rate", task.rate)) != task.rate:
-        raise InputError(
-            f"the policy was trained at {rate:g} Hz, but the task runs at {task.rate:g}."
-        )
-    keys = Randomness.seeded(seed, trials, "stress")
+    require_same_view(policy, task, twin)
+    return Randomness.seeded(seed, trials, "stress")
+
+
+def _tally(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[int, int]:
+    """The successes, and the simulations that blew up."""
     successes = diverged = 0
-    with progress("Testing", -(-trials // _BATCH), "batch") as advance:
-        for first in range(0, trials, _BATCH):
+    with progress("Testing", -(-len(keys.keys) // _BATCH), "batch") as advance:
+        for first in range(0, len(keys.keys), _BATCH):
             outcomes = run_episodes(policy, task, twin, keys[first : first + _BATCH])
             successes += int(outcomes.success.sum())
             diverged += int(outcomes.diverged.sum())
             advance()
-    return Rate.of(successes, trials), diverged
+    return successes, diverged
+
+
+def _in_second_engine(
+    policy: Policy, task: Task, twin: Twin, keys: Randomness, engine: str
+) -> Stress:
+    runs = []
+    with progress(f"Testing in {engine}", -(-len(keys.keys) // _IN_BULLET), "batch") as advance:
+        for first in range(0, len(keys.keys), _IN_BULLET):
+            part = keys[first : first + _IN_BULLET]
+            theirs = run_episodes(policy, task, twin, part, engine=engine)
+            runs.append(
+                [theirs.success, theirs.diverged, run_episodes(policy, task, twin, part).success]
+            )
+            advance()
+    from realgap.worlds.bullet import not_carried
+
+    there, diverged, here = np.hstack(runs)
+    second = SecondEngine(
+        engine, Rate.of(here.sum(), len(here)), int((here != there).sum()), not_carried(twin)
+    )
+    return Stress(twin.origin, Rate.of(there.sum(), len(there)), int(diverged.sum()), engine=second)

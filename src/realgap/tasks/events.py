@@ -48,6 +48,7 @@ class Event:
     chance: float = 1.0  # that it happens in an episode
     over: float = 0.0  # s that a change, a weak motor or a patch takes to set in
     how: str = "scale"  # a change may also "add" its size, or "set" it
+    train: bool = True  # false keeps it for stress tests
     direction: tuple[float, float, float] | None = None  # of a push; by default any level one
 
     def __post_init__(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -19,8 +19,9 @@ _EFFORT = 0.1  # the share of the reward that commands at their limits cost
 @dataclass(frozen=True, kw_only=True)
 class SwingUp(PoseTask):
     """Start at rest in the model's pose, and be within `tolerance` of `pose` for the last `hold`
-    seconds. A linear policy cannot do this: use PPO."""
+    seconds."""
 
+    method: ClassVar = "ppo"
     seconds: float = 10.0
     hold: float = 2.0
     fastest: float | None = None  # rad/s or m/s; a joint that goes faster fails the episode

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Task:
     sensors report, late and noisy. `state` holds the truth, which only judges the policy.
     """
 
+    method: ClassVar[str] = "cross_entropy"  # or "ppo": how it is trained unless told otherwise
     rate: float = 50.0  # Hz
     seconds: float = 5.0
     hold: float = 0.0  # `achieved` must be true for this many seconds at the end

@@ -1,6 +1,7 @@
 """Training, by either method."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from realgap.tasks.task import prepared
 from realgap.training.cross_entropy import CrossEntropy, train_each
 from realgap.training.settings import PPO
 from realgap.worlds import Twin
+
+METHODS: dict[str, type[CrossEntropy | PPO]] = {"cross_entropy": CrossEntropy, "ppo": PPO}
 
 
 def train(
@@ -32,7 +35,8 @@ def train(
     round, and stops if that returns true.
     """
     twin = Twin.of(twin)
-    task = prepared(task, twin)
+    task = prepared(replace(task, events=tuple(e for e in task.events if e.train)), twin)
+    method = method or METHODS[task.method]()
     for warning in unsensed(task, twin):
         logger.warning(warning)
     policy: Trained

@@ -26,6 +26,8 @@ _SENSORS = {
 _INNER = {
     ("joint", "effort"): "JOINTACTFRC",  # from its actuators
     ("joint", "transmitted"): "TORQUE",  # along its axis, to the body that it carries
+    ("joint", "stop"): "JOINTLIMITFRC",  # from its end stops
+    ("world", "impact"): "CONTACT",  # the largest force with which any two shapes touch
     ("actuator", "force"): "ACTUATORFRC",
     ("actuator", "velocity"): "ACTUATORVEL",
 }
@@ -84,6 +86,12 @@ def add_sensors(spec: mujoco.MjSpec, model: Model, signals: Iterable[str]) -> No
     """Give the spec one sensor for each signal, or for the vector that it is part of."""
     for signal in dict.fromkeys(map(whole, signals)):
         kind, owner, quantity, _ = split(signal)
+        if signal == "world.impact":
+            force, largest = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 2
+            spec.add_sensor(
+                name=signal, type=mujoco.mjtSensor.mjSENS_CONTACT, intprm=[force, largest, 1]
+            )
+            continue
         if (kind, quantity) not in _INNER:
             with at(f'"{signal}"'):
                 measurement_unit(model, signal)

@@ -1,0 +1,70 @@
+"""A sharper estimate of a small chance, by importance sampling around known failures."""
+
+import math
+
+import numpy as np
+from scipy.special import logsumexp
+from scipy.stats import rankdata
+
+from realgap.arrays import Array
+from realgap.evaluation.rates import Chance
+from realgap.evaluation.splitting import JUMPS, Judge, Tried
+from realgap.parameters.distributions import SCORE_95
+
+ROUNDS = 2
+_CENTRES = 40
+_BROAD = (0.3, 2.5)  # the share drawn far and wide, to meet other kinds of failure; its deviation
+_TELLING = 3.3  # standard errors, for a score's correlation with the danger
+_EFFECTIVE = 20  # failures, at the least, after their weights
+
+
+def weigh(
+    judge: Judge, plain: Tried, failures: Tried, rough: Chance, generator: np.random.Generator
+) -> tuple[Chance, int]:
+    """The better estimate, and the episodes spent. It stays `rough` unless many failures share the
+    weight and the two agree, since weights can look steady while they miss most failures."""
+    count, names = len(plain.keys), _telling(plain)
+    if not names:
+        return rough, 0
+    points = np.stack([failures.scores[name] for name in names], axis=1)
+    weights, size = np.ones(len(points)), count * 3 // 4
+    for done in range(1, ROUNDS + 1):
+        centres = points[generator.choice(len(points), _CENTRES, p=weights / weights.sum())]
+        points, weights = _drawn(centres, size, generator)
+        scores = {name: generator.standard_normal(size) for name in plain.scores}
+        scores |= dict(zip(names, points.T, strict=True))
+        weights *= judge(scores, generator.integers(2**64, size=size, dtype=np.uint64)) == np.inf
+        if not weights.any():
+            return rough, done * size
+        if done < ROUNDS:
+            weights = np.sqrt(weights)  # so that a few heavy ones do not take every centre
+    value = float(weights.mean())
+    if weights.sum() ** 2 < _EFFECTIVE * np.square(weights).sum() or value < rough.low / 2:
+        return rough, ROUNDS * size
+    factor = math.exp(SCORE_95 * weights.std() / value / math.sqrt(size))
+    return Chance(value, value / factor, value * factor), ROUNDS * size
+
+
+def _telling(plain: Tried) -> list[str]:
+    """The scores whose value or size goes with the danger."""
+    ranks = rankdata(plain.danger)
+    ranks = (ranks - ranks.mean()) / ranks.std()
+    found = []
+    for name, scores in plain.scores.items():
+        ties = (np.mean(ranks * part) / part.std() for part in (scores, np.abs(scores)))
+        if not name.endswith(JUMPS) and max(map(abs, ties)) * math.sqrt(len(ranks)) > _TELLING:
+            found.append(name)
+    return found
+
+
+def _drawn(centres: Array, size: int, generator: np.random.Generator) -> tuple[Array, Array]:
+    """Points around the centres, and how much likelier each is among plain episodes."""
+    (share, wide), dimensions = _BROAD, centres.shape[1]
+    points, broad = generator.standard_normal((size, dimensions)), generator.random(size) < share
+    points = np.where(broad[:, None], wide * points, points + generator.choice(centres, size))
+    square = np.square(points).sum(axis=1) / 2
+    near = logsumexp(
+        -np.square(points[:, None] - centres).sum(axis=2) / 2, axis=1, b=1 / len(centres)
+    )
+    far = -square / wide**2 - dimensions * math.log(wide)
+    return points, np.exp(-square - np.logaddexp(near + math.log(1 - share), far + math.log(share)))
