@@ -30,7 +30,7 @@ def build(
     if not isinstance(name, str):
         raise InputError(f'needs name = "...": a bundled {word}, or "module:object".')
     if ":" in name:
-        found = _find(name, folder)
+        found = find(name, folder)
     elif name in bundled:
         found = bundled[name]
     else:
@@ -72,7 +72,8 @@ def _check_methods(kind: type, made: type) -> None:
                 ) from None
 
 
-def _find(name: str, folder: Path | None) -> Any:
+def find(name: str, folder: Path | None) -> Any:
+    """What "module:object" names."""
     module_name, _, attribute = name.partition(":")
     module_name = module_name.removesuffix(".py")
     source = folder / f"{module_name.replace('.', '/')}.py" if folder else None

@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so that help is quick."""
 
 import argparse
+import contextlib
 from pathlib import Path
 
 _WITH_PROJECT = {
@@ -11,7 +12,8 @@ _WITH_PROJECT = {
     "fit": "fit a twin: twin.xml and twin.json",
     "excite": "design commands for the next experiment: excite.csv and excite.png",
     "train": "train a policy across the twin's spread",
-    "stress": "find the policy's success rate and margins",
+    "stress": "find a policy's success rate, failures and margins",
+    "export": "write policy.onnx with its runner, and the twin for other trainers",
 }
 
 
@@ -57,7 +59,7 @@ def parser() -> argparse.ArgumentParser:
             "project", nargs="?", type=Path, default=Path("realgap.toml"), metavar="PROJECT",
             help="the project file or its folder (default: realgap.toml)",
         )  # fmt: skip
-        if name in ("train", "stress"):
+        if name in ("train", "stress", "export"):
             command.add_argument("--ideal", action="store_true", help="use the unfitted model")
         if name == "run":
             command.add_argument("--force", action="store_true", help="go on after a failed check")
@@ -74,11 +76,27 @@ def parser() -> argparse.ArgumentParser:
             )
         if name == "compare":
             command.add_argument("--twin", action="store_true", help="compare the fitted twin")
-        if name == "stress":
-            command.add_argument(
-                "--trials", type=_whole, default=400, metavar="N", help="(default: 400)"
-            )
+    _policy_options(*(choices.choices[name] for name in ("train", "stress", "export")))
     return top
+
+
+def _policy_options(*commands: argparse.ArgumentParser) -> None:
+    train, stress, export = (command.add_argument for command in commands)
+    train("--scenarios", action="store_true", help="mix the stored scenarios into the episodes")
+    train("--resume", action="store_true", help="warn if there is no checkpoint to go on from")
+    stress("--policy", help="a .json or .onnx file, or module:object (default: the trained one)")
+    stress("--trials", type=_whole, metavar="N", help="(default: 400)")
+    stress("--require", type=_share, metavar="RATE", help="exit with 1 unless it is shown, as 0.95")
+    stress("--scenario", type=Path, action="append", metavar="FILE", help="only replay this one")
+    stress("--engine", choices=("mujoco", "pybullet"), default="mujoco")
+    export("--twin", action="store_true", help="only the twin's URDF and spread, with no policy")
+
+
+def _share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return share
+    raise argparse.ArgumentTypeError(f'"{text}" is no share from 0 to 1, such as 0.95 or 95%')
 
 
 def _whole(text: str) -> int:

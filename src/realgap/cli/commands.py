@@ -3,11 +3,12 @@
 import importlib
 import importlib.resources
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from realgap import extras, files, identification
+from realgap.cli.outcome import Outcome
 from realgap.errors import InputError, choices
 from realgap.progress import logger
 from realgap.project import Project, drafting, exciting, inspecting, load, recording, stages
@@ -16,13 +17,6 @@ from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
-
-
-@dataclass(frozen=True)
-class Outcome:
-    data: Any  # for --json
-    text: str
-    status: int = 0
 
 
 def demo(options: Namespace) -> Outcome:
@@ -35,7 +29,7 @@ def demo(options: Namespace) -> Outcome:
     if options.copy:
         return _copy(folder, options.copy)
     if not (folder / "experiment.py").exists():
-        return _run(load(folder, out), options.seed)
+        return _run(replace(load(folder, out), history=out / "history"), options.seed)
     result = importlib.import_module(f"realgap.examples.{options.name}.experiment").run(
         out, options.seed
     )
@@ -121,27 +115,6 @@ def excite(options: Namespace) -> Outcome:
     )
 
 
-def train(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
-    policy = stages.train(project, _subject(project, options), options.seed)
-    wrote = f"Wrote {project.out / stages.POLICY}"
-    return Outcome(policy, terminal.paragraphs(terminal.show_policy(policy), wrote))
-
-
-def stress(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
-    policy = stages.stored_policy(project)
-    result = stages.stress(
-        project, _subject(project, options), policy, options.seed, options.trials
-    )
-    return Outcome(result, str(result))
-
-
-def _subject(project: Project, options: Namespace) -> Twin:
-    stages.task_of(project)
-    return Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project)
-
-
 def _twin_data(twin: Twin) -> dict[str, Any]:
     return {
         name: getattr(twin, name)
@@ -162,6 +135,7 @@ def _run(
         "after": result.after,
         "boxes": result.boxes,
         "stress": result.stress,
+        "export": result.export,
         "report": report,
     }
     if trials := result.stand_in:

@@ -46,10 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     try:
         from realgap import files
-        from realgap.cli import commands
+        from realgap.cli import commands, policies
 
         with redirect_stdout(sys.stderr):  # a print in the user's own task must not spoil the JSON
-            outcome = getattr(commands, options.command)(options)
+            home = policies if options.command in ("train", "stress", "export") else commands
+            outcome = getattr(home, options.command)(options)
     except Exception as error:
         if not (cause := _cause(error)):
             raise

@@ -11,11 +11,10 @@ from realgap.evaluation.rates import Chance
 from realgap.evaluation.splitting import JUMPS, Judge, Tried
 from realgap.parameters.distributions import SCORE_95
 
-ROUNDS = 2
 _CENTRES = 40
 _BROAD = (0.3, 2.5)  # the share drawn far and wide, to meet other kinds of failure; its deviation
 _TELLING = 3.3  # standard errors, for a score's correlation with the danger
-_EFFECTIVE = 20  # failures, at the least, after their weights
+_EFFECTIVE = 12  # failures, at the least, after their weights
 
 
 def weigh(
@@ -27,22 +26,22 @@ def weigh(
     if not names:
         return rough, 0
     points = np.stack([failures.scores[name] for name in names], axis=1)
-    weights, size = np.ones(len(points)), count * 3 // 4
-    for done in range(1, ROUNDS + 1):
-        centres = points[generator.choice(len(points), _CENTRES, p=weights / weights.sum())]
+    weights, spent = np.ones(len(points)), 0
+    for size in (count // 2, count):
+        spent += size
+        pull = np.sqrt(weights)  # so that a few heavy ones do not take every centre
+        centres = points[generator.choice(len(points), _CENTRES, p=pull / pull.sum())]
         points, weights = _drawn(centres, size, generator)
         scores = {name: generator.standard_normal(size) for name in plain.scores}
         scores |= dict(zip(names, points.T, strict=True))
         weights *= judge(scores, generator.integers(2**64, size=size, dtype=np.uint64)) == np.inf
         if not weights.any():
-            return rough, done * size
-        if done < ROUNDS:
-            weights = np.sqrt(weights)  # so that a few heavy ones do not take every centre
+            return rough, spent
     value = float(weights.mean())
     if weights.sum() ** 2 < _EFFECTIVE * np.square(weights).sum() or value < rough.low / 2:
-        return rough, ROUNDS * size
+        return rough, spent
     factor = math.exp(SCORE_95 * weights.std() / value / math.sqrt(size))
-    return Chance(value, value / factor, value * factor), ROUNDS * size
+    return Chance(value, value / factor, value * factor), spent
 
 
 def _telling(plain: Tried) -> list[str]:

@@ -18,11 +18,9 @@ from realgap.project.project import Project
 from realgap.project.signals import parse_signals
 from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
 from realgap.project.tables import Table, by_name, expanded
+from realgap.project.task_tables import parse_stress, parse_task, parse_training
 from realgap.robot import Model, load_model
 from realgap.robot.importing import parse_model
-from realgap.tasks import Task
-from realgap.tasks.catalogue import BUNDLED
-from realgap.training import CrossEntropy
 from realgap.worlds.assembly import assemble
 
 VERSION = 1
@@ -37,6 +35,8 @@ _TABLES = (
     "randomize",
     "task",
     "train",
+    "stress",
+    "policy",
     "stand_in",
     "record",
     "excite",
@@ -87,7 +87,7 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     version = Table(entries).number("version", VERSION, positive=True)
     if version > VERSION:
         raise InputError(f"its version, {version}, is newer than this realgap's. Upgrade realgap.")
-    top, folder = Table(entries, ("version", "model", "effects", *_TABLES)), path.parent
+    top, folder = Table(entries, ("version", "model", "effects", "events", *_TABLES)), path.parent
     for table, key in itertools.product(_TABLES, ("model", "effects")):
         inside = isinstance(entries.get(table), dict) and key in entries[table]
         if inside and table not in ("stand_in", "task", "explain"):
@@ -123,18 +123,17 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
             log_files = LogFiles(
                 out, ("logs/fit-*.csv",), ("logs/holdout.csv",), "time", window=log_files.window
             )
-    task = None
-    if "task" in entries:
-        with at("[task]"):
-            settings = dict(Table(entries["task"]).entries)
-            settings |= {k: by_name(v) for k, v in settings.items() if isinstance(v, dict)}
-            task = plugins.build(Task, settings.pop("name", None), settings, BUNDLED, folder)
+    task = parse_task(top, robot, folder)
     with at("[train]"):
-        plugins.check_settings(CrossEntropy, Table(entries.get("train", {})).entries)
-        training = CrossEntropy(**entries.get("train", {}))
+        training = parse_training(entries.get("train", {}), task)
+    with at("[stress]"):
+        stress = parse_stress(entries.get("stress", {}))
+    with at("[policy]"):
+        policy = Table(entries.get("policy", {})).entries
     return Project(
         path,
         out,
+        folder / "history",
         rules["randomize"],
         task,
         training,
@@ -144,6 +143,8 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         stand_in,
         _experiment(entries.get("excite", {})),
         suspects,
+        stress,
+        policy,
     )
 
 

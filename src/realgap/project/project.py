@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from realgap.project.stand_in import StandIn
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
 from realgap.tasks import Task
-from realgap.training import CrossEntropy
+from realgap.training import PPO, CrossEntropy
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +28,18 @@ class Project:
 
     path: Path
     out: Path  # where stages store their results
+    history: Path  # what outlives them, such as scenarios
     randomize: Mapping[str, Any]
     task: Task | None
-    training: CrossEntropy
+    training: CrossEntropy | PPO
     _declared: Robot  # as the file alone describes it
     _signals: Signals
     _files: LogFiles
     _stand_in: StandIn | None
     experiment: Experiment
     _suspects: tuple[Effect, ...] = ()  # for `fit --explain` to try beside the bundled ones
+    _stress: Mapping[str, Any] = field(default_factory=dict)
+    _policy: Mapping[str, Any] = field(default_factory=dict)  # how to call someone else's
 
     @functools.cached_property
     def logs(self) -> Logs:

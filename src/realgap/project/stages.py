@@ -4,19 +4,20 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from realgap import evaluation, extras, files, identification, training
+from realgap.deployment import Export
 from realgap.effects.catalogue import name_of, spell_effect
 from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
 from realgap.progress import logger
 from realgap.project.mending import with_lines
+from realgap.project.policies import export, stress, train
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
-from realgap.tasks import Task, Trained, load_policy
+from realgap.tasks import Trained
 from realgap.tasks.task import prepared
 from realgap.worlds import Twin
 
-POLICY = "policy.json"
 _STAND_IN_TRIALS = 200
 
 
@@ -44,6 +45,8 @@ class Run:
     boxes: Boxes | None = None
     policy: Trained | None = None
     stress: Stress | None = None
+    export: Export | None = None
+    unexported: str = ""  # why not
     stand_in: StandInTrials | None = None
     hidden: Mapping[str, float] = field(default_factory=dict)  # a stand-in's true values
 
@@ -109,31 +112,6 @@ def stored_twin(project: Project) -> Twin:
     return twin
 
 
-def stored_policy(project: Project) -> Trained:
-    task_of(project)
-    if not (project.out / POLICY).exists():
-        raise InputError(f"{project.out / POLICY} is missing. Run `realgap train` first.")
-    return load_policy(project.out / POLICY)
-
-
-def train(project: Project, twin: Twin, seed: int) -> Trained:
-    task = task_of(project)
-    with at(project.path):
-        policy = training.train(
-            task, twin.randomized(project.randomize), project.training, seed=seed
-        )
-    policy.save(project.out / POLICY)
-    return policy
-
-
-def stress(project: Project, twin: Twin, policy: Trained, seed: int, trials: int = 400) -> Stress:
-    task, varied = task_of(project), twin.randomized(project.randomize)
-    with at(project.path):
-        result = evaluation.stress(policy, task, varied, trials=trials, seed=seed)
-    files.store(project.out / "stress.json", "stress", 1, result)
-    return result
-
-
 def run(
     project: Project,
     seed: int = 0,
@@ -142,12 +120,14 @@ def run(
     explain: bool = False,
     learned: bool = False,
 ) -> Run:
-    """Record (from a stand-in), check, compare, fit, train and stress, as far as a project allows.
+    """Record (from a stand-in), check, compare, fit, train, stress and export.
 
-    It stops after the check if that finds an error, unless `force`.
+    It goes as far as the project allows. An error from the check stops it, unless `force`.
     """
     if learned:
         extras.require("learn", "learning")
+    if project.task and isinstance(project.training, training.PPO):
+        extras.require("learn", "PPO")
     stand_in = project._stand_in if not has_real_logs(project) else None
     if stand_in:
         logger.info("Recording from the simulated stand-in")
@@ -179,6 +159,11 @@ def run(
     policy = train(project, result.twin, seed)
     logger.info("Stress-testing the policy")
     result = replace(result, policy=policy, stress=stress(project, result.twin, policy, seed))
+    logger.info("Exporting the policy")
+    try:
+        result = replace(result, export=export(project, result.twin, policy, seed))
+    except InputError as error:  # the rest of the run is still worth its report
+        result = replace(result, unexported=str(error))
     if not stand_in:
         return result
     logger.info("Training on the unfitted model, and trying both policies on the stand-in")
@@ -197,9 +182,3 @@ def run(
 def _any_range(project: Project) -> dict[str, tuple[float, float]]:
     """Stands in for the logged range of each command until a fit has recorded it."""
     return dict.fromkeys(project.robot.command_names if project._files.fit else (), (-1.0, 1.0))
-
-
-def task_of(project: Project) -> Task:
-    if project.task is None:
-        raise InputError(f'{project.path}: it has no [task]. Add one, such as name = "balance".')
-    return project.task

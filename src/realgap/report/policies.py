@@ -1,109 +1,113 @@
-"""A policy: how it learned, how it moves, and where it breaks."""
+"""A trained policy: how it learned, and how it moves."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from realgap.evaluation import Margin, Stress
 from realgap.parameters import Randomness
 from realgap.project import Run
-from realgap.report.blocks import Animation, Bar, Figure, Section, Table, Text
-from realgap.report.scenes import FRAME_RATE, MOST_SECONDS, Actor, scene
+from realgap.report.blocks import Figure, Section, Table, Verdict
+from realgap.report.episodes import Shown, animation
+from realgap.report.page import number, write_page
 from realgap.report.traces import MODEL, TWIN
-from realgap.tasks import Task, Trained, run_episodes
+from realgap.tasks import NeuralPolicy, Task, Trained, run_episodes
 from realgap.worlds import Twin
 
-_HEADERS = ("Parameter", "Unit", "Centre", "Fails below", "Fails above", "Swept from", "", "to")
-_LEGEND = (("holds", "holds"), ("fails", "fails"), ("trained", "seen in training"))
+WIDENED = ("Parameter", "Unit", "Began from", "to", "Reached from", "to")
+_INFERRED = 0.2  # of a parameter's variance
+_POINTS = 60  # on a curve; more rounds than that are averaged
 
 
-def margin_section(stress: Stress) -> Section:
-    if not stress.margins:
-        return Section(
-            "Margins", [Text("None: the policy fails even at the centre of the spread.")]
+def training_sentences(policy: Trained) -> list[str]:
+    last = policy.rounds[-1]
+    if not isinstance(policy, NeuralPolicy):
+        return [
+            f"Trained a linear policy on {policy.trained_on}.",
+            f"In round {len(policy.rounds)}, the last, the kept candidates succeeded in "
+            f"{100 * last.success:.0f} % of their simulated attempts.",
+        ]
+    recent = policy.rounds[-5:]
+    said = [
+        f"Trained a neural policy on {policy.trained_on}, in {last.steps:,} steps.",
+        f"Its last rounds succeeded in {100 * np.mean([r.success for r in recent]):.0f} % of their "
+        "simulated tests.",
+    ]
+    inferred = sorted(policy.infers.items(), key=lambda item: -item[1])[:5]
+    if told := [f"{name} ({100 * share:.0f} %)" for name, share in inferred if share > _INFERRED]:
+        said.append(f"From its history it tells these shares of the variance: {', '.join(told)}.")
+    if cost := policy.caution:
+        said.append(
+            f"In the nominal world it earns {number(cost.reward)} a step and succeeds in "
+            f"{100 * cost.success:.0f} % of {cost.trials} trials. A copy that trained on without "
+            f"widening earns {number(cost.narrow_reward)} and succeeds in "
+            f"{100 * cost.narrow_success:.0f} %."
         )
-    breaking = [m for m in stress.margins if m.breaks]
-    spare = [margin for margin in stress.margins if not margin.breaks]
-    caption = (
-        f"Each parameter is moved alone from the centre of {stress.tested_on}, in simulation. The "
-        f"policy holds where it succeeds in {100 * stress.margin_share:.0f} % of "
-        f"{stress.margin_trials} trials. Tightest first. In training, parameters that the logs tie "
-        "together moved together, so one of them alone may fail inside its trained range."
-    )
-    blocks = [Table(_HEADERS, list(map(_row, breaking)), caption, legend=_LEGEND)]
-    if spare:
-        blocks.append(
-            Table(_HEADERS, list(map(_row, spare)), folded=f"{len(spare)} without a failure")
-        )
-    return Section("Margins", blocks)
+    return said
 
 
-def _row(margin: Margin) -> tuple:
-    low, high = margin.swept
-    spans = [("untried", low, high), ("holds", *margin.holds)]
-    if margin.fails_below is not None:
-        spans.append(("fails", low, margin.fails_below))
-    if margin.fails_above is not None:
-        spans.append(("fails", margin.fails_above, high))
-    if margin.trained:
-        spans.append(("trained", *margin.trained))
-    bar = Bar(low, high, spans, [("centre", margin.centre)])
-    return (
-        margin.name,
-        margin.unit,
-        margin.centre,
-        margin.fails_below,
-        margin.fails_above,
-        low,
-        bar,
-        high,
-    )
+def widened_rows(policy: Trained) -> list[tuple]:
+    return [(w.name, w.unit, *w.began, *w.reached) for w in getattr(policy, "widened", ())]
 
 
 def policy_section(run: Run, policy: Trained, task: Task) -> Section:
+    if not run.stand_in:
+        return _alone(policy, task, run.twin, run.seed)
+    policies = {
+        "trained on the twin": (policy, TWIN),
+        "trained on the model": (run.stand_in.ideal_policy, MODEL),
+    }
+    return _section(policies, task, run.stand_in.hidden, "the stand-in", run.seed)
+
+
+def write_training(path: Path, policy: Trained, task: Task, twin: Twin, seed: int) -> None:
+    headline, *rest = training_sentences(policy)
+    title, said = f"realgap train: {twin.robot.model.name}", [Verdict(headline, " ".join(rest))]
+    write_page(path, title, said, [_alone(policy, task, twin, seed)])
+
+
+def _alone(policy: Trained, task: Task, twin: Twin, seed: int) -> Section:
     policies = {f"trained on {policy.trained_on}": (policy, TWIN)}
-    stage, place = run.twin, f"one world of {run.twin.origin}"
-    if run.stand_in:
-        policies = {
-            "trained on the twin": (policy, TWIN),
-            "trained on the model": (run.stand_in.ideal_policy, MODEL),
-        }
-        stage, place = run.stand_in.hidden, "the stand-in"
-    frames = max(2, int(min(task.seconds, MOST_SECONDS) * FRAME_RATE))
-    actors = [
-        _actor(name, *entry, task, stage, run.seed, frames) for name, entry in policies.items()
-    ]
+    return _section(policies, task, twin, f"one world of {twin.origin}", seed)
+
+
+def _section(
+    policies: Mapping[str, tuple[Trained, str]], task: Task, twin: Twin, place: str, seed: int
+) -> Section:
+    keys, (first, _) = Randomness.seeded(seed, 1, "shown"), next(iter(policies.values()))
+    runs = {
+        name: Shown(colour, run_episodes(policy, task, twin, keys, trace=True))
+        for name, (policy, colour) in policies.items()
+    }
+    neural = isinstance(first, NeuralPolicy)
 
     def draw(figure: Any) -> None:
         for axes, measure in zip(figure.subplots(1, 2), ("reward", "success"), strict=True):
-            for name, (learned, colour) in policies.items():
-                values = [getattr(entry, measure) for entry in learned.rounds]
-                axes.plot(range(1, len(values) + 1), values, "o-", ms=3, color=colour, label=name)
+            for name, (policy, colour) in policies.items():
+                points = [
+                    (r.steps or k, getattr(r, measure)) for k, r in enumerate(policy.rounds, 1)
+                ]
+                parts = np.array_split(points, min(len(points), _POINTS))
+                axes.plot(
+                    *np.transpose([p.mean(axis=0) for p in parts]),
+                    "o-",
+                    ms=3,
+                    color=colour,
+                    label=name,
+                )
             title = "mean reward a step" if measure == "reward" else "share of successes"
-            axes.set(title=title, xlabel="round")
+            axes.set(title=title, xlabel="steps" if neural else "round")
             axes.locator_params(axis="x", integer=True)
         figure.legend(handles=list(axes.lines), loc="outside upper center", ncols=2)
 
-    return Section(
-        "The policy",
-        [
-            Figure(
-                draw, "Training: the kept candidates of each round, in that round's worlds.", 2.4
-            ),
-            Animation(
-                scene(stage.robot.model.compiled, actors, 0.0, frames),
-                f"One simulated episode in {place}.",
-            ),
-        ],
-    )
-
-
-def _actor(
-    name: str, policy: Trained, colour: str, task: Task, twin: Twin, seed: int, frames: int
-) -> Actor:
-    outcome = run_episodes(policy, task, twin, Randomness.seeded(seed, 1, "shown"), trace=True)
-    times, state = np.arange(frames) / FRAME_RATE, {}
-    for signal, (values,) in outcome.trace.items():
-        state[signal] = np.interp(times, (1 + np.arange(len(values))) / task.rate, values)
-    ends = None if outcome.success[0] else min(int(outcome.seconds[0] * FRAME_RATE), frames - 1)
-    return Actor(name, colour, state, ends)
+    tested = "the episodes without exploration" if neural else "the kept candidates"
+    blocks: list[Any] = [
+        Figure(draw, f"Training: {tested} of each round, in that round's worlds.", 2.4),
+        animation(runs, task, twin, f"One simulated episode in {place}."),
+    ]
+    if rows := widened_rows(first):
+        blocks.append(
+            Table(WIDENED, rows, "How far each range was widened: its 5 and 95 % points.")
+        )
+    return Section("The policy", blocks)

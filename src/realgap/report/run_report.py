@@ -7,8 +7,9 @@ from realgap.report.blocks import Section, Table
 from realgap.report.boxes import boxes_section
 from realgap.report.estimates import parameter_section
 from realgap.report.explanation import explanation_section
+from realgap.report.failures import stress_sections
 from realgap.report.page import write_page
-from realgap.report.policies import margin_section, policy_section
+from realgap.report.policies import policy_section
 from realgap.report.traces import gap_section
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds.assembly import assemble
@@ -29,7 +30,9 @@ def write_report(run: Run, path: str | Path | None = None) -> Path:
     if run.boxes:
         sections.append(boxes_section(run.boxes))
     if run.stress and run.policy and project.task:
-        sections += [margin_section(run.stress), policy_section(run, run.policy, project.task)]
+        sections.append(policy_section(run, run.policy, project.task))
+        varied = twin.randomized(project.randomize)
+        sections += stress_sections(run.stress, run.policy, project.task, varied)
     if run.findings:
         found = [
             (same[0].severity, same[0].kind, "\n".join(f.name for f in same), message)

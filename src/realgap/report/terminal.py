@@ -15,6 +15,7 @@ from realgap.report.blocks import Verdict
 from realgap.report.boxes import HEADERS, gap_rows
 from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import number
+from realgap.report.policies import WIDENED, training_sentences, widened_rows
 from realgap.report.verdicts import by_message, count_findings, twin_verdict
 from realgap.tasks import Trained
 from realgap.worlds import Twin
@@ -137,9 +138,7 @@ def show_boxes(boxes: Boxes) -> str:
 
 
 def show_policy(policy: Trained) -> str:
-    last = policy.rounds[-1]
-    return wrapped(
-        f"Trained a linear policy on {policy.trained_on}. In round {len(policy.rounds)}, "
-        f"the last, the kept candidates succeeded in {100 * last.success:.0f} % of their simulated "
-        "attempts. `realgap stress` tests it in new worlds."
+    rows = widened_rows(policy)
+    return paragraphs(
+        wrapped(" ".join(training_sentences(policy))), table(WIDENED, rows) * bool(rows)
     )

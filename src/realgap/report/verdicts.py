@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from realgap.evaluation import Stress
 from realgap.identification import Finding
 from realgap.project import Run
 from realgap.report.blocks import Tone, Verdict
 from realgap.report.boxes import boxes_verdict
 from realgap.report.explanation import explanation_verdict
+from realgap.report.failures import stress_verdicts, tone_of
 from realgap.report.page import number
 from realgap.worlds import Twin
-from realgap.worlds.reach import advice
 
 
 def verdicts(run: Run) -> Iterator[Verdict]:
@@ -30,17 +29,18 @@ def verdicts(run: Run) -> Iterator[Verdict]:
     if run.boxes:
         yield boxes_verdict(run.boxes)
     if run.stress:
-        yield policy_verdict(run.stress)
-    if run.stress and run.stress.beyond_reach:
-        headline = "The policy goes beyond the motion that the twin was fitted on."
-        yield Verdict(headline, advice(run.stress.beyond_reach), "doubt")
+        yield from stress_verdicts(run.stress)
     if trials := run.stand_in:
         yield Verdict(
             f"On the stand-in, the policy trained on the twin succeeds in {trials.twin.percent} "
             f"of trials, and the one trained on the model in {trials.ideal.percent}.",
             f"Twin: {trials.twin}. Model: {trials.ideal}.",
-            _tone(trials.twin.share),
+            tone_of(trials.twin.share),
         )
+    if run.export:
+        yield Verdict("The policy is exported.", " ".join(str(run.export).split()), "good")
+    if run.unexported:
+        yield Verdict("The policy is not exported.", run.unexported, "bad")
     if gravest == "warning":
         yield _check_verdict(run, "doubt")
 
@@ -84,26 +84,3 @@ def twin_verdict(twin: Twin) -> Verdict:
         f"{found.seconds:g} s: {'; '.join(gaps)}. {told}",
         "good" if found.better else "bad",
     )
-
-
-def policy_verdict(stress: Stress) -> Verdict:
-    detail = f"{stress.success}."
-    if stress.margins and (tightest := stress.margins[0]).room <= 1:
-        edges = [
-            value for value in (tightest.fails_below, tightest.fails_above) if value is not None
-        ]
-        detail += (
-            f" The tightest margin is {tightest.name}: it is {number(tightest.centre)}, and the "
-            f"policy fails at {' and at '.join(map(number, edges))} {tightest.unit}".rstrip()
-            + "."
-        )
-    return Verdict(
-        f"The policy succeeds in {stress.success.percent} of simulated trials across "
-        f"{stress.tested_on}.",
-        detail,
-        _tone(stress.success.share),
-    )
-
-
-def _tone(share: float) -> Tone:
-    return "good" if share >= 0.9 else "doubt" if share >= 0.7 else "bad"

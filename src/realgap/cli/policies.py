@@ -1,0 +1,102 @@
+"""The commands that train, test and export a policy."""
+
+import math
+from argparse import Namespace
+
+from realgap import extras, files
+from realgap.cli.outcome import Outcome
+from realgap.deployment import Mismatch, write_handover
+from realgap.errors import InputError
+from realgap.evaluation import Rate, wording
+from realgap.parameters.distributions import SCORE_95
+from realgap.progress import logger
+from realgap.project import Project, load, policies, stages
+from realgap.report import terminal
+from realgap.report.failures import write_replays, write_stress
+from realgap.report.policies import write_training
+from realgap.worlds import Twin
+
+_IN_BULLET = 100  # trials, unless told otherwise
+
+
+def train(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    twin = _subject(project, options)
+    if options.resume and not (project.out / policies.CHECKPOINT).exists():
+        logger.warning(f"{project.out / policies.CHECKPOINT} is missing. Starting anew.")
+    policy = policies.train(project, twin, options.seed, options.scenarios)
+    page, varied = project.out / "train.html", twin.randomized(project.randomize)
+    write_training(page, policy, policies.task_of(project), varied, options.seed)
+    wrote = f"Wrote {project.out / policies.POLICY} and {page}. `realgap stress` tests it."
+    return Outcome(policy, terminal.paragraphs(terminal.show_policy(policy), wrote))
+
+
+def stress(options: Namespace) -> Outcome:
+    project, trials = load(options.project, options.out), options.trials
+    if options.engine == "pybullet":
+        extras.require("pybullet", "--engine pybullet")
+        trials = _IN_BULLET if trials is None else trials
+    task, page = policies.task_of(project), project.out / "stress.html"
+    named = options.policy
+    policy = policies.named_policy(project, named) if named else policies.stored_policy(project)
+    twin = _subject(project, options)
+    varied = twin.randomized(project.randomize)
+    if options.scenario:
+        if options.engine != "mujoco" or options.require is not None:
+            raise InputError("--scenario replays in MuJoCo, and takes no --engine or --require.")
+        replays = policies.replay(project, twin, policy, options.scenario)
+        write_replays(page, replays, policy, task, varied)
+        text = terminal.paragraphs(wording.as_text(wording.replay_rows(replays)), f"Report: {page}")
+        return Outcome(
+            {"replays": replays, "report": page}, text, int(not all(r.success for r in replays))
+        )
+    result = policies.stress(project, twin, policy, options.seed, trials, options.engine)
+    write_stress(page, result, policy, task, varied)
+    met = options.require is None or result.success.low >= options.require
+    stored = f"The failures are stored in {policies.scenario_folder(project)}\n"
+    text = terminal.paragraphs(
+        str(result),
+        terminal.wrapped(_required(options.require, result.success)),
+        stored * bool(result.search and result.search.failures) + f"Report: {page}",
+    )
+    data = {**files.plain(result), "required": options.require, "met": met, "report": page}
+    return Outcome(data, text, int(not met))
+
+
+def export(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    twin = Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project)
+    result = None
+    if not options.twin:
+        if not (project.out / policies.POLICY).exists():
+            raise InputError(
+                f"{project.out / policies.POLICY} is missing. Run `realgap train` first, or "
+                "`realgap export --twin` for the twin alone."
+            )
+        try:
+            result = policies.export(project, twin, policies.stored_policy(project), options.seed)
+        except Mismatch as error:
+            return Outcome({"refused": str(error)}, terminal.wrapped(f"Refused: {error}"), 1)
+    handover = write_handover(twin.randomized(project.randomize), project.out, options.seed)
+    wrote = f"For other trainers: {', '.join(path.name for path in handover.files[:3])}."
+    text = terminal.paragraphs(
+        str(result or ""), wrote, terminal.bullets(handover.notes) * options.twin
+    )
+    return Outcome({**(files.plain(result) or {}), "handover": handover}, text)
+
+
+def _subject(project: Project, options: Namespace) -> Twin:
+    policies.task_of(project)
+    return Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project)
+
+
+def _required(rate: float | None, success: Rate) -> str:
+    if rate is None:
+        return ""
+    met = success.low >= rate
+    verdict = "met" if met else "not met"
+    text = f"--require {rate:g} is {verdict}: the interval's lower end is {success.low:.5g}."
+    if not met and success.share == 1 and rate < 1:
+        needed = math.ceil(SCORE_95**2 * rate / (1 - rate))
+        text += f" Showing it takes --trials {needed}, with no failure."
+    return text

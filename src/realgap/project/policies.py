@@ -1,0 +1,120 @@
+"""A project's stages from training on: its policy, stress tests, scenarios and export."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from realgap import deployment, evaluation, files, plugins, training
+from realgap.deployment import Export, OnnxPolicy
+from realgap.errors import InputError, at
+from realgap.evaluation import Replay, Stress
+from realgap.progress import logger
+from realgap.project.project import Project
+from realgap.tasks import EachWorld, Policy, Scenario, Task, Trained, load_policy
+from realgap.worlds import Twin
+
+POLICY = "policy.json"
+CHECKPOINT = "checkpoint.npz"
+
+
+def task_of(project: Project) -> Task:
+    if project.task is None:
+        raise InputError(f'{project.path}: it has no [task]. Add one, such as name = "balance".')
+    return project.task
+
+
+def stored_policy(project: Project) -> Trained:
+    task_of(project)
+    if not (project.out / POLICY).exists():
+        raise InputError(f"{project.out / POLICY} is missing. Run `realgap train` first.")
+    return load_policy(project.out / POLICY)
+
+
+def named_policy(project: Project, name: str) -> Policy:
+    """A policy's `.json`, an `.onnx` file, or a controller as "module:object"."""
+    layout = dict(project._policy)
+    each, suffix = layout.pop("each_world", False), Path(name).suffix.lower()
+    if suffix == ".json":
+        return load_policy(name)
+    if suffix == ".onnx":
+        return OnnxPolicy.open(name, layout or None)
+    if ":" not in name:
+        raise InputError(f'--policy "{name}" is no .json or .onnx file, nor "module:object".')
+    controller = plugins.find(name, project.path.parent)
+    return EachWorld(controller) if each else controller
+
+
+def scenario_folder(project: Project) -> Path:
+    return project.history / "scenarios"
+
+
+def stored_scenarios(project: Project, twin: Twin) -> list[Scenario]:
+    """Those that suit the robot as it is now."""
+    found = []
+    for path in sorted(scenario_folder(project).glob("*.json")):
+        scenario = Scenario.load(path)
+        try:
+            scenario.case(twin, task_of(project).seconds)
+        except InputError as error:
+            logger.warning(f"{path} is left out, since it is of another robot: {error}")
+        else:
+            found.append(scenario)
+    return found
+
+
+def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> Trained:
+    task, varied = task_of(project), twin.randomized(project.randomize)
+    mixed = stored_scenarios(project, varied) if scenarios else []
+    if scenarios and not mixed:
+        raise InputError(
+            f"{scenario_folder(project)} has no scenario. `realgap stress` stores them."
+        )
+    checkpoint = project.out / CHECKPOINT
+    with at(project.path):
+        policy = training.train(
+            task, varied, project.training, seed=seed, scenarios=mixed, checkpoint=checkpoint
+        )
+    policy.save(project.out / POLICY)
+    if isinstance(project.training, training.PPO):
+        checkpoint.unlink(missing_ok=True)
+    return policy
+
+
+def stress(
+    project: Project,
+    twin: Twin,
+    policy: Policy,
+    seed: int,
+    trials: int | None = None,
+    engine: str = "mujoco",
+) -> Stress:
+    """Replays the stored scenarios, and stores each new failure as one."""
+    task, varied = task_of(project), twin.randomized(project.randomize)
+    settings = {**project._stress, **({} if trials is None else {"trials": trials})}
+    stored = stored_scenarios(project, varied)
+    with at(project.path):
+        result = evaluation.stress(
+            policy, task, varied, seed=seed, scenarios=stored, engine=engine, **settings
+        )
+    files.store(project.out / "stress.json", "stress", 1, result)
+    for failure in result.search.failures if result.search else ():
+        path = scenario_folder(project) / f"{failure.scenario.name}.json"
+        try:
+            if not path.exists():  # the user may have edited it
+                failure.scenario.save(path)
+        except InputError as error:
+            logger.warning(f"{error} The scenario is in {project.out / 'stress.json'} only.")
+    return result
+
+
+def replay(
+    project: Project, twin: Twin, policy: Policy, paths: Sequence[Path]
+) -> tuple[Replay, ...]:
+    scenarios = [Scenario.load(path) for path in paths]
+    return evaluation.replay(
+        policy, task_of(project), twin.randomized(project.randomize), scenarios
+    )
+
+
+def export(project: Project, twin: Twin, policy: Trained, seed: int) -> Export:
+    varied = twin.randomized(project.randomize)
+    return deployment.export(policy, task_of(project), varied, project.out, seed=seed)

@@ -1,0 +1,77 @@
+"""Episodes of a policy, as an animation and as curves."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from realgap.parameters.names import split
+from realgap.report.blocks import Animation, Figure
+from realgap.report.scenes import FRAME_RATE, MOST_SECONDS, Actor, scene
+from realgap.tasks import Outcomes, Task
+from realgap.tasks.events import Event
+from realgap.worlds import Twin
+
+_MOST_CURVES = 3  # of positions, and again of commands
+_AFTER = 0.5  # s shown after the last failure
+
+
+class Shown(NamedTuple):
+    colour: str
+    outcome: Outcomes  # of one traced episode
+
+
+def animation(runs: Mapping[str, Shown], task: Task, twin: Twin, caption: str) -> Animation:
+    """The start of the episodes; or, if one fails later than that, the lead-up to it."""
+    ends = [float(run.outcome.seconds[0]) for run in runs.values()]
+    last = min(max(min(ends) + _AFTER, MOST_SECONDS), task.seconds)
+    start = 0.0 if min(ends) == task.seconds else max(last - MOST_SECONDS, 0.0)
+    frames = max(2, int(min(last - start, MOST_SECONDS) * FRAME_RATE))
+    times, actors = start + np.arange(frames) / FRAME_RATE, []
+    for (name, (colour, outcome)), end in zip(runs.items(), ends, strict=True):
+        state = {
+            signal: np.interp(times, (1 + np.arange(len(values))) / task.rate, values)
+            for signal, (values,) in outcome.trace.items()
+        }
+        failed = int(np.clip((end - start) * FRAME_RATE, 0, frames - 1))
+        actors.append(Actor(name, colour, state, None if outcome.success[0] else failed))
+    return Animation(scene(twin.robot.model.compiled, actors, start, frames), caption)
+
+
+def curves(runs: Mapping[str, Shown], task: Task, twin: Twin, events: tuple[Event, ...]) -> Figure:
+    """The positions and commands that move most, in the first run."""
+    trace, commands = next(iter(runs.values())).outcome.trace, twin.robot.command_names
+    places = [n for n in trace if split(n).quantity == "position" and n in twin.robot.measurements]
+    names = [
+        name
+        for group in (places, [name for name in commands if name in trace])
+        for name in sorted(group, key=lambda name: -np.ptp(trace[name]))[:_MOST_CURVES]
+    ]
+    last = min(task.seconds, 1.3 * trace[names[0]].shape[1] / task.rate + _AFTER)
+
+    def draw(figure: Any) -> None:
+        rows = 1 + (len(names) > 3)
+        grid = figure.subplots(rows, -(-len(names) // rows), squeeze=False).ravel()
+        for axes in grid[len(names) :]:
+            axes.remove()
+        for axes, name in zip(grid, names, strict=False):
+            for label, (colour, outcome) in runs.items():
+                (values,) = outcome.trace[name]
+                axes.plot(
+                    (1 + np.arange(len(values))) / task.rate,
+                    values,
+                    color=colour,
+                    label=label,
+                    lw=1,
+                )
+            for event in events:
+                axes.axvspan(
+                    event.time, event.time + (event.lasts or last), color="#f2c14e", alpha=0.3, lw=0
+                )
+            axes.set(
+                title=f"{name}, {twin.robot.unit(name)}".rstrip(", "), xlabel="s", xlim=(0, last)
+            )
+        figure.legend(handles=list(grid[0].lines), loc="outside upper center", ncols=2)
+
+    caption = "True positions, and the policy's commands." + " Events are shaded." * bool(events)
+    return Figure(draw, caption, 2.2 * (1 + (len(names) > 3)))
