@@ -26,7 +26,9 @@ def shifted(series: Array, ticks: Array, first: int, count: int) -> Array:
     whole = np.floor(ticks)
     part = (ticks - whole)[..., None]
     rows = np.arange(first - 1, first + count) - whole.astype(np.intp)[..., None]
-    taken = np.take_along_axis(series, rows.clip(0, series.shape[-1] - 1), axis=-1)
+    length = series.shape[-1]
+    starts = np.arange(0, series.size, length).reshape(*series.shape[:-1], 1)
+    taken = series.take(starts + np.minimum(np.maximum(rows, 0), length - 1))
     return taken[..., 1:] + part * (taken[..., :-1] - taken[..., 1:])
 
 
@@ -43,6 +45,15 @@ class _Delay(Effect):
     def start(self, signals: Named, parameters: Named) -> Any:
         return {signal: signals[signal][:, None] for signal in self.owners}
 
+    def resume(self, state: Any, before: Named, parameters: Named) -> Any:
+        """A delay that grows holds what arrived last, however much the other worlds had kept."""
+        kept = {}
+        for (signal, past), late in zip(state.items(), self._ticks(state, before), strict=True):
+            oldest = past.shape[1] - 1 - np.ceil(late).astype(np.intp)
+            own = np.maximum(np.arange(past.shape[1]), oldest[:, None])
+            kept[signal] = np.take_along_axis(past, own, axis=1)
+        return kept
+
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
@@ -58,7 +69,7 @@ class _Delay(Effect):
         return kept, delayed
 
     def _ticks(self, signals: Iterable[str], parameters: Named) -> Array:
-        seconds = np.stack([parameters[f"{self.owners[signal]}.delay"] for signal in signals])
+        seconds = np.array([parameters[f"{self.owners[signal]}.delay"] for signal in signals])
         return seconds / parameters[TIMESTEP]
 
 

@@ -31,6 +31,6 @@ class SensorNoise(Effect):
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        sizes = np.stack([parameters[f"{sensor_of(name)}.noise"] for name in self.units])
+        sizes = np.array([parameters[f"{sensor_of(name)}.noise"] for name in self.units])
         noise = sizes[..., None] * randomness.normal(np.arange(len(self.units))[:, None, None])
         return state, {n: signals[n] + part for n, part in zip(self.units, noise, strict=True)}

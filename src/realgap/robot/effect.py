@@ -126,8 +126,17 @@ class Effect:
         return {}
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        """The state after `signals` have been steady for long."""
+        """The state after `signals` have been steady for long.
+
+        A state is None, an array, or a tuple, list, dict or dataclass of those. So that one world
+        can restart alone, each array has the worlds on its first axis; only a history may vary in
+        length, along its last axis, with the oldest entry first.
+        """
         return None
+
+    def resume(self, state: Any, before: Named, parameters: Named) -> Any:
+        """The state to go on with, when the parameters change from `before` in mid-episode."""
+        return state
 
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness

@@ -12,12 +12,14 @@ from realgap.tasks.task import Task, command_ranges, prepared
 from realgap.tasks.timeline import Timeline
 from realgap.worlds import Trace, Twin, Worlds
 from realgap.worlds.assembly import assemble
+from realgap.worlds.moves import Move
 from realgap.worlds.running import column
 from realgap.worlds.worlds import ticks_per_period
 
 
 class Episodes:
-    """All start together. A world that has failed stands still while the others go on.
+    """All start together. A world that has failed stands still while the others go on, until
+    `restart` gives it a new episode.
 
     `timestep` is the longest physics step, by default the model's. It is shortened if need be, so
     that a whole number fits in the policy's.
@@ -52,8 +54,11 @@ class Episodes:
         """The parameters that each world has before any event."""
         self._timeline = Timeline(cases.incidents, assemble(robot), self.values, task.rate)
         self.steps = 0
+        self._began: int | Array = 0  # the step at which each episode began
         self.running = np.ones(self.count, bool)
         self._held = np.ones(self.count, bool)
+        self.state: Named
+        self.measured: Named
         self._change()
         self._take(self.worlds.reset(cases.start))
         self.previous: Named = self.measured
@@ -64,20 +69,30 @@ class Episodes:
         return observed(self.task, self.measured, self.previous, self.count)
 
     @property
+    def age(self) -> int | Array:
+        """The steps that each episode has had: one number, until some have restarted."""
+        return self.steps - self._began
+
+    @property
+    def ended(self) -> Array:
+        """Which episodes have failed or run out of time."""
+        return ~self.running | (self.age >= self.length)
+
+    @property
     def over(self) -> bool:
-        return self.steps >= self.length or not self.running.any()
+        return bool(self.ended.all())
 
     @property
     def success(self) -> Array:
-        """Once the episodes are over."""
+        """Of the episodes that have ended."""
         return self.running & self._held
 
     def step(self, commands: Named) -> Array:
         """Hold the commands for one period. Returns each world's reward; 0 if it has failed."""
         task, count, timeline = self.task, self.count, self._timeline
         self.commands = self._within(commands)
-        sent = timeline.commands(self.commands, self.steps)
-        loads = timeline.loads(self.steps)
+        sent = timeline.commands(self.commands, self.age)
+        loads = timeline.loads(self.age)
         trace = self.worlds.advance(sent, self._ticks, self.running, loads=loads)
         self.steps += 1
         self.previous = self.measured
@@ -85,16 +100,35 @@ class Episodes:
         self._change()
         failed = each(task, "failed", task.failed(self.state), count, bool)
         self.running = self.running & ~self.worlds.diverged & ~failed
-        if self.length - self.steps <= task.hold * task.rate:
-            self._held &= each(task, "achieved", task.achieved(self.state), count, bool)
+        if np.any(holding := self.length - self.age <= task.hold * task.rate):
+            achieved = each(task, "achieved", task.achieved(self.state), count, bool)
+            self._held &= achieved | np.logical_not(holding)
         earned = each(task, "reward", task.reward(self.state, self.commands), count, float)
         earned = np.where(self.running, earned, 0.0)
         if not np.isfinite(earned).all():
             raise InputError(f"{type(task).__name__}.reward gave NaN or infinity.")
         return earned
 
+    def restart(self, rows: Array, fresh: "Episodes", picks: Array) -> None:
+        """Begin the episodes `picks` of `fresh` in the worlds `rows`, while the others go on.
+
+        `fresh` has the same task and twin, is of any size, and has not been stepped.
+        """
+        self._timeline.check(fresh._timeline)
+        move = Move.checked(rows, picks, self.count, fresh.count)
+        plain = self.values is self.worlds.values and fresh.values is fresh.worlds.values
+        self.worlds.restart(move.rows, fresh.worlds, move.picks)
+        self.values = self.worlds.values if plain else move.merge(self.values, fresh.values)
+        self._timeline.restart(move, fresh._timeline, self.values)
+        self._began = np.where(move.moved, self.steps, self._began)
+        self.running, self._held = self.running | move.moved, self._held | move.moved
+        self.measured = move.merge(self.measured, fresh.measured)
+        self.previous = move.merge(self.previous, fresh.previous)
+        # What effects give is there only after a step.
+        self.state = {n: move.merge(v, fresh.state.get(n, 0.0)) for n, v in self.state.items()}
+
     def _change(self) -> None:
-        if changed := self._timeline.parameters(self.steps):
+        if changed := self._timeline.parameters(self.age):
             self.worlds.change({**self.values, **changed})
 
     def _take(self, trace: Trace) -> None:
@@ -106,9 +140,9 @@ class Episodes:
                 {name: np.where(lost, 0.0, value) for name, value in of.items()}
                 for of in (true, measured)
             )
-        self.state: Named = true
-        self.measured: Named = {
-            **self._timeline.measurements(measured, self.steps),
+        self.state = true
+        self.measured = {
+            **self._timeline.measurements(measured, self.age),
             **{name: true[name] for name in self._unsensed},
         }
 

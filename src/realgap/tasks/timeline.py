@@ -1,24 +1,32 @@
 """What the incidents of a batch do at each step of an episode."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
 
 import numpy as np
 
 from realgap.arrays import Array, Named
+from realgap.errors import InputError
 from realgap.robot.signals import components
 from realgap.tasks.events import Incident
 from realgap.worlds.assembly import Assembly
+from realgap.worlds.moves import Move
 
 _REWRITE = 0.05  # s between looks at the parameters, since writing a model's fields is slow
 _CHANGING = ("dropped_payload", "weak_motor", "slippery_patch", "change")
+_ARRAYS = [field.name for field in fields(Incident)[2:]]
 
 
 class Timeline:
-    """Events begin and end at the policy's steps; a push keeps its impulse."""
+    """Events begin and end at the policy's steps; a push keeps its impulse.
+
+    A `step` is a number, or (world,) once some episodes have restarted.
+    """
 
     def __init__(
         self, incidents: Sequence[Incident], assembly: Assembly, values: Named, rate: float
     ) -> None:
+        self._drawn = incidents
         self._incidents = [incident for incident in incidents if incident.happens.any()]
         self._assembly, self._values, self._period = assembly, values, 1 / rate
         self._every = max(1, round(_REWRITE * rate))
@@ -26,10 +34,31 @@ class Timeline:
         self._sent: Named = {}
         self._reported: Named = {}
 
-    def parameters(self, step: int) -> Named:
+    def check(self, fresh: "Timeline") -> None:
+        if [i.event for i in self._drawn] != [i.event for i in fresh._drawn]:
+            raise InputError("episodes restart only from a batch with the same events.")
+
+    def restart(self, move: Move, fresh: "Timeline", values: Named) -> None:
+        self._drawn = [
+            replace(mine, **{n: move.merge(getattr(mine, n), getattr(theirs, n)) for n in _ARRAYS})
+            for mine, theirs in zip(self._drawn, fresh._drawn, strict=True)
+        ]
+        self._incidents = [incident for incident in self._drawn if incident.happens.any()]
+        self._changed = {
+            name: move.merge(*(of._changed.get(name, of._values[name]) for of in (self, fresh)))
+            for name in {**self._changed, **fresh._changed}
+        }
+        if self._drawn:
+            self._reported = move.merge(self._reported, fresh._reported)
+        self._values = values
+
+    def parameters(self, step: int | Array) -> Named:
         """The values that differ from the last call's."""
+        if not self._incidents or np.all(step % self._every):
+            return {}
         changed: dict[str, Array] = {}
-        for incident, target, hit in self._of(*(_CHANGING if step % self._every == 0 else ())):
+        step = step - step % self._every
+        for incident, target, hit in self._of(*_CHANGING):
             event, since = incident.event, self._since(incident, step)
             share = hit * (since >= 0) * (since < incident.lasts) * 1.0
             if event.over:
@@ -50,7 +79,7 @@ class Timeline:
         self._changed = changed
         return changed
 
-    def loads(self, step: int) -> Named:
+    def loads(self, step: int | Array) -> Named:
         loads: dict[str, Array] = {}
         for incident, target, hit in self._of("push"):
             since = step * self._period - incident.time
@@ -63,19 +92,20 @@ class Timeline:
             loads |= {name: loads.get(name, 0) + part for name, part in parts.items()}
         return loads
 
-    def commands(self, commands: Named, step: int) -> Named:
+    def commands(self, commands: Named, step: int | Array) -> Named:
         """What reaches the robot. A stuck motor, or one with no link, keeps its last command."""
         arrived, last = dict(commands), self._sent or commands
         for incident, target, hit in self._of("stuck_motor", "lost_link"):
             now, began = (hit & self._during(incident, k) for k in (step, step - 1))
             for name in commands:
                 if target in ("*", f"actuator.{self._assembly.actuators[name]}"):
-                    kept = last[name] * np.where(began, 1, incident.size)
+                    kept = np.where(step == 0, commands[name], last[name])
+                    kept = kept * np.where(began, 1, incident.size)
                     arrived[name] = np.where(now, kept, arrived[name])
         self._sent = arrived
         return arrived
 
-    def measurements(self, measured: Named, step: int) -> Named:
+    def measurements(self, measured: Named, step: int | Array) -> Named:
         """What reaches the policy."""
         seen, last = dict(measured), self._reported or measured
         for incident, target, hit in self._of("frozen_sensor", "covered_sensor", "lost_link"):
@@ -86,10 +116,10 @@ class Timeline:
         self._reported = seen
         return seen
 
-    def _since(self, incident: Incident, step: int) -> Array:
+    def _since(self, incident: Incident, step: int | Array) -> Array:
         return step * self._period - incident.time + 1e-9
 
-    def _during(self, incident: Incident, step: int) -> Array:
+    def _during(self, incident: Incident, step: int | Array) -> Array:
         since = self._since(incident, step)
         return (since >= 0) & (since < incident.lasts)
 

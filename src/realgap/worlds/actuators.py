@@ -15,25 +15,28 @@ class Actuators:
     """The commanded actuators, each by the stem of its signals: `actuator.<name>`."""
 
     def __init__(self, assembly: Assembly, batch: Batch, values: Named) -> None:
-        self._batch, self._values = batch, values
-        model = assembly.model
+        self._batch, model = batch, assembly.model
         self._of = {f"actuator.{n}": model.actuator(n) for n in assembly.actuators.values()}
-        self._gains, self._biases = (self._field(f"actuator_{f}prm") for f in ("gain", "bias"))
-        settings = self._field("actuator_dynprm")
-        self._lags: dict[str, Array] = {
-            stem: settings[:, actuator.id, 0].clip(1e-9)
-            for stem, actuator in self._of.items()
-            if actuator.dyntype[0] in _FILTERS
-        }
+        self._filtered = [stem for stem, own in self._of.items() if own.dyntype[0] in _FILTERS]
         self._joints = {
             stem: (f"joint.{model.joint(actuator.trnid[0]).name}", float(actuator.gear[0]))
             for stem, actuator in self._of.items()
             if actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT
         }
         self._driven: set[str] = set()  # those whose gains differ from their world's own
+        self.read(values)
 
     def __contains__(self, stem: str) -> bool:
         return stem in self._of
+
+    def read(self, values: Named) -> None:
+        """Take each world's own gains and lags from the model, while nothing drives them."""
+        self._values = values
+        self._gains, self._biases = (self._field(f"actuator_{f}prm") for f in ("gain", "bias"))
+        self._lags: dict[str, Array] = {
+            stem: self._field("actuator_dynprm")[:, self._of[stem].id, 0].clip(1e-9)
+            for stem in self._filtered
+        }
 
     @property
     def memory(self) -> float:

@@ -38,8 +38,8 @@ class Assembly:
     sensed: Mapping[str, Address]  # other true signals, which MuJoCo's sensors give
     notes: tuple[str, ...]
 
-    def complete(self, values: Mapping[str, Array | float], count: int) -> dict[str, Array]:
-        """Every parameter's value in each of `count` worlds, within its bounds."""
+    def bounded(self, values: Mapping[str, Array | float], count: int) -> dict[str, Array]:
+        """These parameters' values in each of `count` worlds, within their bounds."""
         given = {}
         for name, value in values.items():
             if name not in self.parameters:
@@ -48,7 +48,13 @@ class Assembly:
             if not np.isfinite(value).all():
                 raise InputError(f"{name} has a value that is not a finite number.")
             parameter = self.parameters[name]
-            given[name] = np.broadcast_to(np.clip(value, parameter.low, parameter.high), count)
+            within = np.minimum(np.maximum(value, parameter.low), parameter.high)
+            given[name] = within if within.shape == (count,) else np.broadcast_to(within, count)
+        return given
+
+    def complete(self, values: Mapping[str, Array | float], count: int) -> dict[str, Array]:
+        """Every parameter's value in each of `count` worlds, within its bounds."""
+        given = self.bounded(values, count)
         nominal = {name: np.full(count, p.nominal) for name, p in self.parameters.items()}
         full = carried(self.parameters, nominal, given)
         # The robot's own effects may set an inertia, so the bodies have the last word.

@@ -1,6 +1,7 @@
 """Carrying what effects work out at each step into the engine."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from realgap.arrays import Array, Named
 from realgap.robot.signals import LOOP_SETTINGS
 from realgap.worlds.actuators import Actuators
 from realgap.worlds.addresses import output_address
+from realgap.worlds.moves import Move
 from realgap.worlds.running import Running
 
 
@@ -21,10 +23,11 @@ class Feedback:
         self.given: dict[str, Array] = {}
         """The latest value of each signal that the effects publish."""
         self._places: dict[str, tuple[Array, Array | float]] = {}
+        self._new: Array | None = None  # the worlds that have restarted since the last step
 
     def clear(self) -> None:
         """Take back all that the effects have written."""
-        self.given = {}
+        self.given, self._new = {}, None
         self.withdraw()
 
     def withdraw(self) -> None:
@@ -33,9 +36,10 @@ class Feedback:
             place[:] = base
         self._places = {}
 
-    def follow(self, actuators: Actuators, running: Sequence[Running]) -> None:
-        """Go on after the parameters have changed."""
-        self._actuators, self._running = actuators, running
+    def restart(self, move: Move) -> None:
+        """What was given so far is not of these worlds' past."""
+        if self.given:
+            self._new = move.moved if self._new is None else self._new | move.moved
 
     def start(self, now: Named, earlier: Named) -> None:
         """Run the effects that remember through the `earlier` inputs, (world, tick)."""
@@ -49,7 +53,7 @@ class Feedback:
                 running.step(state | {n: values[:, k] for n, values in earlier.items()}, k - count)
             running.release()
 
-    def apply(self, now: Named, sent: Named, tick: int, loads: Named) -> dict[str, Array]:
+    def apply(self, now: Named, sent: Named, tick: int | Array, loads: Named) -> dict[str, Array]:
         """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""
         # An effect sees what later ones give as it was a step ago.
         signals = {**self.given, **now, **self._actuators.signals(now)} if self._running else {}
@@ -57,10 +61,16 @@ class Feedback:
         settings = {n: v for n, v in sent.items() if n.rpartition(".")[2] in LOOP_SETTINGS}
         controls: dict[str, Array] = {}
         added: dict[str, Any] = dict.fromkeys(self._places, 0.0) | dict(loads)
+        new, self._new = self._new, None
+        stale = set() if new is None else self.given.keys() - sent.keys()
         for running in self._running:
             for name in running.gives - sent.keys():  # it sees its own only if they are prescribed
                 signals.pop(name, None)
-            for name, value in running.step(signals, tick).items():
+            if new is not None and (stale := stale - running.gives):
+                outputs = _step_without(stale, Move.where(new), running, signals, tick)
+            else:
+                outputs = running.step(signals, tick)
+            for name, value in outputs.items():
                 stem, _, quantity = name.rpartition(".")
                 if name in running.gives:
                     signals[name] = self.given[name] = sent.get(name, value)
@@ -85,3 +95,14 @@ class Feedback:
             place = array[:, *np.unravel_index(slot, array.shape[1:])]
             self._places[name] = place, place.copy() if of_model else 0.0
         return self._places[name]
+
+
+def _step_without(
+    names: Container[str], move: Move, running: Running, signals: Named, tick: int | Array
+) -> Named:
+    """One step, in which the moved worlds do not see these signals."""
+    apart = copy.copy(running)
+    theirs = apart.step({n: value for n, value in signals.items() if n not in names}, tick)
+    mine = running.step(signals, tick)
+    running.adopt(move, apart, {})
+    return move.merge(mine, theirs)

@@ -1,68 +1,110 @@
 """An effect in motion: its state, its rate and its randomness."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.errors import InputError
+from realgap.errors import InputError, at
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP, Effect
-
-_UNSTARTED = object()  # an effect that a change of parameters wakes starts at its first step
+from realgap.worlds.moves import Move
 
 
 class Running:
+    """A `tick` is a number, or (world,) once some worlds have restarted."""
+
     def __init__(
         self, effect: Effect, values: Named, timestep: float, randomness: Randomness
     ) -> None:
         self.effect, self.timestep, self.gives = effect, timestep, frozenset(effect.gives)
         self.period = max(1, round(1 / (effect.rate * timestep))) if effect.rate else 1  # ticks
         self.values = {**values, TIMESTEP: np.asarray(self.period * timestep)}
+        self.awake = not effect.idle(values)
         self._randomness = randomness
         self._in_blocks = type(effect).steps is not Effect.steps
-        self._state: Any = _UNSTARTED
-        self._held: Named | None = None
+        self._state: Any = None
+        self._held: Any = None
+        # The worlds for which the two above are still None, while the others' are not.
+        self._stateless: Array | None = None
+        self._unheld: Array | None = None
 
     def start(self, signals: Named) -> None:
-        self._state, self._held = self.effect.start(signals, self.values), None
+        self._state, self._stateless = self.effect.start(signals, self.values), None
+        self.release()
 
     def release(self) -> None:
         """Step at the next tick, whatever the rate."""
-        self._held = None
+        self._held = self._unheld = None
 
-    def step(self, signals: Named, tick: int) -> Named:
+    def change(self, values: Named) -> None:
+        before, self.values = self.values, {**self.values, **values}
+        if self._state is not None:
+            self._state = self.effect.resume(self._state, before, self.values)
+
+    def adopt(self, move: Move, other: "Running", values: Named) -> None:
+        """Take some worlds from the same effect in another batch."""
+        self.values = {**self.values, **values}
+        if self.effect.random:
+            self._randomness = Randomness(move.merge(self._randomness.keys, other._randomness.keys))
+        if self.awake:
+            with at(f"the state of {type(self.effect).__name__}"):
+                self._state, self._stateless = _joined(
+                    move, self._state, self._stateless, other._state
+                )
+            if self.period > 1:
+                self._held, self._unheld = _joined(move, self._held, self._unheld, other._held)
+
+    def step(self, signals: Named, tick: int | Array) -> Named:
         """The effect's output at one tick; `signals` are (world,)."""
-        if self._state is _UNSTARTED:
-            self.start(signals)
-        if self._held is None or tick % self.period == 0:
+        due: Any = self._held is None or self.period == 1 or tick % self.period == 0
+        if self._unheld is not None:
+            due, self._unheld = due | self._unheld, None
+        some = isinstance(due, np.ndarray)
+        if due.any() if some else due:
             randomness = self._randomness.fold(tick) if self.effect.random else self._randomness
-            self._held = self._take(self.effect.step(self._state, signals, self.values, randomness))
+            result = self._call(self.effect.step, signals, randomness)
+            if some:
+                result = Move.where(due).merge((self._state, self._held), result)
+            self._state, self._held = result
         return self._held
 
-    def steps(self, signals: Named, tick: int, count: int) -> dict[str, Array]:
+    def steps(self, signals: Named, tick: int | Array, count: int) -> dict[str, Array]:
         """`signals`, (world, tick), after the effect has acted on them from `tick` on."""
         if self._in_blocks:
-            if self._state is _UNSTARTED:
-                self.start(column(signals, 0))
             randomness = self._randomness
             if self.effect.random:
-                randomness = randomness[:, None].fold(np.arange(tick, tick + count))
-            changed = self._take(self.effect.steps(self._state, signals, self.values, randomness))
+                randomness = randomness[:, None].fold(np.add.outer(tick, np.arange(count)))
+            self._state, changed = self._call(self.effect.steps, signals, randomness)
             return {**signals, **changed}
         outputs = [self.step(column(signals, k), tick + k) for k in range(count)]
         return {**signals, **{n: np.stack([o[n] for o in outputs], axis=1) for n in outputs[0]}}
 
-    def _take(self, result: tuple[Any, Named]) -> Named:
-        """Keep the new state, and pass on the signals."""
+    def _call(
+        self, method: Callable[..., Any], signals: Named, randomness: Randomness
+    ) -> tuple[Any, Named]:
+        result = method(self._state, signals, self.values, randomness)
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
             name = type(self.effect).__name__
             raise InputError(f"{name}.step must return its state and a dict of signals.")
-        self._state = result[0]
-        return result[1]
+        if self._stateless is not None:
+            move, self._stateless = Move.where(self._stateless), None
+            return move.merge(result, method(None, signals, self.values, randomness))
+        return result
 
 
 def column(signals: Named, tick: int) -> dict[str, Array]:
     """One tick of (world, tick) signals."""
     return {name: values[:, tick] for name, values in signals.items()}
+
+
+def _joined(move: Move, mine: Any, lacking: Array | None, theirs: Any) -> tuple[Any, Array | None]:
+    """Merge what either side may not have yet. Also returns the worlds that lack it."""
+    if theirs is None:
+        if mine is None:
+            return None, None
+        return mine, move.moved if lacking is None else lacking | move.moved
+    if mine is None:
+        return move.spread(theirs), ~move.moved
+    return move.merge(mine, theirs), None if lacking is None else lacking & ~move.moved

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import math
-import operator
 import os
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
@@ -18,16 +17,20 @@ from mujoco.batch import Batch, SimulationError
 from realgap.arrays import Array, Named
 from realgap.errors import InputError, choices
 from realgap.parameters import Randomness
+from realgap.parameters.parameter import carried
 from realgap.robot import Robot
 from realgap.robot.effect import TIME, Effect
-from realgap.robot.signals import LOOP_SETTINGS, components
+from realgap.robot.signals import LOOP_SETTINGS
 from realgap.worlds.actuators import Actuators
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
 from realgap.worlds.feedback import Feedback
+from realgap.worlds.fields import Fields
 from realgap.worlds.mechanics import couple_joints
+from realgap.worlds.moves import Move
 from realgap.worlds.prescribing import following, locked
-from realgap.worlds.running import Running, column
+from realgap.worlds.running import column
+from realgap.worlds.stages import Stages
 
 ENGINES = ("mujoco", "pybullet")
 _UNSTABLE = [
@@ -104,25 +107,16 @@ class Worlds:
             f"actuator.{model.actuator(i).name}.ctrl": int(slot)
             for i, slot in enumerate(model.actuator_ctrladr)
         }
-        self._write_fields()
+        self._fields = Fields(assembly, self._batch, self.values)
         self._actuators = Actuators(assembly, self._batch, self.values)
-        keys = randomness or Randomness.seeded(0, self.count)
-        self._stepping = [
-            Running(effect, self.values, self.timestep, keys.fold(f"effect {place}"))
-            for place, effect in enumerate(assembly.effects)
-            if effect.stage and (randomness or not effect.random)
-        ]
-        self._running: list[Running] = []
-        self._wake()
-        self._feedback = Feedback(self._batch, self._actuators, self._stages["physics"])
+        self._stages = Stages(assembly, self.values, self.count, self.timestep, randomness)
+        self._feedback = Feedback(self._batch, self._actuators, self._stages.physics)
         self._started = False
 
     @property
     def memory(self) -> int:
         """The ticks of history that `reset` can make use of."""
-        seconds = sum(running.effect.memory(self.values) for running in self._running)
-        seconds += self._actuators.memory
-        return math.ceil(seconds / self.timestep) + 1
+        return math.ceil((self._stages.memory + self._actuators.memory) / self.timestep) + 1
 
     def model_of(self, world: int) -> mujoco.MjModel:
         """A copy of one world's model, with that world's values in its fields."""
@@ -148,10 +142,11 @@ class Worlds:
         self._feedback.clear()
         self._place(state or {})
         couple_joints(batch.model, batch.qpos, batch.qvel, state or {})
-        self._tick, self._started = 0, True
+        self._tick: int | Array = 0  # (world,) once some have restarted
+        self._started = True
         self._failed = np.zeros(self.count, bool)
         length = max((values.shape[1] for values in (commands or {}).values()), default=1)
-        arrived = self._warm_up("commands", self._blocks(commands or {}, length), 0)
+        arrived = self._stages.warm_up("commands", self._blocks(commands or {}, length), 0)
         self._actuators.start(arrived, self.timestep)
         for name in arrived.keys() & self._slots.keys():
             batch.ctrl[:, self._slots[name]] = arrived[name][:, -1]
@@ -165,26 +160,59 @@ class Worlds:
         length = max((values.shape[1] for values in past.values()), default=0)
         seen = {
             name: np.hstack([past.get(name, now[name].repeat(length, axis=1)), now[name]])
-            for name in self._sensed
+            for name in self._stages.sensed
         }
-        measured = self._warm_up("measurements", seen, 1)
+        measured = self._stages.warm_up("measurements", seen, 1)
         return Trace(now, {name: measured[name][:, -1:] for name in self.robot.measurements})
 
     def change(self, values: Mapping[str, Array | float]) -> None:
-        """Give these parameters new values from now on. The motion goes on from where it is."""
-        new = self._assembly.complete({**self.values, **values}, self.count)
-        moved = np.any([new[name] != old for name, old in self.values.items()], axis=0)
-        self.values = new
-        self._feedback.withdraw()
-        for name in {*self._written, "actuator_gainprm", "actuator_biasprm"}:
-            if self._batch.expanded(name) is not None:
-                self._batch.expand(name)[:] = operator.attrgetter(name)(self._batch.model)
-        self._write_fields(np.flatnonzero(moved))
-        self._actuators = Actuators(self._assembly, self._batch, new)
-        for running in self._stepping:
-            running.values |= new
-        self._wake()
-        self._feedback.follow(self._actuators, self._stages["physics"])
+        """Give these parameters new values from now on. The motion goes on from where it is.
+
+        As in a new batch, an inertia that is not among them follows its mass.
+        """
+        assembly, old = self._assembly, self.values
+        given = assembly.bounded(values, self.count)
+        moved = np.any([value != old[name] for name, value in given.items()], axis=0)
+        if not moved.any():
+            return
+        new = assembly.complete(carried(assembly.parameters, old, given), self.count)
+        self.values = Move.where(moved).merge(old, new)
+        self._withdraw()
+        self._fields.rewrite(self.values, np.flatnonzero(moved))
+        self._actuators.read(self.values)
+        self._stages.change(self.values, self._signals if self._started else None)
+
+    def restart(self, rows: Array, fresh: "Worlds", picks: Array) -> None:
+        """Start the worlds `rows` anew as copies of the worlds `picks` of `fresh`, with their
+        values, state and noise. The others go on undisturbed.
+
+        `fresh` is built like this batch, of any size, and has been reset but not advanced. Building
+        one is slow and copying from it is fast, so let one serve many restarts.
+        """
+        if not (isinstance(self._batch, Batch) and isinstance(fresh._batch, Batch)):
+            raise InputError('single worlds can restart only in the engine "mujoco".')
+        alike = fresh.robot == self.robot and fresh._addresses == self._addresses
+        if not (alike and fresh.timestep == self.timestep and fresh._stages.like(self._stages)):
+            raise InputError("worlds restart only from a batch with the same robot and settings.")
+        if not (self._started and fresh._started) or np.any(fresh._tick):
+            raise InputError("both batches must have been reset, and the fresh one not advanced.")
+        move, batch = Move.checked(rows, picks, self.count, fresh.count), self._batch
+        if not len(move.rows):
+            return
+        values = move.merge(self.values, fresh.values)
+        self._stages.adopt(move, fresh._stages, values, self._signals, fresh._signals)
+        self.values = values
+        self._withdraw()
+        self._fields.adopt(move, fresh._fields)
+        self._actuators.read(values)
+        self._feedback.restart(move)
+        if batch.warning[move.rows].any():
+            batch.reset(np.sort(move.rows), stage=mujoco.mjtStage.mjSTAGE_NONE)
+        batch.state[move.rows] = fresh._batch.state[move.picks]
+        self._now = {n: move.merge(self._now[n], fresh._now[n]) for n in self._addresses}
+        self._began = move.merge(self._began, fresh._began)
+        self._tick = np.where(move.moved, 0, self._tick)
+        self._failed[move.rows] = False
 
     def advance(
         self,
@@ -203,9 +231,7 @@ class Worlds:
         """
         if not self._started:
             self.reset()
-        sent = self._blocks(commands, ticks)
-        for running in self._stages["commands"]:
-            sent = running.steps(sent, self._tick, ticks)
+        sent = self._stages.run("commands", self._blocks(commands, ticks), self._tick, ticks)
         ids = np.flatnonzero(~self._failed if active is None else active & ~self._failed)
         fields = dict.fromkeys(address.field for address in self._addresses.values())
         records = {
@@ -225,53 +251,29 @@ class Worlds:
             self._now = column(true, last - 1)
             for name, value in self._feedback.given.items():
                 given[name][:, first:last] = np.reshape(value, (-1, 1))
-        measured = {name: true[name] for name in self._sensed}
-        for running in self._stages["measurements"]:
-            measured = running.steps(measured, self._tick + 1, ticks)
+        sensed = {name: true[name] for name in self._stages.sensed}
+        measured = self._stages.run("measurements", sensed, self._tick + 1, ticks)
         self._tick += ticks
         return Trace(true | given, {name: measured[name] for name in self.robot.measurements})
 
     def undo(self, measured: Named) -> Named:
         """The true signals behind `measured` ones, (world, tick), as far as effects can tell."""
-        for running in reversed(self._stages["measurements"]):
-            measured = {**measured, **running.effect.undo(measured, running.values)}
-        return measured
+        return self._stages.undo(measured)
 
     @property
     def diverged(self) -> Array:
         """Which worlds have blown up since the reset. They stand still; the others go on."""
         return self._failed.copy()
 
-    def _wake(self) -> None:
-        """Choose the effects to step. One that has been needed stays."""
-        self._running = [
-            running
-            for running in self._stepping
-            if running in self._running or not running.effect.idle(self.values)
-        ]
-        self._stages = {
-            stage: [running for running in self._running if running.effect.stage == stage]
-            for stage in ("commands", "physics", "measurements")
-        }
-        read = (name for running in self._stages["measurements"] for name in running.effect.reads)
-        self._sensed = [*self.robot.measurements, *(p for name in read for p in components(name))]
+    def _withdraw(self) -> None:
+        """Leave the model's fields as the parameters alone make them, until the next step."""
+        self._feedback.withdraw()
+        self._actuators.drive({})
 
-    def _write_fields(self, moved: Array | None = None) -> None:
-        assembly = self._assembly
-        self._written: set[str] = set()
-        for effect in assembly.effects:
-            if effect in self.robot.effects or assembly.changes(effect, self.values):
-                for field in effect.fields(self._batch.model, self.values):
-                    place = field.index if isinstance(field.index, tuple) else (field.index,)
-                    array = self._batch.expand(field.name)
-                    array[:, *place] = field.onto(array[:, *place])
-                    self._written.add(field.name)
-        if self._written if moved is None else len(moved):
-            self._batch.set_const(moved)
-        if self._batch.expanded("body_ipos") is not None:
-            # MuJoCo takes frames within a micrometre to be one, which hides a fit's small moves.
-            for shortcut in ("body_sameframe", "site_sameframe"):
-                self._batch.expand(shortcut)[:] = 0
+    def _signals(self) -> Named:
+        """The present, as an effect of the stage "physics" sees it."""
+        time = {TIME: self._began + self._tick * self.timestep}
+        return {**self._feedback.given, **self._now, **time, **self._actuators.signals(self._now)}
 
     def _place(self, state: Mapping[str, Array | float]) -> None:
         addresses = self._assembly.state
@@ -320,18 +322,9 @@ class Worlds:
             blocks[inner][:] = np.asarray(value)[:, None] if np.ndim(value) == 1 else value
         return blocks | {f"actuator.{n}.sent": blocks[f"actuator.{n}.ctrl"] for n in names.values()}
 
-    def _warm_up(self, stage: str, signals: Named, next_tick: int) -> Named:
-        count = max((values.shape[1] for values in signals.values()), default=1)
-        for running in self._stages[stage]:
-            running.start(column(signals, 0))
-            signals = running.steps(signals, next_tick - count, count)
-        return signals
-
     def _breaks(self, sent: Named, ticks: int) -> list[int]:
         """The ticks at which the engine must stop for feedback or a loop's new settings."""
-        breaks = {0, ticks}
-        for running in self._stages["physics"]:
-            breaks.update(range(-self._tick % running.period, ticks, running.period))
+        breaks = {0, ticks, *self._stages.due(self._tick, ticks)}
         for name in sent:
             if name in self._assembly.state:
                 return list(range(ticks + 1))

@@ -35,14 +35,12 @@ class Drift(OnSensor):
         names, timestep = list(self.channels(signals)), parameters[TIMESTEP]
         bound, free = randomness.normal(np.arange(2 * len(names)).reshape(2, -1, 1))
         if state is None:
-            state = self.value(parameters, "instability") * bound, 0 * free
+            bound, free = self.value(parameters, "instability") * bound, 0 * free
         else:
             kept = namespace(bound).exp(-timestep / self.value(parameters, "instability_time"))
-            state = (
-                kept * state[0]
-                + (1 - kept**2) ** 0.5 * self.value(parameters, "instability") * bound,
-                state[1] + self.value(parameters, "walk") * timestep**0.5 * free,
-            )
-        return state, {
-            name: signals[name] + state[0][i] + state[1][i] for i, name in enumerate(names)
+            renewed = (1 - kept**2) ** 0.5 * self.value(parameters, "instability") * bound
+            bound = kept * state[0].T + renewed
+            free = state[1].T + self.value(parameters, "walk") * timestep**0.5 * free
+        return (bound.T, free.T), {
+            name: signals[name] + bound[i] + free[i] for i, name in enumerate(names)
         }

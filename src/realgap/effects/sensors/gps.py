@@ -45,5 +45,5 @@ class Gps(OnSensor):
             kept = namespace(error).exp(
                 -parameters[TIMESTEP] / self.value(parameters, "wander_time")
             )
-            error = kept * state + (1 - kept**2) ** 0.5 * error
-        return error, {name: signals[name] + error[i] for i, name in enumerate(names)}
+            error = kept * state.T + (1 - kept**2) ** 0.5 * error
+        return error.T, {name: signals[name] + error[i] for i, name in enumerate(names)}

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import mujoco
 import numpy as np
 
-from realgap.arrays import Named, namespace
+from realgap.arrays import Array, Named, namespace
 from realgap.effects.part import OnSensor, quantity
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Times
@@ -30,10 +30,10 @@ class Vibration(OnSensor):
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
         names = list(self.channels(signals))
-        phases = randomness.uniform(np.arange(len(names))[:, None]) if state is None else state
+        phases = randomness.uniform(np.arange(len(names))[:, None]) if state is None else state.T
         tones = self.value(parameters, "vibration") * namespace(phases).sin(2 * math.pi * phases)
         phases = phases + self.value(parameters, "vibration_frequency") * parameters[TIMESTEP]
-        return phases, {name: signals[name] + tones[i] for i, name in enumerate(names)}
+        return phases.T, {name: signals[name] + tones[i] for i, name in enumerate(names)}
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,20 @@ class Ringing(OnSensor):
         )
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        ratio, pitch = (
-            self.value(parameters, "ringing_damping"),
-            2 * math.pi * self.value(parameters, "resonance"),
-        )
+        kept, weight = self._mode(parameters)
+        return kept, weight, {name: weight * signals[name] for name in self.channels(signals)}
+
+    def resume(self, state: Any, before: Named, parameters: Named) -> Any:
+        (_, old, modes), (kept, weight) = state, self._mode(parameters)
+        return kept, weight, {n: mode + (weight - old) * mode.real for n, mode in modes.items()}
+
+    def _mode(self, parameters: Named) -> tuple[Array, Array]:
+        """The share of the ringing that a step keeps, and the weight of the input."""
+        ratio = self.value(parameters, "ringing_damping")
+        pitch = 2 * math.pi * self.value(parameters, "resonance")
         pole = pitch * (1j * (1 - ratio**2) ** 0.5 - ratio)
         weight = 1 + 1j * pole.real / pole.imag  # so that a step starts with no slope
-        modes = {name: weight * signals[name] for name in self.channels(signals)}
-        return namespace(pole).exp(pole * parameters[TIMESTEP]), weight, modes
+        return namespace(pole).exp(pole * parameters[TIMESTEP]), weight
 
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness

@@ -35,24 +35,33 @@ class LoopDelay(OnActuator):
         return not self.value(parameters, "loop_delay").any()
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        timestep = parameters[TIMESTEP]
-        ago = timestep * np.arange(
-            math.ceil(self.value(parameters, "loop_delay").max() / timestep) + 2, 0, -1
-        )
+        """The past positions and speeds, each (world, tick)."""
+        ago = parameters[TIMESTEP] * np.arange(self._length(parameters), 0, -1)
         place, speed = (
             signals[f"{self.stem}.{part}"][:, None] for part in ("position", "velocity")
         )
-        return namespace(place).stack([place - speed * ago, speed + 0 * ago])
+        return place - speed * ago, speed + 0 * ago
+
+    def resume(self, state: Any, before: Named, parameters: Named) -> Any:
+        """Before the past that a world's own delay needed, its speed was steady."""
+        needed = np.ceil(self.value(before, "loop_delay") / parameters[TIMESTEP]).clip(1)
+        ago = np.arange(self._length(parameters), 0, -1)
+        known = np.minimum(ago, needed.astype(np.intp)[:, None])
+        place, speed = (np.take_along_axis(past, -known, axis=1) for past in state)
+        return place - speed * (ago - known) * parameters[TIMESTEP], speed
+
+    def _length(self, parameters: Named) -> int:
+        return math.ceil(self.value(parameters, "loop_delay").max() / parameters[TIMESTEP]) + 2
 
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
         place, speed = signals[f"{self.stem}.position"], signals[f"{self.stem}.velocity"]
         xp = namespace(place)
-        past = xp.concat([state[..., 1:], xp.stack([place, speed])[..., None]], axis=-1)
+        past = xp.concat([xp.stack(state)[..., 1:], xp.stack([place, speed])[..., None]], axis=-1)
         ticks = self.value(parameters, "loop_delay")[None] / parameters[TIMESTEP]
         old_place, old_speed = shifted(past, ticks, past.shape[-1] - 1, 1)[..., 0]
         # MuJoCo's loop sees the present, so the target moves by what the real loop has yet to see.
         ratio = signals[f"{self.stem}.kd"] / signals[f"{self.stem}.kp"].clip(1e-9)
         unseen = place - old_place + ratio * (speed - old_speed)
-        return past, {self.ctrl: signals[self.ctrl] + unseen}
+        return tuple(past), {self.ctrl: signals[self.ctrl] + unseen}
