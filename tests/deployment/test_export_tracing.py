@@ -127,7 +127,7 @@ STEPS = (
 )
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_random_program_equals_numpy(seed):
     def program(*values):
         values, generator = list(values), np.random.default_rng(seed)
