@@ -78,11 +78,10 @@ class Learner:
         deviation = np.sqrt(variance) + 1e-3 * np.abs(mean) + 1e-8
         return mean.astype(np.float32), deviation.astype(np.float32)
 
-    def learn(
-        self, rollout: Rollout, worlds: Array, pace: float, generator: np.random.Generator
-    ) -> None:
-        """Improve both networks on the steps of these `worlds`, which explored."""
-        alive, used = rollout.alive & worlds, rollout.alive[:-1] & worlds
+    def learn(self, rollout: Rollout, pace: float, generator: np.random.Generator) -> None:
+        """Improve both networks. `pace` scales the learning rate."""
+        alive, used = rollout.alive, rollout.alive[:-1]
+        pace *= min(1.0, 2 * used.sum() / self._method.batch)  # the last few may not sway it much
         raw = np.concatenate([rollout.features[alive], rollout.hidden[alive]], axis=1)
         if not self.arrays["inputs"][0]:
             self._rescale_inputs(raw)  # the actor's first outputs are near 0 at any scale

@@ -1,4 +1,4 @@
-"""Training a neural policy with PPO: rounds of whole episodes, each followed by an update.
+"""Training a neural policy with PPO: rounds of whole episodes, with an update after each batch.
 
 A round depends only on its number and on what has been learned, never on a simulation left over
 from the last one. That is what lets a checkpoint resume to the very same result.
@@ -24,12 +24,12 @@ from realgap.tasks.stamps import fingerprint, stamp
 from realgap.training import checkpoints
 from realgap.training.learner import Learner
 from realgap.training.mixing import rehearsed
-from realgap.training.rollouts import hidden_state, roll_out, varying
-from realgap.training.settings import PPO
+from realgap.training.rollouts import Practice, hidden_state, varying
+from realgap.training.settings import MOST_BATCH, PPO
 from realgap.training.widening import Widening
 from realgap.worlds import Twin
 
-_WORLDS = (24, 1024)  # that explore in a round
+_WORLDS = (64, 1024)  # that explore in a round
 _JUDGED = 50  # episodes without exploration that `until` looks back on
 _NARROWING = 0.15  # of the steps, for the copy that measures what widening costs
 _NOMINAL_TRIALS = 200
@@ -50,16 +50,20 @@ def train_ppo(
         if checkpoint and (stored := checkpoints.recall(checkpoint, mark)):
             run.restore(stored)
             logger.info(f"Going on from {checkpoint}, after {run.steps:,} steps")
-        kept = time.monotonic()
+        kept, stopped = time.monotonic(), False
+
+        def look() -> bool:
+            nonlocal stopped
+            stopped = bool(watch and watch(run.policy()))
+            return stopped
+
         with progress("Training", None, "round") as advance:
-            while run.steps < method.steps and not run.good_enough:
-                run.round(max(1 - run.steps / method.steps, 0.03))
+            while run.steps < method.steps and not (run.good_enough or stopped):
+                run.round(max(1 - run.steps / method.steps, 0.03), look if watch else None)
                 if checkpoint and time.monotonic() - kept >= method.checkpoint:
                     checkpoints.keep(checkpoint, mark, run.arrays)
                     kept = time.monotonic()
                 advance(run.remark)
-                if watch and watch(run.policy()):
-                    break
         policy = run.policy()
         return replace(policy, caution=run.caution(policy)) if method.widen else policy
 
@@ -102,12 +106,12 @@ class _Run:
     def fingerprint(self) -> str:
         """The task and the effects are code, so they are known by what they do in a few worlds."""
         episodes = self._episodes(self._cases(8, 2, 0, Randomness.seeded(self._seed, 10))[0])
-        noise, generator = np.full((10, len(episodes.ranges)), 0.5), np.random.default_rng(0)
-        tried = roll_out(self._current(), episodes, self._varied, noise, generator)
+        tried = Practice(episodes, np.ones(episodes.count, bool), self._varied)
+        tried.play(self._current(), np.full(1, 0.5), MOST_BATCH, np.random.default_rng(0))
         method = replace(self._method, checkpoint=0)
         return fingerprint(
             method, self._seed, self._whole.events, self._scenarios, self._policy.stamp,
-            episodes.values, episodes.success, tried.rewards.sum(axis=0), episodes.task.hold,
+            episodes.values, episodes.success, tried.earned, episodes.task.hold,
         )  # fmt: skip
 
     @property
@@ -133,7 +137,7 @@ class _Run:
         done, reward = min(self.steps / self._method.steps, 1), self._history[-1, 0]
         return f"{done:.0%} of the steps, reward {reward:.3g}, {self._success[0]:.0%} succeed"
 
-    def round(self, pace: float) -> None:
+    def round(self, pace: float, after_update: Callable[[], bool] | None = None) -> None:
         number, task = len(self._history), self._task
         length = self._history[-1, 4] if number else min(task.seconds * task.rate, 64)
         exploring = int(np.clip(self._method.batch / length, *_WORLDS))
@@ -142,9 +146,14 @@ class _Run:
         cases, picked = self._cases(exploring, tests, probes, keys)
         episodes, explores = self._episodes(cases), np.arange(len(cases)) < exploring
         generator = np.random.default_rng([self._seed, number])
-        noise = explores[:, None] * self._learner.deviations
-        rollout = roll_out(self._current(), episodes, self._varied, noise, generator)
-        self._learner.learn(rollout, explores, pace, generator)
+        practice, learner, taken = Practice(episodes, explores, self._varied), self._learner, 0
+        while not episodes.over:
+            batch = self._method.batch
+            rollout = practice.play(self._current(), learner.deviations, batch, generator)
+            learner.learn(rollout, pace, generator)
+            taken += int(rollout.alive[:-1].sum())
+            if after_update and after_update():
+                break
         self._widening.record(picked, episodes.success)
         values = np.array(list(episodes.values.values()))
         self._seen = np.stack(
@@ -154,9 +163,9 @@ class _Run:
             ],
             1,
         )
-        tested, taken = slice(exploring, exploring + tests), rollout.alive[:-1, explores].sum()
+        tested = slice(exploring, exploring + tests)
         entry = [
-            rollout.rewards[:, tested].sum() / (tests * episodes.length),
+            practice.earned[tested].sum() / (tests * episodes.length),
             episodes.success[tested].sum(),
             tests,
             self.steps + taken,

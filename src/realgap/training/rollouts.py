@@ -27,7 +27,7 @@ class Rollout:
     noise: Array  # the standard normal numbers in them
     rewards: Array  # the task's own
     jumps: Array  # the mean square of the change in the shares
-    alive: Array  # with one more step; false from the step after a failure
+    alive: Array  # with one more step; false after a failure, and in worlds that do not explore
 
 
 def varying(task: Task, twin: Twin) -> list[str]:
@@ -53,34 +53,42 @@ def hidden_state(episodes: Episodes, parameters: Sequence[str], shares: Array) -
     return np.array(rows, np.float32).T
 
 
-def roll_out(
-    policy: NeuralPolicy,
-    episodes: Episodes,
-    parameters: Sequence[str],
-    deviations: Array,
-    generator: np.random.Generator,
-) -> Rollout:
-    """Run the episodes to their end. `deviations`, (world, command), is the noise on the shares."""
-    history, last = None, np.zeros(deviations.shape)
-    features, hidden, alive = [], [], []
-    taken: list[tuple[Array, ...]] = []
-    while True:
-        seen = policy.stacked(episodes.observation)
-        features.append(policy.features(seen, history).astype(np.float32))
-        hidden.append(hidden_state(episodes, parameters, last))
-        alive.append(episodes.running)
-        if episodes.over:
-            break
-        noise = generator.standard_normal(deviations.shape, np.float32)
-        drawn = policy.forward(policy.normalised(features[-1])) + deviations * noise
-        shares = drawn.clip(-1, 1).astype(float)
-        reward = episodes.step(policy.commands(shares))
-        taken.append((drawn, noise, reward, np.square(shares - last).mean(axis=1) * bool(taken)))
-        history, last = policy.remember(seen, shares, history), shares
-    shares, noise, rewards, jumps = map(np.array, zip(*taken, strict=True))
-    return Rollout(
-        np.array(features), np.array(hidden), shares, noise, rewards, jumps, np.array(alive)
-    )
+class Practice:
+    """A batch of episodes, played in stretches between which the policy may change."""
+
+    def __init__(self, episodes: Episodes, explores: Array, parameters: Sequence[str]) -> None:
+        self._episodes, self._explores, self._parameters = episodes, explores, parameters
+        self._history: Array | None = None
+        self._last = np.zeros((episodes.count, len(episodes.ranges)))
+        self.earned = np.zeros(episodes.count)
+
+    def play(
+        self, policy: NeuralPolicy, deviations: Array, batch: int, generator: np.random.Generator
+    ) -> Rollout:
+        """Go on for about `batch` steps of the worlds that explore, with this much noise."""
+        episodes, noisy = self._episodes, self._explores[:, None] * deviations
+        features, hidden, alive, taken, steps = [], [], [], [], 0
+        while True:
+            seen = policy.stacked(episodes.observation)
+            features.append(policy.features(seen, self._history).astype(np.float32))
+            hidden.append(hidden_state(episodes, self._parameters, self._last))
+            alive.append(episodes.running & self._explores)
+            ahead = alive[-1].sum() * (episodes.length - episodes.steps)
+            if episodes.over or (steps >= batch and ahead >= batch / 2):
+                break
+            steps += alive[-1].sum()
+            noise = generator.standard_normal(noisy.shape, np.float32)
+            drawn = policy.forward(policy.normalised(features[-1])) + noisy * noise
+            shares = drawn.clip(-1, 1).astype(float)
+            jump = np.square(shares - self._last).mean(axis=1) * (episodes.steps > 0)
+            reward = episodes.step(policy.commands(shares))
+            taken.append((drawn, noise, reward, jump))
+            self._history, self._last = policy.remember(seen, shares, self._history), shares
+            self.earned += reward
+        shares, noise, rewards, jumps = map(np.array, zip(*taken, strict=True))
+        return Rollout(
+            np.array(features), np.array(hidden), shares, noise, rewards, jumps, np.array(alive)
+        )
 
 
 def advantages(rewards: Array, values: Array, alive: Array, discount: float, trust: float) -> Array:

@@ -23,7 +23,7 @@ class PPO:
     seconds: float | None = None  # of an episode of practice; by default the task's
     timestep: float | None = None  # s; the longest physics step, by default the model's
     horizon: float = 1.0  # s; a reward this far ahead counts 1/e
-    batch: int = 8192  # about so many steps are taken between updates
+    batch: int = 4096  # about so many steps are taken between updates
     epochs: int = 4
     learning_rate: float = 0.002
     exploration: float = 0.5  # the first noise on a command, as a share of half its range

@@ -32,7 +32,7 @@ def train(
 
     `scenarios` make up a part of the episodes. PPO keeps its progress in the file `checkpoint`, and
     goes on from there if it finds this same run in it. It shows `watch` the policy after each
-    round, and stops if that returns true.
+    update, and stops if that returns true.
     """
     twin = Twin.of(twin)
     task = prepared(replace(task, events=tuple(e for e in task.events if e.train)), twin)

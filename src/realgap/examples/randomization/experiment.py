@@ -61,7 +61,7 @@ class Result:
 def run(out: Path, seed: int = 0, pairs: int = PAIRS) -> Result:
     project = rg.load(Path(__file__).parent)
     task, ideal = project.task, rg.Twin.ideal(project.robot)
-    assert task is not None
+    assert task is not None and isinstance(project.training, rg.CrossEntropy)
     varied = ideal.randomized(project.randomize)
     tests = [varied if c is None else ideal.randomized(c) for _, c, _ in CONDITIONS.values()]
     tests += [ideal.randomized({"sensor.*.delay": ms / 1000}) for ms in DELAYS.tolist()]

@@ -163,7 +163,7 @@ def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict
     """The plainest set of columns for each quantity of a free body; `sparse` ones come last."""
     groups: dict[str, dict[str, str]] = {}
     for column in columns:
-        if match := re.fullmatch(r"(.*?)[\W_]*(?:([xyzwXYZW])|\[?([0-3])\]?)", column):
+        if match := re.fullmatch(r"(.*?)[\W_]*(?:([xyzwXYZW])|\[?([0-3]))\]?", column):
             groups.setdefault(match[1], {})[(match[2] or match[3]).lower()] = column
     guesses: dict[str, Guess] = {}
     for stem, parts in sorted(
