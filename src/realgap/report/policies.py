@@ -108,6 +108,6 @@ def _section(
     ]
     if rows := widened_rows(first):
         blocks.append(
-            Table(WIDENED, rows, "How far each range was widened: its 5 and 95 % points.")
+            Table(WIDENED, rows, "How far the 5 and 95 % points of each range were moved out.")
         )
     return Section("The policy", blocks)

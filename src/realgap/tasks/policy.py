@@ -34,7 +34,7 @@ class Widened:
     name: str
     unit: str
     began: tuple[float, float]  # the 5 and 95 % points of its spread
-    reached: tuple[float, float]  # and the same with the widening added
+    reached: tuple[float, float]  # those points, moved out as far as the policy held
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,6 @@ class _Run:
             taken += int(rollout.alive[:-1].sum())
             if after_update and after_update():
                 break
-        self._widening.record(picked, episodes.success)
         values = np.array(list(episodes.values.values()))
         self._seen = np.stack(
             [
@@ -173,6 +172,7 @@ class _Run:
             episodes.worlds.diverged.sum(),
         ]
         self._history = np.vstack([self._history, entry])
+        self._widening.record(picked, episodes.success, self._success[0] >= self._method.holds)
 
     def policy(self) -> NeuralPolicy:
         now, explained = self._current(), self._learner.arrays["explained"][0]
@@ -228,7 +228,8 @@ class _Run:
         picked = np.full(len(rows), -1)
         if self._widening.names:
             probing = rows[first:] >= exploring + tests
+            plain = (rows[first:] >= exploring) & ~probing
             cases, picked[first:] = self._widening.applied(
-                cases, probing, keys[first:].fold("widen")
+                cases, probing, plain, keys[first:].fold("widen")
             )
         return (joined([*replays, cases], twin) if replays else cases), picked

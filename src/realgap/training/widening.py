@@ -25,8 +25,11 @@ _DRAWS = 4000
 class Widening:
     """Each parameter gets an extra amount, drawn evenly between a low and a high end.
 
-    Some worlds probe one end. It moves out if they succeed often enough, and back in if they
-    clearly do not. `arrays` holds each end's level, trials and successes, (parameter, end).
+    All of a world's amounts are then shrunk by one random share, to nothing in a third of them.
+    Without that, hardly any world would be near the fitted spread once many ranges are wide.
+
+    Some worlds probe one end. It moves out if they succeed often enough, and else back in.
+    `arrays` holds each end's level, trials and successes, (parameter, end).
     """
 
     def __init__(self, method: PPO, task: Task, twin: Twin, varied: Sequence[str]) -> None:
@@ -51,32 +54,39 @@ class Widening:
     def _ends(self) -> Array:
         return self._room * (self.arrays[0] / _STEPS) ** 2
 
-    def applied(self, cases: Cases, probes: Array, randomness: Randomness) -> tuple[Cases, Array]:
-        """The widened cases, and the end that each probes: an index into the flat ends, or -1."""
+    def applied(
+        self, cases: Cases, probes: Array, plain: Array, randomness: Randomness
+    ) -> tuple[Cases, Array]:
+        """The widened cases, and the end that each probes: an index into the flat ends, or -1.
+
+        The `plain` ones stay as they are.
+        """
         open_ends = np.flatnonzero(self._room.ravel())
         picked = open_ends[(randomness.uniform("end") * len(open_ends)).astype(int)]
         picked, changed = np.where(probes, picked, -1), {}
+        share = randomness.uniform("share", -0.75, 1.5).clip(0, 1) * ~plain
         for i, (name, ends) in enumerate(zip(self.names, self._ends, strict=True)):
-            extra = np.where(picked // 2 == i, ends[picked % 2], randomness.uniform(name, *ends))
+            extra = np.where(
+                picked // 2 == i, ends[picked % 2], share * randomness.uniform(name, *ends)
+            )
             changed[name] = self._moved(name, cases.values.get(name), extra)
         return replace(cases, values=carried(self._parameters, cases.values, changed)), picked
 
-    def record(self, picked: Array, success: Array) -> None:
+    def record(self, picked: Array, success: Array, sound: bool) -> None:
+        """No end moves out unless the policy is `sound` across the spread itself."""
         level, trials, successes = (array.reshape(-1) for array in self.arrays)
         np.add.at(trials, picked[picked >= 0], 1)
         np.add.at(successes, picked[picked >= 0], success[picked >= 0])
         done, share = trials >= _TRIALS, successes / np.maximum(trials, 1)
-        level[:] = np.clip(level + done * np.where(share >= self._holds, 1, -1), 0, _STEPS)
+        level[:] = np.clip(level + done * np.where(share >= self._holds, int(sound), -1), 0, _STEPS)
         trials[done] = successes[done] = 0
 
     def reached(self) -> tuple[Widened, ...]:
-        keys, found = Randomness.seeded(0, _DRAWS, "widened"), []
+        found = []
         for name, ends in zip(self.names, self._ends, strict=True):
-            wide = self._moved(name, self._drawn[name], keys.uniform(name, *ends))
-            began, reached = (
-                np.quantile(v, [0.05, 0.95]).tolist() for v in (self._drawn[name], wide)
-            )
-            found.append(Widened(name, self._parameters[name].unit, tuple(began), tuple(reached)))
+            began = np.quantile(self._drawn[name], [0.05, 0.95])
+            (a, b), (c, d) = began.tolist(), self._moved(name, began, ends).tolist()
+            found.append(Widened(name, self._parameters[name].unit, (a, b), (c, d)))
         return tuple(found)
 
     def _moved(self, name: str, values: Array | None, extra: Array) -> Array:
