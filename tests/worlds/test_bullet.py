@@ -205,6 +205,8 @@ def test_it_says_what_it_leaves_out_and_refuses_another_robot(model_of, pole):
     text = TWINS.format(joint='range="-9 9"', more=tendon.format('frictionloss="1"'))
     stops, belt = not_carried(rg.Robot(model_of(text)))
     assert "stops of b " in stops and "belt" in belt
+    outside = not_carried(rg.Robot(model_of(TWINS.format(joint='range="9 20"', more=""))))
+    assert "b beyond a stop" in outside[-1]
     for joint, more, word in (
         ('type="ball"', "", "ball joints"),
         ("", tendon.format('range="0 1"'), "belt"),

@@ -131,6 +131,14 @@ def test_a_joint_that_an_effect_added_is_rigid(pole):
     assert any("hinge.twist" in note for note in urdf.notes)
 
 
+def test_a_frame_of_next_to_no_inertia_still_loads(model_of):
+    inertial = '<inertial pos="0 0 0" mass="1e-9" diaginertia="1e-15 1e-15 1e-15"/>'
+    frame = f'<body name="tool">{inertial}</body>'
+    body = f'<body name="arm"><joint/><geom size="0.1"/>{frame}</body>'
+    urdf = to_urdf(rg.Robot(model_of(f"<mujoco><worldbody>{body}</worldbody></mujoco>")))
+    assert mujoco.MjSpec.from_string(urdf.text).compile().njnt == 1
+
+
 def test_a_lone_floating_robot_is_the_root(model_of):
     body = '<body name="base" pos="0 0 1"><freejoint/><geom size="0.1" mass="2"/></body>'
     urdf = to_urdf(rg.Robot(model_of(f"<mujoco><worldbody>{body}</worldbody></mujoco>")))

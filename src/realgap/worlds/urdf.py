@@ -19,6 +19,8 @@ from realgap.worlds.twin import Twin
 from realgap.worlds.urdf_notes import left_out
 from realgap.worlds.urdf_shapes import add_origin, add_shapes, matrix_of, spelled
 
+_LEAST_MOMENT = 1e-13  # kg·m²; MuJoCo refuses a tensor with much less
+
 
 @dataclass(frozen=True)
 class Urdf:
@@ -107,6 +109,7 @@ def _joint_name(model: mujoco.MjModel, link: Link, taken: set[str]) -> str:
 
 def _add_inertial(element: ET.Element, model: mujoco.MjModel, link: Link) -> None:
     mass, centre, axes, moments = inertial(model, link)
+    moments = moments.clip(_LEAST_MOMENT if mass else 0)
     turn, element = matrix_of(axes), ET.SubElement(element, "inertial")
     add_origin(element, centre, UNTURNED)
     ET.SubElement(element, "mass", value=spelled(mass))

@@ -19,6 +19,7 @@ from realgap.worlds.twin import Twin
 from realgap.worlds.worlds import Worlds
 
 _GEOM = mujoco.mjtGeom
+_DEEP = 0.04  # rad or m: how far past a stop Bullet still pushes back
 
 
 def not_carried(twin: Twin | Robot) -> tuple[str, ...]:
@@ -45,6 +46,12 @@ def _of_joints(model: mujoco.MjModel, layout: Layout) -> Iterator[str]:
             f"The stops of {names(limited)} are rigid in Bullet, and act once they are passed; "
             "their softness and margin are left out."
         )
+        pose, (low, high) = model.qpos0[model.jnt_qposadr[limited]], model.jnt_range[limited].T
+        if len(outside := limited[(pose < low - _DEEP) | (pose > high + _DEEP)]):
+            yield (
+                f"The model's pose has {names(outside)} beyond a stop. From such a start MuJoCo "
+                "throws a joint back, and Bullet only keeps it from going further."
+            )
     rubbing = joints[model.dof_frictionloss[layout.dofs] > 0]
     if len(rubbing) and not disabled(model, off.mjDSBL_FRICTIONLOSS):
         yield (
