@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from realgap.deployment import export
     from realgap.effects import Effect
     from realgap.errors import InputError
     from realgap.evaluation import stress, success_rate
@@ -33,6 +34,7 @@ __all__ = [
     "check",
     "compare",
     "excite",
+    "export",
     "fit",
     "learn",
     "load",
@@ -45,6 +47,7 @@ __all__ = [
 
 # Imported on first use, so that `realgap --help` does not wait for MuJoCo.
 _HOMES = {
+    "deployment": ("export",),
     "effects": ("Effect",),
     "errors": ("InputError",),
     "evaluation": ("stress", "success_rate"),

@@ -27,7 +27,7 @@ def test_the_interval_is_wilsons(trials, share):
 
 
 def test_margins_are_those_of_linear_theory(pole):
-    result = rg.stress(pd, UPRIGHT, pole, trials=20)
+    result = rg.stress(pd, UPRIGHT, pole, trials=20, rarest=1)
     margins = {margin.name: margin for margin in result.margins}
     pitches = np.linspace(1, 60, 60000)
     crossing = pitches[np.argmin(abs(abs(KP + 1j * KD * pitches) - INERTIA * pitches**2 - WEIGHT))]
@@ -36,6 +36,8 @@ def test_margins_are_those_of_linear_theory(pole):
     assert margins["actuator.hinge.delay"].fails_above == pytest.approx(delay, abs=0.006)
     assert margins["actuator.hinge.delay"].fails_below is None
     assert margins["joint.hinge.friction"].fails_above is None
+    assert result.loop["delay"].holds[1] == pytest.approx(delay, abs=0.008)
+    assert result.loop["gain"].holds[0] == pytest.approx(WEIGHT / KP, abs=0.02)
     assert "simulated" in str(result)
 
 

@@ -3,9 +3,8 @@
 import math
 from argparse import Namespace
 
-from realgap import extras, files
+from realgap import deployment, extras, files
 from realgap.cli.outcome import Outcome
-from realgap.deployment import Mismatch, write_handover
 from realgap.errors import InputError
 from realgap.evaluation import Rate, wording
 from realgap.parameters.distributions import SCORE_95
@@ -75,9 +74,11 @@ def export(options: Namespace) -> Outcome:
             )
         try:
             result = policies.export(project, twin, policies.stored_policy(project), options.seed)
-        except Mismatch as error:
+        except deployment.Mismatch as error:
             return Outcome({"refused": str(error)}, terminal.wrapped(f"Refused: {error}"), 1)
-    handover = write_handover(twin.randomized(project.randomize), project.out, options.seed)
+    handover = deployment.write_handover(
+        twin.randomized(project.randomize), project.out, options.seed
+    )
     wrote = f"For other trainers: {', '.join(path.name for path in handover.files[:3])}."
     text = terminal.paragraphs(
         str(result or ""), wrote, terminal.bullets(handover.notes) * options.twin

@@ -43,6 +43,8 @@ def search(
 ) -> Search:
     generator, strata = np.random.default_rng(seed), list(_strata(task))
     found: list[tuple[float, Task, Searched]] = []
+    drawn = draw_cases(task, twin, Randomness(first.keys)).incidents
+    calm = sum((i.happens for i in drawn if i.event.chance < _RARE), np.zeros(len(first.keys))) == 0
     with progress("Searching for failures", None, "batch") as advance:
         for place, (weight, own) in enumerate(strata):
 
@@ -50,9 +52,9 @@ def search(
                 advance()
                 return _danger(run_episodes(policy, own, twin, Steered(keys, dict(scores))))
 
-            start = first
-            if len(strata) > 1:
-                count = len(first.keys) if not place else max(len(first.keys) // 4, 1)
+            start = first[calm]
+            if place or not calm.any():
+                count = max(len(first.keys) // 4, 1)
                 start = tried(policy, own, twin, Randomness.seeded(seed, count, f"rare {place}"))[0]
             found.append((weight, own, estimate(judge, start, rarest / weight, generator)))
     parts = [[w * s.chance.value, w * s.chance.low, w * s.chance.high] for w, _, s in found]

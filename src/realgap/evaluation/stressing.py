@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from realgap.errors import InputError
+from realgap.errors import InputError, choices
 from realgap.evaluation.conduct import Conduct, conduct
 from realgap.evaluation.failures import Search, search, tried
 from realgap.evaluation.margins import HOLDS, TRIALS, Margin, sweep
@@ -20,6 +20,7 @@ from realgap.tasks.scenario import scenario_cases
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
 from realgap.worlds.reach import Excursion, excursions
+from realgap.worlds.worlds import ENGINES
 
 _BATCH = 2000
 _TRACED = 50
@@ -86,6 +87,10 @@ def stress(
     keys = _keys(policy, task, twin, trials, seed)
     if not 1e-12 <= rarest <= 1:
         raise InputError("rarest must be a chance from 1e-12 to 1.")
+    if engine not in ENGINES:
+        raise InputError(
+            f'there is no engine "{engine}". {choices(engine, ENGINES, "The engines")}'
+        )
     if engine != "mujoco":
         return _in_second_engine(policy, task, twin, keys, engine)
     replays = replay(policy, task, twin, scenarios)
@@ -156,7 +161,9 @@ def _tally(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[in
 def _in_second_engine(
     policy: Policy, task: Task, twin: Twin, keys: Randomness, engine: str
 ) -> Stress:
-    runs = []
+    from realgap.worlds.bullet import not_carried
+
+    runs, notes = [], not_carried(twin)
     with progress(f"Testing in {engine}", -(-len(keys.keys) // _IN_BULLET), "batch") as advance:
         for first in range(0, len(keys.keys), _IN_BULLET):
             part = keys[first : first + _IN_BULLET]
@@ -165,10 +172,6 @@ def _in_second_engine(
                 [theirs.success, theirs.diverged, run_episodes(policy, task, twin, part).success]
             )
             advance()
-    from realgap.worlds.bullet import not_carried
-
     there, diverged, here = np.hstack(runs)
-    second = SecondEngine(
-        engine, Rate.of(here.sum(), len(here)), int((here != there).sum()), not_carried(twin)
-    )
+    second = SecondEngine(engine, Rate.of(here.sum(), len(here)), int((here != there).sum()), notes)
     return Stress(twin.origin, Rate.of(there.sum(), len(there)), int(diverged.sum()), engine=second)

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 from scipy.special import logsumexp
-from scipy.stats import rankdata
 
 from realgap.arrays import Array
 from realgap.evaluation.rates import Chance
@@ -46,7 +45,7 @@ def weigh(
 
 def _telling(plain: Tried) -> list[str]:
     """The scores whose value or size goes with the danger."""
-    ranks = rankdata(plain.danger)
+    ranks = np.searchsorted(np.sort(plain.danger), plain.danger)
     ranks = (ranks - ranks.mean()) / ranks.std()
     found = []
     for name, scores in plain.scores.items():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from realgap import deployment, evaluation, files, plugins, training
-from realgap.deployment import Export, OnnxPolicy
 from realgap.errors import InputError, at
 from realgap.evaluation import Replay, Stress
 from realgap.progress import logger
@@ -36,7 +35,7 @@ def named_policy(project: Project, name: str) -> Policy:
     if suffix == ".json":
         return load_policy(name)
     if suffix == ".onnx":
-        return OnnxPolicy.open(name, layout or None)
+        return deployment.OnnxPolicy.open(name, layout or None)
     if ":" not in name:
         raise InputError(f'--policy "{name}" is no .json or .onnx file, nor "module:object".')
     controller = plugins.find(name, project.path.parent)
@@ -115,6 +114,6 @@ def replay(
     )
 
 
-def export(project: Project, twin: Twin, policy: Trained, seed: int) -> Export:
+def export(project: Project, twin: Twin, policy: Trained, seed: int) -> "deployment.Export":
     varied = twin.randomized(project.randomize)
     return deployment.export(policy, task_of(project), varied, project.out, seed=seed)

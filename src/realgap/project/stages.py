@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from realgap import evaluation, extras, files, identification, training
-from realgap.deployment import Export
+from realgap import deployment, evaluation, extras, files, identification, training
 from realgap.effects.catalogue import name_of, spell_effect
 from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
@@ -45,7 +44,7 @@ class Run:
     boxes: Boxes | None = None
     policy: Trained | None = None
     stress: Stress | None = None
-    export: Export | None = None
+    export: "deployment.Export | None" = None
     unexported: str = ""  # why not
     stand_in: StandInTrials | None = None
     hidden: Mapping[str, float] = field(default_factory=dict)  # a stand-in's true values
@@ -172,8 +171,9 @@ def run(
         for twin in (Twin.ideal(project.robot), stand_in.hidden(seed))
     )
     naive = training.train(project.task, ideal, project.training, seed=seed)
+    practised = replace(project.task, events=tuple(e for e in project.task.events if e.train))
     rates = (
-        evaluation.success_rate(p, project.task, real, trials=_STAND_IN_TRIALS, seed=seed)
+        evaluation.success_rate(p, practised, real, trials=_STAND_IN_TRIALS, seed=seed)
         for p in (naive, policy)
     )
     return replace(result, stand_in=StandInTrials(real, naive, *rates))

@@ -38,7 +38,12 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             tone_of(trials.twin.share),
         )
     if run.export:
-        yield Verdict("The policy is exported.", " ".join(str(run.export).split()), "good")
+        yield Verdict(
+            f"The policy is exported as {run.export.policy.name}, with {run.export.runner.name}.",
+            f"Its commands equal the trainer's within {run.export.difference:.1e}, over "
+            f"{run.export.steps} simulated steps. {' '.join(run.export.notes)}",
+            "good",
+        )
     if run.unexported:
         yield Verdict("The policy is not exported.", run.unexported, "bad")
     if gravest == "warning":

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from realgap import extras
 from realgap.errors import InputError
 from realgap.logs.readers.table import Contents, Request
 
-_INSTALL = '`uv sync --extra logs` in a checkout, or `pip install ".[logs]"`'
 _NOT_LOGS = re.compile(r"[.~_].*|(readme|licen[cs]e|notes?|changelog)(\W.*)?", re.IGNORECASE)
 
 
@@ -32,7 +32,8 @@ class Format:
             raise
         except ModuleNotFoundError as error:
             raise InputError(
-                f"reading {self.name} needs {error.name}, which is not installed. Run {_INSTALL}."
+                f"reading {self.name} needs {error.name}, which is not installed. "
+                f"Run {extras.line('logs')}."
             ) from None
         except UnicodeDecodeError as error:
             if self.magic:
