@@ -28,7 +28,8 @@ train = false
 """
 CONTROLLER = """
 def pd(measured):
-    torque = -5 * (measured["joint.hinge.position"] - 3.1416) - 0.5 * measured["joint.hinge.velocity"]
+    error = measured["joint.hinge.position"] - 3.1416
+    torque = -5 * error - 0.5 * measured["joint.hinge.velocity"]
     return {"joint.hinge.torque": max(-2, min(2, torque))}
 """
 

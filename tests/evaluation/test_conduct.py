@@ -11,7 +11,8 @@ ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hi
 KEYS = Randomness.seeded(0, 10)
 HANG = Balance(pose={ANGLE: 0}, seconds=0.5, limit=0.2, tolerance=1, start_within=0)
 BALL = """<mujoco><worldbody><geom type="plane" size="1 1 1"/><body name="ball" pos="0 0 0.3">
-<joint name="z" type="slide" axis="0 0 1"/><geom size="0.1" mass="2"/></body></worldbody></mujoco>"""
+<joint name="z" type="slide" axis="0 0 1"/><geom size="0.1" mass="2"/>
+</body></worldbody></mujoco>"""
 SPRING = """<mujoco><option timestep="0.02" integrator="implicitfast"/><worldbody><body name="sled">
 <joint name="x" type="slide" axis="1 0 0"/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
 </body></worldbody></mujoco>"""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import realgap as rg
-from realgap.effects import Offset
+from realgap.effects import SensorOffset
 from realgap.parameters import Randomness
 from realgap.tasks import Balance, EachWorld, run_episodes
 
@@ -66,7 +66,7 @@ def test_a_command_that_is_not_a_number_fails_its_own_episode(pole):
 
 
 def test_a_policy_sees_through_the_sensors_effects(pole):
-    twin = rg.Twin.ideal(replace(pole, effects=[Offset(ANGLE, offset=0.5)]))
+    twin = rg.Twin.ideal(replace(pole, effects=[SensorOffset(ANGLE, offset=0.5)]))
     trace = run_episodes(lambda m: {TORQUE: m[ANGLE] / 9}, HANG, twin, KEYS, trace=True).trace
     assert 9 * trace[TORQUE][:, 1:] - trace[ANGLE][:, :-1] == pytest.approx(0.5)
 

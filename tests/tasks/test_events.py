@@ -14,9 +14,11 @@ from realgap.tasks.cases import draw_cases, joined
 SLED = """<mujoco><option timestep="0.005"/><worldbody><body name="sled">
 <joint name="x" type="slide" axis="1 0 0"/><inertial pos="0 0 0" mass="2" diaginertia="1 1 1"/>
 </body></worldbody></mujoco>"""
-BOX = """<mujoco><option cone="elliptic"/><worldbody><geom type="plane" size="9 9 1" friction="0.5"/>
+BOX = """<mujoco><option cone="elliptic"/><worldbody>
+<geom type="plane" size="9 9 1" friction="0.5"/>
 <body name="box" pos="0 0 0.02"><joint name="x" type="slide" axis="1 0 0"/>
-<joint name="z" type="slide" axis="0 0 1"/><geom type="box" size="0.2 0.2 0.02" mass="1" friction="0.5"/>
+<joint name="z" type="slide" axis="0 0 1"/>
+<geom type="box" size="0.2 0.2 0.02" mass="1" friction="0.5"/>
 </body></worldbody></mujoco>"""
 X, V, FORCE = "joint.x.position", "joint.x.velocity", "joint.x.force"
 KEYS = Randomness.seeded(0, 4)
