@@ -14,6 +14,12 @@ _WITH_PROJECT = {
     "train": "train a policy across the twin's spread",
     "stress": "find a policy's success rate, failures and margins",
     "export": "write policy.onnx with its runner, and the twin for other trainers",
+    "diagnose": "explain a run that failed on the robot, and store it as a scenario",
+    "repair": "refit to a few real attempts, and train on from the old policy",
+    "trials": "record real attempts, and set their success beside the predicted one",
+    "watch": "say whether new logs still match the twin, and what has moved",
+    "twins": "list, compare, annotate and restore the twin's versions",
+    "fleet": "fit several units of one design, and a spread for one not yet seen",
 }
 
 
@@ -77,6 +83,15 @@ def parser() -> argparse.ArgumentParser:
         if name == "compare":
             command.add_argument("--twin", action="store_true", help="compare the fitted twin")
     _policy_options(*(choices.choices[name] for name in ("train", "stress", "export")))
+    _log_options(*(choices.choices[name] for name in ("diagnose", "repair", "watch", "trials")))
+    twins = choices.choices["twins"].add_argument
+    twins("--compare", type=_whole, nargs=2, metavar=("A", "B"), help="two versions")
+    twins("--restore", type=_whole, metavar="N", help="make this version the twin again")
+    twins("--note", metavar="TEXT", help="add a note to the newest version")
+    twins("--of", type=_whole, metavar="N", help="or to this one")
+    choices.choices["record"].add_argument(
+        "--attempts", type=_whole, metavar="N", help="let the trained policy try N times instead"
+    )
     return top
 
 
@@ -89,7 +104,26 @@ def _policy_options(*commands: argparse.ArgumentParser) -> None:
     stress("--require", type=_share, metavar="RATE", help="exit with 1 unless it is shown, as 0.95")
     stress("--scenario", type=Path, action="append", metavar="FILE", help="only replay this one")
     stress("--engine", choices=("mujoco", "pybullet"), default="mujoco")
+    for add in (train, stress, export):
+        add("--fleet", action="store_true", help="use the spread of a unit that is not yet seen")
     export("--twin", action="store_true", help="only the twin's URDF and spread, with no policy")
+
+
+def _log_options(*commands: argparse.ArgumentParser) -> None:
+    diagnose, repair, watch, trials = (command.add_argument for command in commands)
+    diagnose("log", type=Path, metavar="LOG")
+    diagnose("--policy", help="as for `stress`, or none (default: the trained one, if any)")
+    repair("logs", type=Path, nargs="+", metavar="LOG", help="of attempts by the old policy")
+    repair("--accept", action="store_true", help="take the new twin and policy, if it is no worse")
+    watch("logs", type=Path, nargs="+", metavar="LOG", help="logs, or folders of them")
+    watch("--follow", action="store_true", help="keep looking for new logs in the folders")
+    watch("--update", action="store_true", help="store a new version of the twin")
+    watch("--note", default="", metavar="TEXT", help='for that version, such as "pads replaced"')
+    trials("files", type=Path, nargs="*", metavar="FILE", help="logs or tables of attempts to add")
+    trials("--policy", metavar="NAME", help="the policy's version, for attempts that name none")
+    trials("--note", default="", metavar="TEXT", help="for the attempts that logs add")
+    trials("--compare", nargs=2, metavar=("A", "B"), help="two policies' versions")
+    trials("--claim", type=_share, metavar="RATE", help="say how many more trials would show it")
 
 
 def _share(text: str) -> float:

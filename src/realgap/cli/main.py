@@ -1,5 +1,6 @@
 """Running one command, and turning its outcome into output and an exit status."""
 
+import importlib
 import json
 import logging
 import os
@@ -9,6 +10,14 @@ from contextlib import redirect_stdout
 
 from realgap.cli.arguments import parser
 from realgap.errors import InputError
+
+_HOMES = {
+    **dict.fromkeys(("train", "stress", "export"), "policies"),
+    **dict.fromkeys(("diagnose", "repair"), "diagnosing"),
+    **dict.fromkeys(("watch", "twins"), "watching"),
+    "trials": "trials",
+    "fleet": "fleet",
+}
 
 
 class _Lines(logging.Handler):
@@ -46,10 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     try:
         from realgap import files
-        from realgap.cli import commands, policies
 
         with redirect_stdout(sys.stderr):  # a print in the user's own task must not spoil the JSON
-            home = policies if options.command in ("train", "stress", "export") else commands
+            home = importlib.import_module(f"realgap.cli.{_HOMES.get(options.command, 'commands')}")
             outcome = getattr(home, options.command)(options)
     except Exception as error:
         if not (cause := _cause(error)):

@@ -64,7 +64,7 @@ def stress(options: Namespace) -> Outcome:
 
 def export(options: Namespace) -> Outcome:
     project = load(options.project, options.out)
-    twin = Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project)
+    twin = _twin(project, options)
     result = None
     if not options.twin:
         if not (project.out / policies.POLICY).exists():
@@ -88,7 +88,15 @@ def export(options: Namespace) -> Outcome:
 
 def _subject(project: Project, options: Namespace) -> Twin:
     policies.task_of(project)
-    return Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project)
+    return _twin(project, options)
+
+
+def _twin(project: Project, options: Namespace) -> Twin:
+    if options.ideal and options.fleet:
+        raise InputError("give --ideal or --fleet, not both.")
+    return (
+        Twin.ideal(project.robot) if options.ideal else stages.stored_twin(project, options.fleet)
+    )
 
 
 def _required(rate: float | None, success: Rate) -> str:

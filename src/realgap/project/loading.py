@@ -37,6 +37,7 @@ _TABLES = (
     "train",
     "stress",
     "policy",
+    "fleet",
     "stand_in",
     "record",
     "excite",
@@ -145,6 +146,7 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
         suspects,
         stress,
         policy,
+        entries.get("fleet", {}),
     )
 
 

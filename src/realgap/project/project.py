@@ -40,6 +40,7 @@ class Project:
     _suspects: tuple[Effect, ...] = ()  # for `fit --explain` to try beside the bundled ones
     _stress: Mapping[str, Any] = field(default_factory=dict)
     _policy: Mapping[str, Any] = field(default_factory=dict)  # how to call someone else's
+    _fleet: Any = field(default_factory=dict)  # `[fleet]`, as written
 
     @functools.cached_property
     def logs(self) -> Logs:

@@ -87,11 +87,13 @@ def learn(project: Project, twin: Twin, seed: int) -> Boxes:
     return boxes
 
 
-def stored_twin(project: Project) -> Twin:
-    """The twin that `fit` stored; for a project with no logs, the unfitted model."""
-    if not project._files.fit:
+def stored_twin(project: Project, fleet: bool = False) -> Twin:
+    """The twin that `fit` or `fleet` stored; for a project with no logs, the unfitted model."""
+    if not (project._files.fit or fleet):
         return Twin.ideal(project.robot)
-    path = project.out / "twin.json"
+    path = project.out / ("fleet/twin.json" if fleet else "twin.json")
+    if fleet and not path.exists():
+        raise InputError(f"{path} is missing. Run `realgap fleet` first.")
     if not path.exists():
         raise InputError(
             f"{path} is missing. Run `realgap fit` first, or use --ideal for the model."

@@ -1,0 +1,1 @@
+"""Back from the robot: why a run failed, how real trials went, and whether the twin still holds."""

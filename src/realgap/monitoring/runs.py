@@ -1,0 +1,60 @@
+"""A logged run of a policy, judged as its task would judge it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from realgap.arrays import Array, Named
+from realgap.logs import Stretch
+from realgap.parameters.names import split
+from realgap.tasks import Task
+from realgap.tasks.sensing import each
+from realgap.tasks.task import prepared
+from realgap.worlds import Twin
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Times are seconds from the run's start. The measurements stand in for the true state."""
+
+    success: bool | None  # None if the log cannot tell
+    failed_at: float | None  # when the task's `failed` first held; None if it only missed its goal
+    reason: str
+    time: Array  # of each step of the policy
+    level: Array  # the task's margin at each step, or else its reward; empty if it cannot tell
+
+
+def state_at(stretch: Stretch, time: Array) -> Named:
+    """The measurements at these times on the log's clock, with any lacking speed differenced."""
+    state = {name: series.at(time) for name, series in stretch.measurements.items()}
+    for name, series in stretch.measurements.items():
+        if split(name).quantity == "position":
+            half, speed = series.period, "velocity".join(name.rsplit("position", 1))
+            early, late = (np.clip(time + k * half, *series.time[[0, -1]]) for k in (-1, 1))
+            state.setdefault(speed, (series.at(late) - series.at(early)) / (late - early + 1e-12))
+    return state
+
+
+def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
+    """Only the task's `seconds` count. A shorter run that has not failed is undecided."""
+    task, lasted = prepared(task, twin), stretch.end - stretch.start
+    time = np.arange(int(min(lasted, task.seconds) * task.rate + 1e-6) + 1) / task.rate
+    state, count = state_at(stretch, stretch.start + time), len(time)
+    commands = {name: s.held(stretch.start + time) for name, s in stretch.commands.items()}
+    try:
+        failed = each(task, "failed", task.failed(state), count, bool)
+        achieved = each(task, "achieved", task.achieved(state), count, bool)
+        margin = task.margin(state)
+        level = each(
+            task, "reward", task.reward(state, commands) if margin is None else margin, count, float
+        )
+    except KeyError as error:
+        return Judged(None, None, f"the task needs {error}, which the log lacks", time, np.zeros(0))
+    if failed.any():
+        when = float(time[failed.argmax()])
+        return Judged(False, when, f"it fails its task at {when:.3g} s", time, level)
+    if lasted < task.seconds - max(2 / task.rate, 0.02 * task.seconds):
+        reason = f"it ends after {lasted:.3g} of the task's {task.seconds:g} s, without a failure"
+        return Judged(None, None, reason, time, level)
+    met = bool(achieved[time >= time[-1] - task.hold].all())
+    return Judged(met, None, "it succeeds" if met else "it misses its goal", time, level)
