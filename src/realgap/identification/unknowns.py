@@ -195,7 +195,7 @@ def choose_unknowns(
     priors = {name: p.prior for name, p in parameters.items() if p.prior}
     for effect in assembly.effects:
         priors |= effect.priors(assembly.model, scales)
-    shaped = _main_bodies(assembly)
+    shaped = main_bodies(assembly)
     for body in shaped:
         priors[body.mass] = Times(parameters[body.mass].nominal, _MASS_FACTOR)
         width = _CENTRE_SHARE * body_size(assembly, body)
@@ -218,7 +218,7 @@ def choose_unknowns(
     return Unknowns(assembly, rules, tuple(shaped), held, tuple(alike))
 
 
-def _main_bodies(assembly: Assembly) -> list[Body]:
+def main_bodies(assembly: Assembly) -> list[Body]:
     """The heaviest body of each rigid group. Motion cannot tell the group's members apart."""
     model, heaviest = assembly.model, {}
     bodies = [effect for effect in assembly.effects if isinstance(effect, Body)]

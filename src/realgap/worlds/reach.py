@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from realgap.arrays import Named
+from realgap.arrays import Array, Named
 from realgap.parameters.names import split
 from realgap.robot import Robot
 
@@ -40,23 +40,25 @@ def excursions(
 ) -> tuple[Excursion, ...]:
     """The signals, of any shape, that leave `coverage`; those most often outside first."""
     found = []
-    for name, (low, high) in coverage.items():
-        kind, owner, quantity, _ = split(name)
+    for name, covered in coverage.items():
         values = np.ravel(signals.get(name, ()))
         values = values[np.isfinite(values)]
-        # Where a free body is, and which way it heads, changes nothing about how it moves.
-        if not len(values) or (kind != "joint" and quantity in ("position", "orientation")):
-            continue
-        unit = robot.unit(name)
-        apart = values - (low + high) / 2
-        if unit == "rad" and not robot.model.limits(owner):
-            apart = (apart + math.pi) % (2 * math.pi) - math.pi
-        margin = max(_MARGIN * (high - low), _LEAST.get(unit, 0.0))
-        share = float((np.abs(apart) > (high - low) / 2 + margin).mean())
-        if share > _SHARE:
+        if len(values) and (share := float(outside(robot, name, covered, values).mean())) > _SHARE:
             reached = (float(values.min()), float(values.max()))
-            found.append(Excursion(name, unit, (low, high), reached, share))
+            found.append(Excursion(name, robot.unit(name), covered, reached, share))
     return tuple(sorted(found, key=lambda excursion: -excursion.share))
+
+
+def outside(robot: Robot, name: str, covered: tuple[float, float], values: Array) -> Array:
+    """Which of a signal's values are well outside the range that was covered."""
+    (kind, owner, quantity, _), (low, high), unit = split(name), covered, robot.unit(name)
+    # Where a free body is, and which way it heads, changes nothing about how it moves.
+    if kind != "joint" and quantity in ("position", "orientation"):
+        return np.zeros(values.shape, bool)
+    apart = values - (low + high) / 2
+    if unit == "rad" and not robot.model.limits(owner):
+        apart = (apart + math.pi) % (2 * math.pi) - math.pi
+    return np.abs(apart) > (high - low) / 2 + max(_MARGIN * (high - low), _LEAST.get(unit, 0.0))
 
 
 def advice(found: tuple[Excursion, ...]) -> str:

@@ -1,0 +1,143 @@
+"""Which of a twin's parameters have moved, by the evidence of new logs.
+
+One at a time is tried, with the rest where the twin has them. That is far sharper than a new fit,
+and right for as long as few things change at once.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.monitoring.dials import Dial, cost_of, dials_of, turned
+from realgap.monitoring.lens import Lens, Values
+from realgap.parameters.distributions import SCORE_95
+
+SURE = 4.0  # standard errors; many parameters are tried, and real errors have heavy tails
+_WORTH_TRYING = 2.5
+_FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to day
+_MOST = 4
+_TRIED = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One parameter as these logs have it; `low` to `high` is its 90 % interval."""
+
+    value: float
+    low: float
+    high: float
+    was: float
+    unit: str
+
+
+@dataclass(frozen=True)
+class Changes:
+    changed: dict[str, Reading]
+    readings: dict[str, Reading]  # of every parameter that the logs say something about
+    rivals: tuple[str, ...]  # that would explain the first change about as well
+    before: Array  # each window's misfit
+    after: Array
+
+
+def find_changes(lens: Lens, sure: float = SURE) -> Changes:
+    dials, values = dials_of(lens.twin, lens.usual), dict(lens.usual)
+    errors, kept, rivals = lens.base, list[Dial](), tuple[str, ...]()
+    while True:
+        slopes = _slopes(lens, dials, values, errors)
+        shifts, doubts = _alone(lens, slopes, errors)
+        scores = np.abs(shifts) / doubts * [dial not in kept for dial in dials]
+        # A large change leaves large errors, which inflate its own doubt. So try those too.
+        falls = (
+            np.square(shifts)
+            * np.square(slopes).sum(axis=(1, 2))
+            / (np.square(errors).sum() + 1e-12)
+        )
+        leads = [i for i in np.argsort(-falls) if scores[i] > _WORTH_TRYING or falls[i] > 0.4]
+        leads = [i for i in leads if dials[i] not in kept][:_TRIED]
+        if not leads or len(kept) == _MOST:
+            break
+        steps, tried = turned(
+            lens, [lambda s, d=dials[i]: values | d.at(s, values) for i in leads], cost_of
+        )  # type: ignore[misc]
+        costs = cost_of(lens.misfit(tried)) + [dials[i].odds for i in leads]
+        best = int(costs.argmin())
+        dial, moved = dials[leads[best]], values | dials[leads[best]].at(steps[best], values)
+        doubt = _alone(lens, _slopes(lens, [dial], moved, tried[best]), tried[best])[1][0]
+        if _steps_between(dial, values, moved, steps[best]) < sure * doubt or costs[best] > cost_of(
+            lens.misfit(errors)
+        ):
+            break
+        if not kept:
+            rivals = tuple(
+                dials[i].name
+                for i, c in zip(leads, costs, strict=True)
+                if c < costs[best] + 1 and dials[i] is not dial
+            )
+        kept.append(dial)
+        values, errors = _together(lens, kept, moved, tried[best])
+    readings = {}
+    for dial, shift, doubt in zip(dials, shifts, doubts, strict=True):
+        if len(dial.parameters) == 1 and doubt < 5:
+            name, shift = dial.name, 0.0 if values[dial.name] != lens.usual[dial.name] else shift
+            low, value, high = (
+                dial.at(shift + k * SCORE_95 * doubt, values)[name] for k in (-1, 0, 1)
+            )
+            readings[name] = Reading(value, low, high, lens.usual[name], dial.parameters[0].unit)
+    changed = {}
+    for parameter in (parameter for dial in kept for parameter in dial.parameters):
+        value, was = values[parameter.name], lens.usual[parameter.name]
+        if parameter.name in readings or not any(
+            p.name in readings for d in kept for p in d.parameters
+        ):
+            rough = Reading(value, value, value, was, parameter.unit)
+            changed[parameter.name] = replace(readings.get(parameter.name, rough), value=value)
+    return Changes(changed, readings | changed, rivals, lens.misfit(lens.base), lens.misfit(errors))
+
+
+def _steps_between(dial: Dial, before: Values, after: Values, steps: float) -> float:
+    """Fewer than were turned, if a parameter met its bound."""
+    bounded = [
+        abs(after[p.name] - before[p.name]) / dial.step
+        for p in dial.parameters
+        if after[p.name] in (p.low, p.high)
+    ]
+    return max(bounded) if len(bounded) == len(dial.parameters) else abs(steps)
+
+
+def _slopes(lens: Lens, dials: Sequence[Dial], values: Values, errors: Array) -> Array:
+    """Over a whole step, which smooths over the sticking of dry friction."""
+    return lens.errors([{**values, **dial.at(1.0, values)} for dial in dials]) - errors
+
+
+def _alone(lens: Lens, slopes: Array, errors: Array) -> tuple[Array, Array]:
+    """The steps of each dial that would best explain the errors, and their standard error: from
+    how much the windows disagree, and from what the twin's own doubt could pass for."""
+    misfit = lens.misfit(errors)
+    say = 1 / (1 + misfit / (3 * np.median(misfit) + 0.3))
+    sizes, pulls = say * np.square(slopes).sum(axis=2), say * (slopes * errors).sum(axis=2)
+    total = sizes.sum(axis=1) + 1e-12
+    shifts = -pulls.sum(axis=1) / total
+    left = (pulls + sizes * shifts[:, None]) / np.sqrt(1 - np.minimum(sizes / total[:, None], 0.9))
+    near = (left[:, 1:] * left[:, :-1]).sum(axis=1).clip(0)
+    scatter = np.maximum((np.square(left).sum(axis=1) + 2 * near) / total**2, 0.1 / total)
+    passing = np.einsum("dws,kws,w->kd", slopes, lens.doubts, say, optimize=True) / total
+    return shifts, np.sqrt(scatter + np.square(passing).mean(axis=0) + _FLOOR**2)
+
+
+def _together(
+    lens: Lens, dials: Sequence[Dial], values: dict[str, float], errors: Array
+) -> tuple[dict[str, float], Array]:
+    """An earlier change took up a part of the later ones, so they are adjusted together."""
+    for _ in range(3 if len(dials) > 1 else 0):
+        say = (lens.misfit(errors)[:, None] + 0.1) ** -0.5
+        slopes = (_slopes(lens, dials, values, errors) * say).reshape(len(dials), -1)
+        steps, moved = np.linalg.lstsq(slopes.T, -(errors * say).ravel())[0], dict(values)
+        for dial, step in zip(dials, steps, strict=True):
+            moved |= dial.at(step, moved)
+        (tried,) = lens.errors([moved])
+        if cost_of(lens.misfit(tried)) >= cost_of(lens.misfit(errors)):
+            break
+        values, errors = moved, tried
+    return values, errors

@@ -1,0 +1,172 @@
+"""Whether the robot in a new log still matches its twin."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from realgap.arrays import Array
+from realgap.errors import InputError, listed
+from realgap.identification.comparing import without_physics
+from realgap.identification.limits import lift_limits
+from realgap.identification.windows import Windows
+from realgap.logs import Log
+from realgap.monitoring.changes import Reading, find_changes
+from realgap.monitoring.lens import Lens, short_windows
+from realgap.parameters.distributions import SCORE_95
+from realgap.worlds import Estimate, Twin
+from realgap.worlds.reach import excursions, outside
+from realgap.worlds.twin import LogRecord
+
+MISFIT = 4.0  # a typical window's, past which a robot does not match: twice the expected error
+_FOREIGN = 0.7  # of the error that no physics at all would make
+_FEWEST = 5  # windows
+_MOST = 100
+
+
+@dataclass(frozen=True)
+class Watched:
+    path: str
+    drift: bool
+    changed: tuple[str, ...]
+    verdict: str  # "matches", "changed", "unexplained", "another robot", "new motion", "too little"
+    message: str
+    misfit: float | None = None  # the typical error, in units of the twin's expected one
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    fingerprint: str = ""
+    simulated: bool = False
+
+
+def watch(twin: Twin, log: Log) -> Watched:
+    """Only motion of a kind that the twin was fitted on can show a change in the robot."""
+    if not twin.logs:
+        raise InputError("only a fitted twin can be watched.")
+    twin = replace(twin, robot=lift_limits(twin.robot, [log]))
+
+    def result(verdict: str, message: str, **more: object) -> Watched:
+        drift = verdict in ("changed", "unexplained", "another robot")
+        known = Watched(
+            str(log.path), drift, (), verdict, message, None, {}, log.fingerprint, log.simulated
+        )
+        return replace(known, **more)  # type: ignore[arg-type]
+
+    with threadpool_limits(1):
+        windows = short_windows(twin.robot, [log])
+        familiar = np.flatnonzero(~unfamiliar(twin, windows))
+        if len(familiar) < max(_FEWEST, len(windows) / 2):
+            lens = Lens(twin, thinned(windows, np.arange(len(windows))))
+            if _is_foreign(lens):
+                return result("another robot", _NOT_OURS)
+            if len(familiar) == len(windows):
+                return result("too little", "The log is too short to tell.")
+            seen = dict(
+                zip(
+                    windows.signals,
+                    np.where(windows.valid, windows.measured, np.nan).swapaxes(0, 1),
+                    strict=True,
+                )
+            )
+            beyond = "; ".join(map(str, excursions(twin.robot, twin.coverage, seen)[:2]))
+            return result(
+                "new motion", f"The log cannot tell, since its motion is of a new kind: {beyond}."
+            )
+        lens = Lens(twin, thinned(windows, familiar))
+        found = find_changes(lens)
+    before, after = (float(np.median(misfit)) for misfit in (found.before, found.after))
+    figures = {"misfit": before**0.5, "readings": found.readings}
+    moved = "; ".join(_in_words(name, reading) for name, reading in found.changed.items())
+    if after > MISFIT and _is_foreign(lens):
+        return result("another robot", _NOT_OURS, misfit=before**0.5)
+    if after > MISFIT:
+        message = f"Errors are {before**0.5:.1f} times the twin's usual, and no few parameters account for that."
+        nearest = f" The nearest: {moved}." * bool(moved)
+        return result(
+            "unexplained",
+            f"{message}{nearest} Try `realgap diagnose`.",
+            changed=tuple(found.changed),
+            **figures,
+        )
+    if found.changed:
+        rivals = f" {listed(found.rivals)} would explain it about as well." * bool(found.rivals)
+        return result("changed", f"{moved}.{rivals}", changed=tuple(found.changed), **figures)
+    if not found.readings:
+        return result("too little", "The robot moves too little to tell.", **figures)
+    return result("matches", "It matches the twin.", **figures)
+
+
+_NOT_OURS = (
+    "The twin predicts this log little better than no physics would. It is of another robot, or "
+    "its signals are mapped wrongly."
+)
+
+
+def updated(twin: Twin, logs: Iterable[Log], changed: Mapping[str, Reading], seed: int = 0) -> Twin:
+    """The twin with these parameters moved, and the doubt about each move added to its spread."""
+    spread, generator, logs = twin.spread, np.random.default_rng(seed), list(logs)
+    samples, best, estimates = dict(spread.samples), dict(spread.best), dict(twin.parameters)
+    count = max(map(len, samples.values()), default=1)
+    for name, reading in changed.items():
+        parameter, doubt = spread.parameters[name], (reading.high - reading.low) / (2 * SCORE_95)
+        moved = samples.get(name, reading.was) + reading.value - reading.was
+        samples[name] = np.clip(
+            moved + doubt * generator.standard_normal(count), parameter.low, parameter.high
+        )
+        best[name], (low, high) = reading.value, np.quantile(samples[name], [0.05, 0.95]).tolist()
+        old = estimates.get(name) or Estimate(
+            0, 0, 0, True, False, parameter.unit, parameter.nominal, low, high
+        )
+        estimates[name] = replace(
+            old,
+            value=reading.value,
+            low=min(low, reading.value),
+            high=max(high, reading.value),
+            held=False,
+        )
+    known = {record.fingerprint for record in twin.logs}
+    new = {
+        g.fingerprint: LogRecord(str(g.path), g.fingerprint, g.seconds, g.simulated) for g in logs
+    }
+    note = f"{listed(changed)} moved after the fit. The validation is of the twin before that."
+    return replace(
+        twin,
+        spread=replace(spread, samples=samples, best=best),
+        parameters=estimates,
+        logs=(*twin.logs, *(record for key, record in new.items() if key not in known)),
+        combinations={} if any(n.startswith("body.") for n in changed) else twin.combinations,
+        notes=(*twin.notes, note) if changed else twin.notes,
+    )
+
+
+def unfamiliar(twin: Twin, windows: Windows) -> Array:
+    """Which windows hold motion beyond that of the twin's logs."""
+    beyond = np.zeros(len(windows), bool)
+    for row, name in enumerate(windows.signals):
+        if name in twin.coverage:
+            out = outside(twin.robot, name, twin.coverage[name], windows.measured[:, row])
+            beyond |= (out & windows.valid[:, row]).any(axis=1)
+    return beyond
+
+
+def thinned(windows: Windows, rows: Sequence[int] | Array, most: int = _MOST) -> Windows:
+    picked = np.unique(np.linspace(0, len(rows) - 1, most).round().astype(int))
+    return windows.only(np.asarray(rows)[picked])
+
+
+def _is_foreign(lens: Lens) -> bool:
+    windows = lens.windows
+    ours, *plain = (
+        np.sqrt(
+            np.square(np.nan_to_num(guess - windows.measured, nan=1e9) * windows.valid).sum(axis=2)
+        ).mean(axis=0)
+        for guess in (lens.predicted, *without_physics(windows))
+    )
+    share = np.max(ours / (np.min(plain, axis=0) + 1e-12))
+    return bool(share > _FOREIGN and np.median(lens.misfit(lens.base)) > MISFIT)
+
+
+def _in_words(name: str, reading: Reading) -> str:
+    return (
+        f"{name} has moved from {reading.was:.3g} to {reading.value:.3g} {reading.unit}".rstrip()
+        + f" ({reading.low:.3g} to {reading.high:.3g})"
+    )
