@@ -16,7 +16,7 @@ from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import Policy, Scenario, Task, run_episodes
-from realgap.tasks.scenario import scenario_cases
+from realgap.tasks.scenario import extended, scenario_cases
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
 from realgap.worlds.reach import Excursion, excursions
@@ -133,7 +133,7 @@ def replay(
     """Run a policy through stored scenarios."""
     if not scenarios:
         return ()
-    twin = Twin.of(twin)
+    twin = extended(Twin.of(twin), scenarios)
     require_same_view(policy, task, twin)
     outcomes = run_episodes(policy, task, twin, scenario_cases(scenarios, twin, task.seconds))
     return tuple(map(Replay, scenarios, outcomes.success.tolist(), outcomes.seconds.tolist()))

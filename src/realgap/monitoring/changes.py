@@ -6,6 +6,7 @@ and right for as long as few things change at once.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from realgap.arrays import Array
 from realgap.monitoring.dials import Dial, cost_of, dials_of, turned
 from realgap.monitoring.lens import Lens, Values
 from realgap.parameters.distributions import SCORE_95
+from realgap.parameters.names import matches
 
-SURE = 4.0  # standard errors; many parameters are tried, and real errors have heavy tails
+_SURE = 2.0  # standard errors, and one more for each nat of a dial's odds
+_UNLIKELY = 3.0  # such odds count only where the errors are larger than the twin's usual
 _WORTH_TRYING = 2.5
 _FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to day
+_UNEXPLAINED = 3.0  # the variance of the errors along any one direction
 _MOST = 4
 _TRIED = 4
 
@@ -41,42 +45,27 @@ class Changes:
     after: Array
 
 
-def find_changes(lens: Lens, sure: float = SURE) -> Changes:
+def find_changes(lens: Lens) -> Changes:
     dials, values = dials_of(lens.twin, lens.usual), dict(lens.usual)
     errors, kept, rivals = lens.base, list[Dial](), tuple[str, ...]()
     while True:
         slopes = _slopes(lens, dials, values, errors)
         shifts, doubts = _alone(lens, slopes, errors)
-        scores = np.abs(shifts) / doubts * [dial not in kept for dial in dials]
-        # A large change leaves large errors, which inflate its own doubt. So try those too.
-        falls = (
-            np.square(shifts)
-            * np.square(slopes).sum(axis=(1, 2))
-            / (np.square(errors).sum() + 1e-12)
-        )
-        leads = [i for i in np.argsort(-falls) if scores[i] > _WORTH_TRYING or falls[i] > 0.4]
-        leads = [i for i in leads if dials[i] not in kept][:_TRIED]
-        if not leads or len(kept) == _MOST:
+        # A large change leaves large errors, which inflate its own doubt. So those are tried too.
+        falls = shifts**2 * np.square(slopes).sum(axis=(1, 2)) / (np.square(errors).sum() + 1e-12)
+        promising = (np.abs(shifts) > _WORTH_TRYING * doubts) | (falls > 0.4)
+        is_off = np.median(lens.misfit(errors)) > 1
+        leads = [dials[i] for i in np.argsort(-falls) if promising[i] and dials[i] not in kept]
+        leads = [dial for dial in leads if is_off or dial.odds < _UNLIKELY][:_TRIED]
+        if len(kept) == _MOST or not (found := _sure_ones(lens, leads, values, errors)):
             break
-        steps, tried = turned(
-            lens, [lambda s, d=dials[i]: values | d.at(s, values) for i in leads], cost_of
-        )  # type: ignore[misc]
-        costs = cost_of(lens.misfit(tried)) + [dials[i].odds for i in leads]
-        best = int(costs.argmin())
-        dial, moved = dials[leads[best]], values | dials[leads[best]].at(steps[best], values)
-        doubt = _alone(lens, _slopes(lens, [dial], moved, tried[best]), tried[best])[1][0]
-        if _steps_between(dial, values, moved, steps[best]) < sure * doubt or costs[best] > cost_of(
-            lens.misfit(errors)
-        ):
-            break
+        (cost, dial, moved, tried), *others = found
         if not kept:
             rivals = tuple(
-                dials[i].name
-                for i, c in zip(leads, costs, strict=True)
-                if c < costs[best] + 1 and dials[i] is not dial
+                o.name for c, o, *_ in others if c < cost + 1 and not matches(o.name, dial.name)
             )
         kept.append(dial)
-        values, errors = _together(lens, kept, moved, tried[best])
+        values, errors = _together(lens, kept, moved, tried)
     readings = {}
     for dial, shift, doubt in zip(dials, shifts, doubts, strict=True):
         if len(dial.parameters) == 1 and doubt < 5:
@@ -94,6 +83,22 @@ def find_changes(lens: Lens, sure: float = SURE) -> Changes:
             rough = Reading(value, value, value, was, parameter.unit)
             changed[parameter.name] = replace(readings.get(parameter.name, rough), value=value)
     return Changes(changed, readings | changed, rivals, lens.misfit(lens.base), lens.misfit(errors))
+
+
+def _sure_ones(
+    lens: Lens, dials: Sequence[Dial], values: Values, errors: Array
+) -> list[tuple[float, Dial, dict[str, float], Array]]:
+    """The dials that have clearly moved, best first: each one's cost, values and errors."""
+    if not dials:
+        return []
+    settings, found = [partial(dial.at, values=values) for dial in dials], []
+    for dial, steps, tried in zip(dials, *turned(lens, settings, cost_of, values), strict=True):
+        moved, cost = {**values, **dial.at(steps, values)}, float(cost_of(lens.misfit(tried)))
+        (further,), (doubt,) = _alone(lens, _slopes(lens, [dial], moved, tried), tried)
+        size = min(_steps_between(dial, values, moved, steps), abs(steps + further))
+        if size > min(_SURE + dial.odds, 4.5) * doubt and cost < cost_of(lens.misfit(errors)):
+            found.append((cost + dial.odds, dial, moved, tried))
+    return sorted(found, key=lambda entry: entry[0])
 
 
 def _steps_between(dial: Dial, before: Values, after: Values, steps: float) -> float:
@@ -115,15 +120,20 @@ def _alone(lens: Lens, slopes: Array, errors: Array) -> tuple[Array, Array]:
     """The steps of each dial that would best explain the errors, and their standard error: from
     how much the windows disagree, and from what the twin's own doubt could pass for."""
     misfit = lens.misfit(errors)
-    say = 1 / (1 + misfit / (3 * np.median(misfit) + 0.3))
-    sizes, pulls = say * np.square(slopes).sum(axis=2), say * (slopes * errors).sum(axis=2)
+    say = (1 + misfit[:, None] / (3 * np.median(misfit) + 0.3)) ** -0.5
+    slopes, errors, doubts = slopes * say, errors * say, lens.doubts * say / len(lens.doubts) ** 0.5
+    # Listen most to the part of each slope that no world of the spread could have made.
+    gram = np.tensordot(doubts, doubts, ((1, 2), (1, 2))) + _UNEXPLAINED * np.eye(len(doubts))
+    alike = np.linalg.solve(gram, np.tensordot(doubts, slopes, ((1, 2), (1, 2))))
+    heard = slopes - np.tensordot(alike.T, doubts, 1)
+    sizes, pulls = (heard * slopes).sum(axis=2), (heard * errors).sum(axis=2)
     total = sizes.sum(axis=1) + 1e-12
     shifts = -pulls.sum(axis=1) / total
     left = (pulls + sizes * shifts[:, None]) / np.sqrt(1 - np.minimum(sizes / total[:, None], 0.9))
     near = (left[:, 1:] * left[:, :-1]).sum(axis=1).clip(0)
     scatter = np.maximum((np.square(left).sum(axis=1) + 2 * near) / total**2, 0.1 / total)
-    passing = np.einsum("dws,kws,w->kd", slopes, lens.doubts, say, optimize=True) / total
-    return shifts, np.sqrt(scatter + np.square(passing).mean(axis=0) + _FLOOR**2)
+    passing = np.tensordot(doubts, heard, ((1, 2), (1, 2))) / total
+    return shifts, np.sqrt(scatter + np.square(passing).sum(axis=0) + _FLOOR**2)
 
 
 def _together(

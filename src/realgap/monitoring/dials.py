@@ -82,12 +82,13 @@ def turned(
     lens: Lens,
     settings: Sequence[Callable[[float], Mapping[str, float]]],
     cost: Callable[[Array], Array],
+    values: Values,
     robot: Robot | None = None,
     grid: Array = _COARSE,
 ) -> tuple[Array, Array]:
     """The best number for each of several settings alone, and the errors there.
 
-    Each setting maps a number to values. `cost` maps misfits (set, window) to (set,). A grid is
+    Each setting maps a number to changes in `values`. `cost` maps misfits (set, window) to (set,). A grid is
     refined, since a large change is far from linear.
     """
     points = np.tile(grid, (len(settings), 1))
@@ -95,7 +96,8 @@ def turned(
     errors, spans = np.zeros((len(settings), *lens.base.shape)), np.zeros(len(settings))
     for turn in range(3):
         tried = lens.errors(
-            [at(p) for at, row in zip(settings, points, strict=True) for p in row], robot
+            [{**values, **at(p)} for at, row in zip(settings, points, strict=True) for p in row],
+            robot,
         )
         costs = cost(lens.misfit(tried)).reshape(points.shape) + 1e-9 * np.abs(points)
         for i, k in enumerate(costs.argmin(axis=1)):

@@ -16,7 +16,7 @@ from realgap.worlds import Twin
 Values = Mapping[str, float]
 _SECONDS = 0.2
 _FEW = 20  # windows; with fewer, they overlap
-_SAMPLES = 12  # of the twin's spread
+_SAMPLES = 24  # of the twin's spread
 _INDEPENDENT = 4.0  # samples that a signal's errors in one window count as
 _LOOSE = 3.0  # on a start's standard error
 _INEXACT = 0.02  # of the motion in a window, for smoothing and time steps
@@ -38,7 +38,8 @@ class Lens:
     window would account for is taken out. So a `misfit` up to about 1 is a match.
     """
 
-    def __init__(self, twin: Twin, windows: Windows) -> None:
+    def __init__(self, twin: Twin, windows: Windows, like: "Lens | None" = None) -> None:
+        """With `like`, it keeps that lens's time step, for speed."""
         self.twin, self.windows = twin, windows
         self.usual = {n: p.nominal for n, p in twin.spread.parameters.items()} | dict(
             twin.spread.best
@@ -52,7 +53,7 @@ class Lens:
             replay.timestep,
             0.0,
         )
-        self._coarsen(replay)
+        self._coarsen(replay, like)
         self._first = self._raw([self.usual], twin.robot)[0]
         states, self._scale = len(replay.starts.errors), np.ones((len(windows), 1))
         nudges = np.repeat(np.eye(states)[:, None], len(windows), axis=1)
@@ -122,10 +123,12 @@ class Lens:
         share = windows.valid * _INDEPENDENT / windows.valid.sum(axis=2, keepdims=True).clip(1)
         return np.sqrt(share) / np.transpose(expected)[..., None]
 
-    def _coarsen(self, replay: Replay) -> None:
+    def _coarsen(self, replay: Replay, like: "Lens | None") -> None:
         """Compare hypotheses at a longer time step, less its error, where that error is small."""
         for factor in (5, 2):
-            if replay.ticks >= 18 * factor:
+            if replay.ticks >= 18 * factor and (
+                not like or like._timestep >= 0.99 * factor * replay.timestep
+            ):
                 rough = Replay(replay.robot, self.windows, replay.timestep * factor)
                 apart = rough.predict(_columns([self.usual]))[0] - self.predicted
                 if (

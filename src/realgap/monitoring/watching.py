@@ -79,7 +79,7 @@ def watch(twin: Twin, log: Log) -> Watched:
     if after > MISFIT and _is_foreign(lens):
         return result("another robot", _NOT_OURS, misfit=before**0.5)
     if after > MISFIT:
-        message = f"Errors are {before**0.5:.1f} times the twin's usual, and no few parameters account for that."
+        message = f"Errors are {before**0.5:.1f} times the usual, and no few parameters explain it."
         nearest = f" The nearest: {moved}." * bool(moved)
         return result(
             "unexplained",

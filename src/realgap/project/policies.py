@@ -9,6 +9,7 @@ from realgap.evaluation import Replay, Stress
 from realgap.progress import logger
 from realgap.project.project import Project
 from realgap.tasks import EachWorld, Policy, Scenario, Task, Trained, load_policy
+from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
 
 POLICY = "policy.json"
@@ -52,7 +53,7 @@ def stored_scenarios(project: Project, twin: Twin) -> list[Scenario]:
     for path in sorted(scenario_folder(project).glob("*.json")):
         scenario = Scenario.load(path)
         try:
-            scenario.case(twin, task_of(project).seconds)
+            scenario.case(extended(twin, [scenario]), task_of(project).seconds)
         except InputError as error:
             logger.warning(f"{path} is left out, since it is of another robot: {error}")
         else:

@@ -11,6 +11,7 @@ from realgap.report.margins import margin_section
 from realgap.report.page import write_page
 from realgap.report.traces import TWIN
 from realgap.tasks import Policy, Scenario, Task, run_episodes
+from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
 
@@ -66,6 +67,7 @@ def stress_sections(stress: Stress, policy: Policy, task: Task, twin: Twin) -> I
 
 def scenario_section(scenario: Scenario, policy: Policy, task: Task, twin: Twin) -> Section:
     """Beside it runs the same start and noise in the usual world, with no event."""
+    twin = extended(twin, [scenario])
     usual = replace(scenario, values={}, events=())
     runs = {
         name: Shown(

@@ -33,7 +33,7 @@ class EachWorld:
 
     def __call__(self, measured: Named, state: Any) -> tuple[Named, Any]:
         rows = np.stack(list(measured.values()), axis=1).tolist()
-        calls = state or [_caller(self.controller) for _ in rows]
+        calls = state or [caller(self.controller) for _ in rows]
         given = [
             call(dict(zip(measured, r, strict=True))) for call, r in zip(calls, rows, strict=True)
         ]
@@ -48,14 +48,14 @@ def started(policy: Policy, episodes: Episodes) -> Callable[[], Named]:
         raise InputError(
             f"the policy is for {rate:g} Hz, but the task runs at {episodes.task.rate:g}."
         )
-    call = _caller(policy)
+    call = caller(policy)
     if isinstance(policy, Trained):
         return lambda: call(episodes.observation)
     # A controller may change its arguments in place.
     return lambda: call({name: value.copy() for name, value in episodes.measured.items()})
 
 
-def _caller(policy: Policy) -> Callable[[Mapping[str, Any]], Any]:
+def caller(policy: Policy) -> Callable[[Mapping[str, Any]], Any]:
     """The policy afresh, as a function of what it sees alone."""
     if isinstance(policy, type):
         policy = policy()

@@ -22,7 +22,7 @@ class Episodes:
     `restart` gives it a new episode.
 
     `timestep` is the longest physics step, by default the model's. It is shortened if need be, so
-    that a whole number fits in the policy's.
+    that a whole number fits in the policy's. Without `stop`, the task's `failed` ends nothing.
     """
 
     def __init__(
@@ -34,7 +34,9 @@ class Episodes:
         timestep: float | None = None,
         engine: str = "mujoco",
         watch: Iterable[str] = (),
+        stop: bool = True,
     ) -> None:
+        self._stop = stop
         robot = twin.robot
         self.task = task = prepared(task, twin)
         self.ranges = command_ranges(task, twin)
@@ -98,7 +100,7 @@ class Episodes:
         self.previous = self.measured
         self._take(trace)
         self._change()
-        failed = each(task, "failed", task.failed(self.state), count, bool)
+        failed = each(task, "failed", self._stop and task.failed(self.state), count, bool)
         self.running = self.running & ~self.worlds.diverged & ~failed
         if np.any(holding := self.length - self.age <= task.hold * task.rate):
             achieved = each(task, "achieved", task.achieved(self.state), count, bool)

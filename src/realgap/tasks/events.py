@@ -31,6 +31,11 @@ KINDS = {
     "covered_sensor": _Kind("measurements", 0.0, 0.2),
     "lost_link": _Kind("links", 1.0, 0.1),
     "slippery_patch": _Kind("parts with a `contact` or `tyre` effect", 0.2, 1.0),
+    "misread_sensor": _Kind("measurements", None, np.inf),
+    "wrong_command": _Kind("actuators", None, np.inf),
+    "swapped_sensors": _Kind("measurements", 0.0, np.inf),
+    "swapped_motors": _Kind("actuators", 0.0, np.inf),
+    "slow_loop": _Kind("links", 2.0, np.inf),
     "change": _Kind("parameters", None, np.inf),
 }
 _USUAL_TIME = (0.2, 0.6)  # shares of the episode
@@ -47,7 +52,8 @@ class Event:
     lasts: Any = None  # s
     chance: float = 1.0  # that it happens in an episode
     over: float = 0.0  # s that a change, a weak motor or a patch takes to set in
-    how: str = "scale"  # a change may also "add" its size, or "set" it
+    how: str = "scale"  # a change, a misread sensor or a wrong command may also "add" or "set"
+    other: str = ""  # what a swap exchanges `on` with
     train: bool = True  # false keeps it for stress tests
     direction: tuple[float, float, float] | None = None  # of a push; by default any level one
 
@@ -73,11 +79,15 @@ class Event:
             object.__setattr__(self, "direction", tuple(way))
 
     def __str__(self) -> str:
-        return self.kind.replace("_", " ") + f" on {self.on}" * (self.on != "*")
+        return (
+            self.kind.replace("_", " ")
+            + f" on {self.on}" * (self.on != "*")
+            + f" and {self.other}" * bool(self.other)
+        )
 
     @property
     def _signed(self) -> bool:
-        return self.kind in ("push", "covered_sensor", "change")
+        return self.kind in ("push", "covered_sensor", "misread_sensor", "wrong_command", "change")
 
     def targets(self, assembly: Assembly) -> list[str]:
         """The parts, signals or parameters that `on` names."""
@@ -97,6 +107,8 @@ class Event:
             valid = [name.rpartition(".")[0] for name in grips]
         if self.kind == "push" and self.on == "*":
             valid = masses
+        if self.kind.startswith("swapped") and self.other not in valid:
+            raise InputError(f"a swap needs `other`. {choices(self.other, valid, f'The {what}')}")
         if found := [name for name in valid if matches(self.on, name)]:
             return found
         hint = "It takes no `on`." if what == "links" else choices(self.on, valid, f"The {what}")

@@ -1,12 +1,14 @@
 """One stored episode: a world, a start and timed events."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from realgap import files
+from realgap.effects.catalogue import parse_effect
 from realgap.errors import InputError, at
 from realgap.parameters import Randomness
 from realgap.parameters.names import select
@@ -26,6 +28,7 @@ class Scenario:
     start: Mapping[str, float] | None = None  # those left out are at rest in the model's pose
     events: tuple[Event, ...] = ()
     noise: str = "0"  # the key of the sensors' noise, in hexadecimal
+    effects: tuple[Mapping[str, Any], ...] = ()  # that the robot needs beyond its own, as in TOML
 
     @classmethod
     def of(cls, cases: Cases, row: int, name: str, about: str = "") -> "Scenario":
@@ -56,7 +59,17 @@ class Scenario:
     @classmethod
     def load(cls, path: str | Path) -> "Scenario":
         with files.stored(Path(path), "scenario", VERSION) as document:
-            known = {"format", "version", "name", "about", "values", "start", "events", "noise"}
+            known = {
+                "format",
+                "version",
+                "name",
+                "about",
+                "values",
+                "start",
+                "events",
+                "noise",
+                "effects",
+            }
             for key in document.keys() - known:
                 raise InputError(f'there is no key "{key}" in a scenario.')
             values, start = (
@@ -70,7 +83,21 @@ class Scenario:
                 start,
                 tuple(Event(**entry) for entry in document.get("events", ())),
                 f"{int(document.get('noise', '0'), 16) % 2**64:x}",
+                tuple(document.get("effects", ())),
             )
+
+
+def extended(twin: Twin, scenarios: Sequence[Scenario]) -> Twin:
+    """The twin with the bundled effects that these scenarios need. Elsewhere they do nothing."""
+    needed = (parse_effect(dict(entry), None) for own in scenarios for entry in own.effects)
+    has = {(type(effect), getattr(effect, "target", "")) for effect in twin.robot.effects}
+    new = {(type(e), getattr(e, "target", "")): e for e in needed}
+    if not (added := [effect for key, effect in new.items() if key not in has]):
+        return twin
+    robot = replace(twin.robot, effects=(*twin.robot.effects, *added))
+    return replace(
+        twin, robot=robot, spread=replace(twin.spread, parameters=assemble(robot).parameters)
+    )
 
 
 def scenario_cases(scenarios: Sequence[Scenario], twin: Twin, seconds: float) -> Cases:

@@ -1,6 +1,6 @@
 """What the incidents of a batch do at each step of an episode."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
@@ -15,6 +15,10 @@ from realgap.worlds.moves import Move
 _REWRITE = 0.05  # s between looks at the parameters, since writing a model's fields is slow
 _CHANGING = ("dropped_payload", "weak_motor", "slippery_patch", "change")
 _ARRAYS = [field.name for field in fields(Incident)[2:]]
+
+
+def _altered(value: Array, size: Array, how: str) -> Array:
+    return value * size if how == "scale" else value + size if how == "add" else size
 
 
 class Timeline:
@@ -70,8 +74,7 @@ class Timeline:
                 names = (f"{target}.{q}" for q in ("gain", "contact_friction", "grip"))
                 name = next((n for n in names if n in self._values), f"{target}.gain")
             value = changed.get(name, self._values[name])
-            goal = {"scale": value * incident.size, "add": value + incident.size}
-            changed[name] = value + share * (goal.get(how, incident.size) - value)
+            changed[name] = value + share * (_altered(value, incident.size, how) - value)
         if all(
             np.array_equal(v, self._changed.get(n, self._values[n])) for n, v in changed.items()
         ):
@@ -94,7 +97,19 @@ class Timeline:
 
     def commands(self, commands: Named, step: int | Array) -> Named:
         """What reaches the robot. A stuck motor, or one with no link, keeps its last command."""
+        actuators = {
+            f"actuator.{name}": command for command, name in self._assembly.actuators.items()
+        }
+        commands = self._miswired(
+            commands, step, "wrong_command", "swapped_motors", lambda a: [actuators[a]]
+        )
         arrived, last = dict(commands), self._sent or commands
+        for incident, _, hit in self._of("slow_loop"):
+            due = np.floor(step / incident.size.clip(1)) > np.floor(
+                (step - 1) / incident.size.clip(1)
+            )
+            held = hit & self._during(incident, step) & ~due
+            arrived = {name: np.where(held, last[name], value) for name, value in arrived.items()}
         for incident, target, hit in self._of("stuck_motor", "lost_link"):
             now, began = (hit & self._during(incident, k) for k in (step, step - 1))
             for name in commands:
@@ -107,6 +122,7 @@ class Timeline:
 
     def measurements(self, measured: Named, step: int | Array) -> Named:
         """What reaches the policy."""
+        measured = self._miswired(measured, step, "misread_sensor", "swapped_sensors", components)
         seen, last = dict(measured), self._reported or measured
         for incident, target, hit in self._of("frozen_sensor", "covered_sensor", "lost_link"):
             now = hit & self._during(incident, step)
@@ -115,6 +131,25 @@ class Timeline:
                 seen[name] = np.where(now, stale, seen[name])
         self._reported = seen
         return seen
+
+    def _miswired(
+        self,
+        signals: Named,
+        step: int | Array,
+        wrong: str,
+        swapped: str,
+        names: Callable[[str], list[str]],
+    ) -> Named:
+        signals = dict(signals)
+        for incident, target, hit in self._of(wrong, swapped):
+            now, event = hit & self._during(incident, step), incident.event
+            for name, other in zip(names(target), names(event.other or target), strict=False):
+                if name in signals and other in signals:
+                    own, theirs = signals[name], signals[other]
+                    new = _altered(own, incident.size, event.how) if event.kind == wrong else theirs
+                    signals[other] = np.where(now, own, theirs)
+                    signals[name] = np.where(now, new, own)
+        return signals
 
     def _since(self, incident: Incident, step: int | Array) -> Array:
         return step * self._period - incident.time + 1e-9

@@ -11,7 +11,7 @@ from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.search import Search
-from realgap.tasks import LinearPolicy, Scenario, Task, run_episodes
+from realgap.tasks import LinearPolicy, Scenario, Task, Trained, run_episodes
 from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.policy import Round
 from realgap.tasks.sensing import blank, observed
@@ -53,6 +53,7 @@ def train_each(
     *,
     seeds: Iterable[int],
     scenarios: Sequence[Scenario] = (),
+    start: Trained | None = None,
 ) -> list[LinearPolicy]:
     """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
     twin, method = Twin.of(twin), method or CrossEntropy()
@@ -71,6 +72,10 @@ def train_each(
         np.tile([1.0] * len(inputs) + [_BIAS] * method.bias, len(ranges)) * method.deviation
     )
     learners = [_Learner(method, deviations, seed) for seed in seeds]
+    for learner in learners:
+        if isinstance(start, LinearPolicy):
+            table = np.column_stack([start.weights, start.bias])
+            learner.search.mean = table[:, : len(inputs) + method.bias].ravel()
     with progress("Training", method.rounds, "round") as advance:
         while going := [learner for learner in learners if not learner.done]:
             numbers, parts = zip(*(s.propose(task, twin, scenarios) for s in going), strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from realgap.arrays import Array, namespace
 from realgap.descent import descent
-from realgap.tasks.policy import CLIP
+from realgap.tasks.policy import CLIP, NeuralPolicy
 from realgap.training.rollouts import Rollout, advantages
 from realgap.training.settings import PPO
 
@@ -18,6 +18,8 @@ _TRUST = 0.9  # GAE's lambda
 _ROWS = (8, 512)  # the updates in one compiled call, and the steps in each
 _INFERRING = 0.3  # the weight of guessing the world's parameters
 _LEAST_NOISE = 0.03
+_GOING_ON = 0.5  # of the usual exploration, for a policy that was trained before
+_CRITIC_FIRST = 5  # batches for which such a policy stays as it is, while its new critic learns
 
 
 def _forward(layers: Sequence[Array], values: Array) -> Array:
@@ -59,6 +61,7 @@ class Learner:
             "values": [np.array([0.0, 1.0])],  # the mean and deviation of the critic's output
             "explained": [np.zeros(guesses)],
         }
+        self._adopted: NeuralPolicy | None = None
         self._descend = descent(self._loss, None, method.learning_rate, decay=0.0)
 
     @property
@@ -76,7 +79,19 @@ class Learner:
         _, mean, variance = self.arrays["inputs"]
         # An input that has hardly varied yet must not be blown up.
         deviation = np.sqrt(variance) + 1e-3 * np.abs(mean) + 1e-8
+        if old := self._adopted:
+            mean, deviation = (
+                np.concatenate([theirs, own[self._features :]])
+                for theirs, own in ((old.mean, mean), (old.deviation, deviation))
+            )
         return mean.astype(np.float32), deviation.astype(np.float32)
+
+    def adopt(self, policy: NeuralPolicy) -> None:
+        """Go on from a policy. Its inputs keep their scale, and it explores less."""
+        for layer, theirs in zip(self.arrays["layers"], policy.layers, strict=False):
+            layer[:, : theirs.shape[1]] = theirs
+        self.arrays["layers"][-1] += math.log(_GOING_ON)
+        self._adopted = policy
 
     def learn(self, rollout: Rollout, pace: float, generator: np.random.Generator) -> None:
         """Improve both networks. `pace` scales the learning rate."""
@@ -104,7 +119,10 @@ class Learner:
             (returns - middle) / size,
         ]
         self._score_guesses(data[0])
+        actor = self.arrays["layers"][: self._depth]
         self._update([np.asarray(part, np.float32) for part in data], pace, generator)
+        if self._adopted and self.arrays["inputs"][0] < _CRITIC_FIRST * self._method.batch:
+            self.arrays["layers"][: self._depth] = actor
         self._rescale_inputs(raw)
 
     def _update(self, data: list[Array], pace: float, generator: np.random.Generator) -> None:

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from realgap.arrays import Array
 from realgap.parameters import Randomness
 from realgap.progress import logger, progress
-from realgap.tasks import NeuralPolicy, Scenario, Task, run_episodes
+from realgap.tasks import NeuralPolicy, Scenario, Task, Trained, run_episodes
 from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.policy import Caution, Round
@@ -41,11 +41,14 @@ def train_ppo(
     method: PPO,
     seed: int,
     scenarios: Sequence[Scenario],
+    start: Trained | None,
     checkpoint: Path | None,
     watch: Callable[[NeuralPolicy], bool] | None,
 ) -> NeuralPolicy:
     with threadpool_limits(1):  # the matrices are small, and sums must not depend on the cores
         run = _Run(task, twin, method, seed, scenarios)
+        if isinstance(start, NeuralPolicy):
+            run.learner.adopt(start)
         mark = run.fingerprint() if checkpoint else ""
         if checkpoint and (stored := checkpoints.recall(checkpoint, mark)):
             run.restore(stored)
@@ -87,7 +90,7 @@ class _Run:
         self._features = len(inputs) + self._policy.slots * (len(inputs) + len(ranges))
         hidden = hidden_state(sample, self._varied, np.zeros((1, len(ranges)))).shape[1]
         guesses = len(self._varied) if method.memory else 0
-        self._learner = Learner(
+        self.learner = Learner(
             method, task.rate, self._features, hidden, len(ranges), guesses, seed
         )
         self._seen = np.tile([np.inf, -np.inf], (len(sample.values), 1))
@@ -97,10 +100,10 @@ class _Run:
     @property
     def arrays(self) -> checkpoints.Arrays:
         record = [self._seen, self._history]
-        return {**self._learner.arrays, "widening": self._widening.arrays, "record": record}
+        return {**self.learner.arrays, "widening": self._widening.arrays, "record": record}
 
     def restore(self, arrays: checkpoints.Arrays) -> None:
-        self._learner.arrays = {key: arrays[key] for key in self._learner.arrays}
+        self.learner.arrays = {key: arrays[key] for key in self.learner.arrays}
         self._widening.arrays, (self._seen, self._history) = arrays["widening"], arrays["record"]
 
     def fingerprint(self) -> str:
@@ -146,7 +149,7 @@ class _Run:
         cases, picked = self._cases(exploring, tests, probes, keys)
         episodes, explores = self._episodes(cases), np.arange(len(cases)) < exploring
         generator = np.random.default_rng([self._seed, number])
-        practice, learner, taken = Practice(episodes, explores, self._varied), self._learner, 0
+        practice, learner, taken = Practice(episodes, explores, self._varied), self.learner, 0
         while not episodes.over:
             batch = self._method.batch
             rollout = practice.play(self._current(), learner.deviations, batch, generator)
@@ -175,7 +178,7 @@ class _Run:
         self._widening.record(picked, episodes.success, self._success[0] >= self._method.holds)
 
     def policy(self) -> NeuralPolicy:
-        now, explained = self._current(), self._learner.arrays["explained"][0]
+        now, explained = self._current(), self.learner.arrays["explained"][0]
         seen = zip(self._twin.spread.parameters, self._seen.tolist(), strict=True)
         return replace(
             now,
@@ -210,8 +213,8 @@ class _Run:
         return Caution(a, b, c, d, _NOMINAL_TRIALS)
 
     def _current(self) -> NeuralPolicy:
-        mean, deviation = (part[: self._features] for part in self._learner.scale)
-        return replace(self._policy, mean=mean, deviation=deviation, layers=self._learner.actor)
+        mean, deviation = (part[: self._features] for part in self.learner.scale)
+        return replace(self._policy, mean=mean, deviation=deviation, layers=self.learner.actor)
 
     def _episodes(self, cases: Cases) -> Episodes:
         return Episodes(self._task, self._twin, cases, timestep=self._method.timestep)

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from realgap import extras
+from realgap.errors import InputError
 from realgap.progress import logger
 from realgap.robot import Robot
-from realgap.tasks import Scenario, Task, Trained
+from realgap.tasks import LinearPolicy, NeuralPolicy, Scenario, Task, Trained
+from realgap.tasks.scenario import extended
 from realgap.tasks.sensing import unsensed
-from realgap.tasks.task import prepared
+from realgap.tasks.stamps import require_same_view
+from realgap.tasks.task import command_ranges, prepared
 from realgap.training.cross_entropy import CrossEntropy, train_each
 from realgap.training.settings import PPO
 from realgap.worlds import Twin
@@ -25,29 +28,40 @@ def train(
     *,
     seed: int = 0,
     scenarios: Sequence[Scenario] = (),
+    start: Trained | None = None,
     checkpoint: str | Path | None = None,
     watch: Callable[[Any], bool] | None = None,
 ) -> Trained:
     """Learn a policy that does a task across a twin's spread, or on a robot's unfitted model.
 
-    `scenarios` make up a part of the episodes. PPO keeps its progress in the file `checkpoint`, and
-    goes on from there if it finds this same run in it. It shows `watch` the policy after each
+    `scenarios` make up a part of the episodes, but for those with an event that is not for
+    training. `start` is a policy to go on from. PPO keeps its progress in the file `checkpoint`,
+    and goes on from there if it finds this same run in it. It shows `watch` the policy after each
     update, and stops if that returns true.
     """
-    twin = Twin.of(twin)
+    scenarios = [own for own in scenarios if all(event.train for event in own.events)]
+    twin = extended(Twin.of(twin), scenarios)
     task = prepared(replace(task, events=tuple(e for e in task.events if e.train)), twin)
     method = method or METHODS[task.method]()
     for warning in unsensed(task, twin):
         logger.warning(warning)
+    if start:
+        require_same_view(start, task, twin)
+        kind = NeuralPolicy if isinstance(method, PPO) else LinearPolicy
+        if not isinstance(start, kind) or start.ranges != command_ranges(task, twin):
+            raise InputError("the policy to go on from is of another method, or has other limits.")
+    if isinstance(start, NeuralPolicy) and isinstance(method, PPO):
+        sizes = [layer.shape[1] for layer in start.layers[:-1]]
+        method = replace(method, layers=sizes, memory=start.memory)
     policy: Trained
     if isinstance(method, PPO):
         extras.require("learn", "PPO")
         from realgap.training.ppo import train_ppo
 
         path = Path(checkpoint) if checkpoint else None
-        policy = train_ppo(task, twin, method, seed, scenarios, path, watch)
+        policy = train_ppo(task, twin, method, seed, scenarios, start, path, watch)
     else:
-        policy = train_each(task, twin, method, seeds=[seed], scenarios=scenarios)[0]
+        policy = train_each(task, twin, method, seeds=[seed], scenarios=scenarios, start=start)[0]
     if policy.diverged:
         logger.warning(
             f"{policy.diverged} episodes of training blew up, and counted as failures. "

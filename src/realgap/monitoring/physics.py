@@ -1,0 +1,103 @@
+"""Whether a changed parameter, or an effect that the twin lacks, accounts for a log."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.effects.catalogue import name_of, spell_effect
+from realgap.identification.explaining.candidate import Candidate, candidates, suspects
+from realgap.identification.scales import scales_of
+from realgap.identification.unknowns import Unknowns
+from realgap.logs import Log
+from realgap.monitoring.causes import Cause
+from realgap.monitoring.dials import Dial, cost_of, dials_of, turned
+from realgap.monitoring.lens import Lens, Values
+from realgap.parameters.names import split
+from realgap.tasks import Event
+from realgap.worlds.assembly import assemble
+
+_SUDDEN = 3.0  # nats against a change in mid-run
+_EFFECT = 4.0
+_SCORES = np.linspace(-2.5, 3.5, 7)
+_REFINED = 4  # of the effects that promise most
+
+
+def parameters(lens: Lens, began: float) -> Iterator[Cause]:
+    """Each dial alone; from the start, or from some moment on. `began` is the run's first time."""
+    dials, base = dials_of(lens.twin, lens.usual), lens.misfit(lens.base)
+    earlier = np.tri(len(base), k=-1, dtype=bool)[: max(len(base) - 2, 1)]
+
+    def by_onset(misfits: Array) -> Array:
+        costs = cost_of(np.where(earlier, base, misfits[..., None, :]))
+        return costs + _SUDDEN * (np.arange(len(earlier)) > 0)
+
+    settings = [partial(dial.at, values=lens.usual) for dial in dials]
+    found = turned(lens, settings, lambda misfits: by_onset(misfits).min(axis=-1), lens.usual)
+    for dial, steps, errors in zip(dials, *found, strict=True):
+        costs, values = by_onset(lens.misfit(errors)), dial.at(steps, lens.usual)
+        if abs(steps) >= 1 and any(value != lens.usual[name] for name, value in values.items()):
+            onset = float(lens.windows.starts[costs.argmin()] - began) if costs.argmin() else None
+            yield changed(dial, values, lens.usual, onset, float(costs.min()) + dial.odds)
+
+
+def changed(dial: Dial, values: Values, usual: Values, onset: float | None, cost: float) -> Cause:
+    quantity = split(dial.name).quantity
+    told = "; ".join(
+        f"{p.name} is {values[p.name]:.3g} {p.unit}".rstrip()
+        + f", where the twin has {usual[p.name]:.3g}"
+        for p in dial.parameters
+    )
+    kind, name = quantity if quantity in ("gain", "delay") else "parameter", ", ".join(values)
+    if onset is None:
+        return Cause(kind, name, f"{told}.", "robot", values=values, cost=cost)
+    events = tuple(Event("change", n, value, onset, how="set") for n, value in values.items())
+    return Cause(
+        kind, name, f"From about {onset:.3g} s on, {told}.", "robot", events=events, cost=cost
+    )
+
+
+def effects(lens: Lens, log: Log) -> Iterator[Cause]:
+    """The bundled effects that `fit --explain` would try, each at its best strength."""
+    assembly = assemble(lens.twin.robot)
+    nothing, scales = Unknowns(assembly, {}, (), {}), scales_of(assembly, [log])
+    tried = []
+    for candidate in candidates(nothing, suspects(assembly), scales, ()):
+        robot = candidate.unknowns.assembly.robot
+        usual = {
+            name: p.nominal for name, p in candidate.unknowns.assembly.parameters.items()
+        } | lens.usual
+        for name in candidate.strengths:
+            if not name.endswith(".position.offset"):  # that one is a convention
+                setting = partial(_strength, candidate, name)
+                costs = cost_of(
+                    lens.misfit(lens.errors([usual | setting(s) for s in _SCORES], robot))
+                )
+                tried.append((costs.min(), candidate, setting, usual))
+    for _, candidate, setting, usual in sorted(tried, key=lambda entry: entry[0])[:_REFINED]:
+        (score,), (errors,) = turned(
+            lens, [setting], cost_of, usual, candidate.unknowns.assembly.robot, _SCORES
+        )
+        values, effect = setting(score), candidate.effect
+        name = next(iter(values))
+        unit = candidate.unknowns.assembly.parameters[name].unit
+        message = f'The twin lacks the effect "{name_of(effect)}": {name} is about {values[name]:.3g} {unit}'
+        cost = float(cost_of(lens.misfit(errors))) + _EFFECT + len(values) - 1
+        yield Cause(
+            "effect",
+            name,
+            f"{message.rstrip()}.",
+            "robot",
+            values=values,
+            effects=(spell_effect(effect),),
+            cost=cost,
+        )
+
+
+def _strength(candidate: Candidate, name: str, score: float) -> dict[str, float]:
+    shapes = [other for other in candidate.priors if other not in candidate.strengths]
+    return {
+        name: candidate.value(name, score),
+        **{other: candidate.value(other, 0) for other in shapes},
+    }
