@@ -1,0 +1,1 @@
+"""Attempts on the robot: reading them, keeping them, and what they show."""
