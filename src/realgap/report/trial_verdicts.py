@@ -10,6 +10,7 @@ from realgap.monitoring.trials.results import Comparison, Trials
 from realgap.monitoring.trials.versions import Claim, Version
 from realgap.report.blocks import Tone, Verdict
 
+_MOST_NAMED = 8
 _CLOSE = 0.2  # agreement means little while the gap may be larger than this
 
 
@@ -49,13 +50,13 @@ def trial_verdicts(trials: Trials) -> Iterator[Verdict]:
     for one in trials.untried:
         detail = f"Simulation across {one.tested_on} predicts {one.success}."
         yield Verdict(f"{one.policy} has no attempts yet.", detail)
-    if trials.undecided:
+    if undecided := trials.undecided:
+        named = [f"{a.where}{' (simulated)' * a.simulated}: {a.failure}." for a in undecided]
+        more = f" trials.csv names {len(named) - _MOST_NAMED} more." * (len(named) > _MOST_NAMED)
         yield Verdict(
-            f"Undecided, and not counted: {several(len(trials.undecided), 'attempt')}.",
-            listed(
-                f"{a.where}{' (simulated)' * a.simulated}: {a.failure}" for a in trials.undecided
-            )
-            + ". If these were stopped because they went badly, the rates above are too high.",
+            f"Undecided, and not counted: {several(len(undecided), 'attempt')}.",
+            f"{' '.join(named[-_MOST_NAMED:])}{more} If any was stopped because it went badly, "
+            "the rates above are too high: enter it in a table as a failure.",
             "doubt",
         )
 

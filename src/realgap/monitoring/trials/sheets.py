@@ -70,22 +70,32 @@ def _separated(lines: list[str]) -> tuple[str | None, Row] | None:
         for score, row in _headers(list(islice(text._rows(head, 1, separator), _HEAD)))
         if separator or score[0]  # split at spaces, any sentence about results would be a header
     ]
-    best = max(scored, key=lambda one: (one[1] is not None, one[0]), default=None)
+    best = max(scored, key=lambda one: (one[0][:3], one[1] is not None, one[0]), default=None)
     return best[1:] if best else None
 
 
-def _headers(rows: list[Row]) -> Iterator[tuple[tuple[bool, int, int], Row]]:
-    """Each row that may be the header, with a score: outcomes below it, its roles, its width."""
+def _headers(rows: list[Row]) -> Iterator[tuple[tuple[bool, bool, int, int], Row]]:
+    """Each row that may be the header, and its score: outcomes below, no title, roles, width."""
     for index, row in enumerate(rows):
         found = words.roles(row.cells[:MOST_COLUMNS])
         if (column := words.outcome_column(found)) is None:
             continue
         below = [one_line(r.cells[column]) for r in rows[index + 1 :] if column < len(r.cells)]
         follows = any(words.outcome(cell)[0] is not None for cell in below)
-        yield (follows, len(found), len(trimmed(row.cells))), row
-        is_title = any(len(trimmed(r.cells)) > len(trimmed(row.cells)) for r in rows[index:][:3])
-        if follows and (len(found) > 1 or not is_title):
+        is_header = len(found) > 1 or not _is_title(rows[index:], below)
+        yield (follows, is_header, len(found), len(trimmed(row.cells))), row
+        if follows and is_header:
             return  # further down, "success" is an outcome and no heading
+
+
+def _is_title(rows: list[Row], below: list[str]) -> bool:
+    """Whether the first row, such as "Results", stands above the true header."""
+    if any(len(trimmed(row.cells)) > len(trimmed(rows[0].cells)) for row in rows[1:3]):
+        return True
+    if len(below) < 2 or words.outcome_column(words.roles(below[:1])) is None:
+        return False
+    answers = all(words.answer(cell) is not None for cell in below[1:] if cell)
+    return answers or words.outcome(below[0])[0] is None
 
 
 def _sheet(row_word: str, header: Row, rows: Iterator[Row]) -> Sheet:

@@ -110,7 +110,8 @@ def _judged(own: dict[str, str]) -> Attempt:
 
 def _moments(typed: list[dict[str, str]], places: list[str]) -> list[tuple[str, str]]:
     """A date that is written once holds for the rows below it."""
-    parts, dates, latest = [], {}, ""
+    dates: dict[str, str] = {}
+    parts, latest = [], ""
     for own, place in zip(typed, places, strict=True):
         with at(place):
             (day, time), (other, clock) = (
