@@ -42,6 +42,7 @@ def test_each_episode_counts_once_and_simulated_ones_apart(cli):
     assert status == 0
     assert counts(result) == {("a", False): (1, 2), ("a", True): (1, 1)}
     assert [(a["source"], a["place"]) for a in result["undecided"]] == [("run.csv", "episode 2")]
+    assert [version["undecided"] for version in result["versions"]] == [1, 0]
     write_log("run.csv", (1.5, 9), (1.5, 0.5), (1.5, 8))  # the same three, written to their end
     _, result, _ = cli("trials", "run.csv", "--policy", "a", "--json")
     assert counts(result)["a", False] == (2, 3)

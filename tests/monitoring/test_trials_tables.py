@@ -71,6 +71,7 @@ def test_a_table_reads_the_same_however_it_is_typed(
         ("Results\nsuccess\nfail\n", [True, False]),
         ("run,failed\n#1,yes\n#2,no\n# 3,no\nTotal,1\n", [False, True]),
         ("run,result\n1,fail (fell)\n2,aborted\n3,\n", [False, None, None]),
+        ("| outcome | recovery |\n|---|---|\n| ✓ | |\n| S | |\n", [True, True]),
         ("run result\n1 ok\n2 fail\n", [True, False]),
         ("outcome,notes\nok,slow, but fine\n", [True]),
     ],

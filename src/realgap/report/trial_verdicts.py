@@ -73,7 +73,8 @@ def _counts(kinds: Mapping[str, int]) -> str:
 def _success(version: Version) -> Verdict:
     kind, gap, said = kind_of(version.simulated), version.gap, [f"{version.success}."]
     headline = f"{version.policy} succeeds in {version.success.percent} of {kind} attempts"
-    tone: Tone = "plain"
+    headline += f" (not counting {version.undecided} undecided)" * bool(version.undecided)
+    tone: Tone = "doubt" if version.undecided else "plain"
     if version.predicted and gap:
         predicted = version.predicted.success
         if not version.agrees:
@@ -126,7 +127,7 @@ def _claim(version: Version, claim: Claim) -> Verdict:
             detail += f", or about {claim.more_at_this_rate:,} at the rate so far"
         detail += ". Fix the number first: stopping when the figure looks good flatters it."
     if claim.refuted:
-        return Verdict(f"{what} is above its whole interval.", detail, "bad")
+        return Verdict(f"{what} is higher than the attempts allow.", detail, "bad")
     return Verdict(f"{what} is not shown yet.", detail, "doubt")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from realgap.evaluation import Rate
 
 UNNAMED = "unnamed"
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)

@@ -42,10 +42,11 @@ def results(
     """Without `compare`, the two newest versions are compared."""
     groups: dict[tuple[str, bool], list[Attempt]] = defaultdict(list)
     for attempt in attempts:
-        if attempt.success is not None:
-            groups[attempt.policy.casefold(), attempt.simulated].append(attempt)
+        groups[attempt.policy.casefold(), attempt.simulated].append(attempt)
     versions = tuple(
-        version_from(own, predictions.get(key[0]), claim) for key, own in groups.items()
+        version_from(own, predictions.get(name), claim)
+        for (name, _), own in groups.items()
+        if any(attempt.success is not None for attempt in own)
     )
     tried = {version.predicted.fingerprint for version in versions if version.predicted}
     return Trials(

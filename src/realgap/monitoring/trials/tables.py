@@ -19,6 +19,7 @@ from realgap.progress import logger
 from realgap.tasks.stamps import fingerprint
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|average:?|mean:?|success rate:?", re.IGNORECASE)
+_RULE = re.compile(r"[-=_`:+]*|```\w+")
 _CLOCK_LIKE = re.compile(r":|[ap]\.?m\.?$", re.IGNORECASE)
 
 
@@ -65,6 +66,10 @@ def _rows(sheet: Sheet, roles: dict[str, int], source: str) -> Iterator[Row]:
     width, column = len(sheet.headings), words.outcome_column(roles) or 0
     for row in sheet.rows:
         own, place = row.cells + [""] * (width - len(row.cells)), f"{sheet.row_word} {row.line}"
+        if all(_RULE.fullmatch(cell) or headers.time_unit(cell.strip("[]()")) for cell in own) and (
+            words.outcome(own[column])[0] is None
+        ):
+            continue  # a rule, or a row of units
         if row.comment or _SUMMARY.fullmatch(next(filter(None, own))):
             if not row.comment or words.outcome(own[column])[0] is not None:
                 logger.warning(f"{source}: {place} is a remark or a total, and is left out.")

@@ -54,6 +54,7 @@ class Version:
     policy: str
     simulated: bool
     success: Rate
+    undecided: int  # further attempts, which are in no figure
     predicted: Prediction | None
     gap: Chance | None  # achieved minus predicted
     agrees: bool | None  # the test finds no difference
@@ -67,13 +68,17 @@ class Version:
     days: Sequence[Sequence[bool]] = field(default=(), repr=False, metadata={"stored": False})
 
 
-def version_from(own: list[Attempt], predicted: Prediction | None, claim: float | None) -> Version:
+def version_from(
+    attempts: list[Attempt], predicted: Prediction | None, claim: float | None
+) -> Version:
+    own = [attempt for attempt in attempts if attempt.success is not None]
     success, days = _rate(a.success for a in own), _days(own)
     seconds = [a.recovery for a in own if a.recovery is not None]
     return Version(
         own[0].policy,
         own[0].simulated,
         success,
+        len(attempts) - len(own),
         predicted,
         statistics.difference(predicted.success, success) if predicted else None,
         statistics.fisher(predicted.success, success) > statistics.LEVEL if predicted else None,

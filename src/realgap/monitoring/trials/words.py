@@ -1,6 +1,7 @@
 """The words that people use in a table of attempts, and what each means."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from realgap.logs.readers.cells import MISSING
@@ -82,4 +83,4 @@ def something(cell: str) -> str:
 
 
 def _bare(cell: str) -> str:
-    return cell.casefold().strip("'!. \ufe0f") if not cell.startswith(".") else cell
+    return unicodedata.normalize("NFKC", cell).casefold().lstrip("' ").rstrip("!. \ufe0f")
