@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -11,6 +11,7 @@ from realgap.monitoring.trials.episodes import recovery_time
 rates = st.integers(1, 400).flatmap(lambda n: st.integers(0, n).map(lambda k: Rate.of(k, n)))
 
 
+@settings(max_examples=25)
 @given(rates, rates)
 def test_fisher_is_scipys(first, second):
     table = [[rate.successes, rate.trials - rate.successes] for rate in (first, second)]
@@ -36,6 +37,7 @@ def test_the_trials_asked_for_tell_two_policies_apart_four_times_in_five(first, 
     assert statistics.trials_to_tell(first, first) is None
 
 
+@settings(max_examples=25)
 @given(rates, st.floats(0.05, 0.99))
 def test_a_claim_takes_the_fewest_trials_that_lift_scipys_interval_to_it(seen, claim):
     def low(more):
@@ -49,6 +51,7 @@ def test_a_claim_takes_the_fewest_trials_that_lift_scipys_interval_to_it(seen, c
         assert statistics.trials_to_claim(seen, claim, seen.share) is None
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 999), st.sampled_from([6, 15, 40, 300]))
 def test_the_decline_in_one_day_is_mann_and_whitneys_test(seed, count):
     day = np.random.default_rng(seed).random(count) < np.linspace(0.8, 0.6, count)

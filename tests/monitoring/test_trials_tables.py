@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import date, time
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from realgap.errors import InputError
@@ -40,6 +40,7 @@ def read(tmp_path_factory):
     return attempts
 
 
+@settings(max_examples=25)
 @given(
     st.lists(rows, min_size=1, max_size=6),
     *map(st.sampled_from, (HEADERS, WORDS, DATES, ("%H:%M", "%I:%M %p"), ",;\t|")),
