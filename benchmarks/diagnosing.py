@@ -19,7 +19,7 @@ from tabulate import tabulate
 import realgap as rg
 from realgap import effects as fx
 from realgap.logs import Log
-from realgap.monitoring.attempts import attempts
+from realgap.monitoring import attempts
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.diagnosing import diagnose
 from realgap.parameters import Randomness
@@ -69,7 +69,7 @@ class Bench:
 
     def failed_run(self, kind: str, generator: np.random.Generator) -> tuple[Log, str] | None:
         """The log, and the joint that the cause concerns; empty where it concerns none or all."""
-        for _ in range(12):
+        for _ in range(6):
             joint = str(generator.choice(self.joints))
             policy, task, real, start = self._planted(kind, joint, generator)
             cases = draw_cases(task, real, Randomness.seeded(int(generator.integers(2**31)), 1))

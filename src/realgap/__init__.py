@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from realgap.errors import InputError
     from realgap.evaluation import stress, success_rate
     from realgap.identification import Experiment, check, compare, excite, fit, learn
+    from realgap.monitoring import diagnose, repair, watch
     from realgap.parameters import Parameter, Spread
     from realgap.project import Project, load, run
     from realgap.robot import Robot, load_model
@@ -33,16 +34,19 @@ __all__ = [
     "Worlds",
     "check",
     "compare",
+    "diagnose",
     "excite",
     "export",
     "fit",
     "learn",
     "load",
     "load_model",
+    "repair",
     "run",
     "stress",
     "success_rate",
     "train",
+    "watch",
 ]
 
 # Imported on first use, so that `realgap --help` does not wait for MuJoCo.
@@ -52,6 +56,7 @@ _HOMES = {
     "errors": ("InputError",),
     "evaluation": ("stress", "success_rate"),
     "identification": ("Experiment", "check", "compare", "excite", "fit", "learn"),
+    "monitoring": ("diagnose", "repair", "watch"),
     "parameters": ("Parameter", "Spread"),
     "project": ("Project", "load", "run"),
     "robot": ("Robot", "load_model"),

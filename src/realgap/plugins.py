@@ -55,7 +55,9 @@ def explained(error: Exception) -> str | None:
     if not frames:
         return None
     last, cause = frames[-1], traceback.format_exception_only(error)[-1].strip()
-    return f"{last.filename}, line {last.lineno}, in {last.name}: {cause}\n    {last.line}"
+    hint = "\nSignals are arrays. For a controller of one robot, add [policy] each_world = true."
+    hint *= "truth value of an array" in cause or "to Python scalars" in cause
+    return f"{last.filename}, line {last.lineno}, in {last.name}: {cause}\n    {last.line}{hint}"
 
 
 def _check_methods(kind: type, made: type) -> None:

@@ -7,6 +7,7 @@ import pytest
 
 import realgap as rg
 from realgap.parameters import Randomness
+from realgap.robot import Command
 from realgap.tasks import Balance, LinearPolicy, run_episodes
 from realgap.tasks.catalogue import BUNDLED
 
@@ -89,3 +90,13 @@ def test_a_goal_must_hold_to_the_end(pole, hold, succeeds):
 def test_a_wrong_setting_is_explained(pole, change, cause):
     with pytest.raises(rg.InputError, match=cause):
         rg.train(replace(UPRIGHT, **change), pole)
+
+
+def test_a_late_position_loop_holds_its_start_and_trains_from_there(pole):
+    target = "joint.hinge.target"
+    servo = rg.Robot(pole.model, [Command(target, 40, 2)], [ANGLE])
+    late = rg.Twin.ideal(servo).randomized({"actuator.hinge.delay": 0.1})
+    task = Balance(pose={ANGLE: 1.0}, tolerance=0.1, seconds=0.3, limit=3)
+    assert rg.success_rate(lambda _: {target: 1.0}, task, late, trials=8).share == 1
+    policy = rg.train(task, late, rg.CrossEntropy(rounds=3))
+    assert rg.success_rate(policy, task, late, trials=8).share == 1

@@ -42,7 +42,9 @@ def parser() -> argparse.ArgumentParser:
         return command
 
     demo = add("demo", "the whole loop on a bundled example", "realgap-demo")
-    demo.add_argument("name", nargs="?", default="pendulum", help="pendulum or randomization")
+    demo.add_argument(
+        "name", nargs="?", default="pendulum", help="pendulum, randomization or repair"
+    )
     demo.add_argument("--copy", type=Path, metavar="DIR", help="copy its files here, and stop")
     inspect = add("inspect", "show what a log or a model holds", "none are written")
     inspect.add_argument(

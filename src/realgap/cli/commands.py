@@ -11,7 +11,16 @@ from realgap import extras, files, identification
 from realgap.cli.outcome import Outcome
 from realgap.errors import InputError, choices
 from realgap.progress import logger
-from realgap.project import Project, drafting, exciting, inspecting, load, recording, stages
+from realgap.project import (
+    Project,
+    drafting,
+    exciting,
+    inspecting,
+    load,
+    policies,
+    recording,
+    stages,
+)
 from realgap.report import contents, terminal, write_report
 from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
@@ -47,7 +56,12 @@ def run(options: Namespace) -> Outcome:
 
 
 def record(options: Namespace) -> Outcome:
-    paths = recording.record(load(options.project, options.out), options.seed, options.commands)
+    project = load(options.project, options.out)
+    if options.attempts is None:
+        paths = recording.record(project, options.seed, options.commands)
+    else:
+        policy = policies.stored_policy(project)
+        paths = recording.record_attempts(project, policy, options.attempts, options.seed)
     lines = ["Recorded from the simulated stand-in:", *(f"  {path}" for path in paths)]
     return Outcome({"logs": paths, "simulated": True}, "\n".join(lines))
 

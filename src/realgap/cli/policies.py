@@ -32,6 +32,8 @@ def train(options: Namespace) -> Outcome:
 
 def stress(options: Namespace) -> Outcome:
     project, trials = load(options.project, options.out), options.trials
+    if trials == 0:
+        raise InputError("--trials must be at least 1.")
     if options.engine == "pybullet":
         extras.require("pybullet", "--engine pybullet")
         trials = _IN_BULLET if trials is None else trials

@@ -54,7 +54,7 @@ def search(
 
             start = first[calm]
             if place or not calm.any():
-                count = max(len(first.keys) // 4, 1)
+                count = min(max(len(first.keys) // 4, 1), 500)
                 start = tried(policy, own, twin, Randomness.seeded(seed, count, f"rare {place}"))[0]
             found.append((weight, own, estimate(judge, start, rarest / weight, generator)))
     parts = [[w * s.chance.value, w * s.chance.low, w * s.chance.high] for w, _, s in found]

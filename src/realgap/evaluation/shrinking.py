@@ -43,7 +43,7 @@ def shrink(policy: Policy, task: Task, twin: Twin, case: Cases) -> Failure:
     def fails(rows: Array, pulls: Array | float = 1.0) -> Array:
         return ~run_episodes(policy, task, twin, options.cases(rows, pulls)).success
 
-    order = np.argsort(options.scores, kind="stable")
+    order = np.lexsort((options.scores, ~options.follows))  # an inertia must not stand for its mass
     while kept.any():
         # In one batch: without each cause alone, and without ever more of the least unusual.
         left = order[kept[order]]
@@ -98,6 +98,10 @@ class _Options:
         self._sizes = {i: np.median(drawn.incidents[i].size) for i in self._events}
         chances = [task.events[i].chance for i in self._events]
         self.scores = np.concatenate([self._off**2, [1 - 2 * math.log(c) for c in chances]])
+        followers = [
+            k == "parameter" and bool(twin.spread.parameters[n].follows) for k, n in self._names
+        ]
+        self.follows = np.array(followers + [False] * len(chances), bool)
         self.numbers = np.arange(len(self.scores)) < len(self._names)
 
     def cases(self, kept: Array, pulls: Array | float) -> Cases:

@@ -17,6 +17,7 @@ from realgap.evaluation.rates import Chance, Rate
 from realgap.parameters.distributions import SCORE_95
 
 ENOUGH = 10  # failures at one level, to estimate from
+_MOST_KEPT = 200
 _CHAIN = 5  # episodes from each one that is kept, itself included
 _ACCEPTED = 0.4  # the share of moves at which their size is right
 _WIDER = 1.25  # on the interval: few families are left at the end to tell the variance from
@@ -57,7 +58,7 @@ class Searched:
 def split(judge: Judge, first: Tried, rarest: float, generator: np.random.Generator) -> Searched:
     """Go on from plain random episodes until failures are common, or rarer than `rarest`."""
     level, count = first, len(first.keys)
-    kept, depth, stride, variance = max(count // 10, 2), 1.0, 0.8, 0.0
+    kept, depth, stride, variance = min(max(count // 10, 2), _MOST_KEPT), 1.0, 0.8, 0.0
     episodes, seen = count, int(first.failed.argmax()) + 1 if first.failed.any() else None
     chains = np.arange(count)
     while level.failed.sum() < min(ENOUGH, kept) and depth > (3 if seen else 20) * rarest:
@@ -75,7 +76,7 @@ def split(judge: Judge, first: Tried, rarest: float, generator: np.random.Genera
             links.append(moved)
             episodes += kept
             seen = seen or (episodes if moved.failed.any() else None)
-        level, chains = _joined(links), np.tile(np.arange(kept), _CHAIN)
+        level, chains = together(links), np.tile(np.arange(kept), _CHAIN)
     plain = Rate.of(int(first.failed.sum()), count)
     chance = Chance(plain.share, plain.low, plain.high)
     if level is not first and level.failed.any():
@@ -110,7 +111,7 @@ def _moved(
     keys = np.where(generator.random(count) < min(stride, 1) / 2, fresh, now.keys)
     proposed = Tried(scores, keys, judge(scores, keys), now.root)
     taken = proposed.danger > bar
-    return _joined([now, proposed])[np.arange(count) + count * taken], float(taken.mean())
+    return together([now, proposed])[np.arange(count) + count * taken], float(taken.mean())
 
 
 def _spread_of(chosen: Array, families: Array) -> float:
@@ -119,7 +120,7 @@ def _spread_of(chosen: Array, families: Array) -> float:
     return max(float(np.square(shares).sum()) - 1 / len(shares), 0.0)
 
 
-def _joined(parts: Sequence[Tried]) -> Tried:
+def together(parts: Sequence[Tried]) -> Tried:
     scores = {name: np.concatenate([p.scores[name] for p in parts]) for name in parts[0].scores}
     rest = (np.concatenate([getattr(p, key) for p in parts]) for key in ("keys", "danger", "root"))
     return Tried(scores, *rest)

@@ -11,7 +11,7 @@ from realgap.evaluation.failures import Search, search, tried
 from realgap.evaluation.margins import HOLDS, TRIALS, Margin, sweep
 from realgap.evaluation.rates import Chance, Rate
 from realgap.evaluation.recovery import Recovery, recoveries
-from realgap.evaluation.splitting import ENOUGH
+from realgap.evaluation.splitting import ENOUGH, Tried, together
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
@@ -23,6 +23,7 @@ from realgap.worlds.reach import Excursion, excursions
 from realgap.worlds.worlds import ENGINES
 
 _BATCH = 2000
+_SEARCHED = 100_000  # of the trials, at most, are kept for the search
 _TRACED = 50
 _IN_BULLET = 100
 
@@ -59,6 +60,7 @@ class Stress:
     replays: tuple[Replay, ...] = ()
     beyond_reach: tuple[Excursion, ...] = ()  # where the policy leaves the twin's logs
     engine: SecondEngine | None = None
+    unsound: int = 0  # trials that failed because the policy gave NaN or infinity
     margin_trials: int = TRIALS  # for each value tried
     margin_share: float = HOLDS  # the share of successes that counts as holding
 
@@ -94,11 +96,9 @@ def stress(
     if engine != "mujoco":
         return _in_second_engine(policy, task, twin, keys, engine)
     replays = replay(policy, task, twin, scenarios)
-    first, outcomes = tried(policy, task, twin, keys[:_BATCH])
-    successes, diverged = _tally(policy, task, twin, keys[_BATCH:])
-    success = Rate.of(successes + outcomes.success.sum(), trials)
-    found = search(policy, task, twin, first, rarest, seed)
-    if trials - success.successes >= ENOUGH and trials > _BATCH:
+    success, diverged, unsound, first = _trials(policy, task, twin, keys)
+    found, failures = search(policy, task, twin, first, rarest, seed), trials - success.successes
+    if trials > len(first.keys) and (failures >= ENOUGH or not found.chance.value):
         found = replace(found, chance=Chance(1 - success.share, 1 - success.high, 1 - success.low))
     calm = replace(task, events=())
     margins, loop = sweep(policy, calm, twin, getattr(policy, "training_ranges", {}), seed)
@@ -108,7 +108,7 @@ def stress(
     return Stress(
         twin.origin,
         success,
-        diverged + int(outcomes.diverged.sum()),
+        diverged,
         margins,
         loop,
         found,
@@ -116,6 +116,7 @@ def stress(
         behaviour,
         replays,
         excursions(twin.robot, twin.coverage, traced.trace),
+        unsound=unsound,
     )
 
 
@@ -124,7 +125,7 @@ def success_rate(
 ) -> Rate:
     """The first part of `stress`: how often a policy succeeds across a twin's spread."""
     twin = Twin.of(twin)
-    return Rate.of(_tally(policy, task, twin, _keys(policy, task, twin, trials, seed))[0], trials)
+    return _trials(policy, task, twin, _keys(policy, task, twin, trials, seed))[0]
 
 
 def replay(
@@ -146,16 +147,19 @@ def _keys(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> Ran
     return Randomness.seeded(seed, trials, "stress")
 
 
-def _tally(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[int, int]:
-    """The successes, and the simulations that blew up."""
-    successes = diverged = 0
+def _trials(
+    policy: Policy, task: Task, twin: Twin, keys: Randomness
+) -> tuple[Rate, int, int, Tried]:
+    """The successes, blow-ups and unsound commands, and episodes for a search to begin with."""
+    counts, kept = np.zeros(3, int), []
     with progress("Testing", -(-len(keys.keys) // _BATCH), "batch") as advance:
         for first in range(0, len(keys.keys), _BATCH):
-            outcomes = run_episodes(policy, task, twin, keys[first : first + _BATCH])
-            successes += int(outcomes.success.sum())
-            diverged += int(outcomes.diverged.sum())
+            part, outcomes = tried(policy, task, twin, keys[first : first + _BATCH])
+            counts += [outcomes.success.sum(), outcomes.diverged.sum(), outcomes.unsound.sum()]
+            if first < _SEARCHED:
+                kept.append(replace(part, root=part.root + first))
             advance()
-    return successes, diverged
+    return Rate.of(counts[0], len(keys.keys)), int(counts[1]), int(counts[2]), together(kept)
 
 
 def _in_second_engine(

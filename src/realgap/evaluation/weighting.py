@@ -13,7 +13,9 @@ from realgap.parameters.distributions import SCORE_95
 _CENTRES = 40
 _BROAD = (0.3, 2.5)  # the share drawn far and wide, to meet other kinds of failure; its deviation
 _TELLING = 3.3  # standard errors, for a score's correlation with the danger
-_EFFECTIVE = 12  # failures, at the least, after their weights
+_OFF = 0.5  # a score's mean among the failures, past which it is steered too
+_EFFECTIVE = 12  # failures after their weights, at the least; half as many in the last round
+_WIDER = 1.25  # on the interval, since weights have a long tail
 
 
 def weigh(
@@ -21,26 +23,32 @@ def weigh(
 ) -> tuple[Chance, int]:
     """The better estimate, and the episodes spent. It stays `rough` unless many failures share the
     weight and the two agree, since weights can look steady while they miss most failures."""
-    count, names = len(plain.keys), _telling(plain)
-    if not names:
-        return rough, 0
-    points = np.stack([failures.scores[name] for name in names], axis=1)
-    weights, spent = np.ones(len(points)), 0
-    for size in (count // 2, count):
-        spent += size
-        pull = np.sqrt(weights)  # so that a few heavy ones do not take every centre
-        centres = points[generator.choice(len(points), _CENTRES, p=pull / pull.sum())]
-        points, weights = _drawn(centres, size, generator)
+    count, telling = min(len(plain.keys), 2000), _telling(plain)
+    scores, weights, spent = failures.scores, np.ones(len(failures.keys)), 0
+    for size in (count // 2, count, 2 * count):
+        pull = np.sqrt(weights) / np.sqrt(weights).sum()  # a few heavy ones must not take all
+        # Some scores matter only far out, where plain episodes never were.
+        bar = _OFF if spent else 2 * _OFF
+        off = (
+            n for n, values in scores.items() if abs(pull @ values) > bar and not n.endswith(JUMPS)
+        )
+        if not (names := list(dict.fromkeys([*telling, *off]))):
+            break
+        picked = generator.choice(len(pull), _CENTRES, p=pull)
+        points, weights = _drawn(
+            np.stack([scores[n][picked] for n in names], axis=1), size, generator
+        )
         scores = {name: generator.standard_normal(size) for name in plain.scores}
         scores |= dict(zip(names, points.T, strict=True))
         weights *= judge(scores, generator.integers(2**64, size=size, dtype=np.uint64)) == np.inf
+        spent += size
         if not weights.any():
-            return rough, spent
-    value = float(weights.mean())
-    if weights.sum() ** 2 < _EFFECTIVE * np.square(weights).sum() or value < rough.low / 2:
-        return rough, spent
-    factor = math.exp(SCORE_95 * weights.std() / value / math.sqrt(size))
-    return Chance(value, value / factor, value * factor), spent
+            break
+        value, effective = float(weights.mean()), weights.sum() ** 2 / np.square(weights).sum()
+        if size >= count and effective > _EFFECTIVE * count / size and value > rough.low / 2:
+            factor = math.exp(_WIDER * SCORE_95 * weights.std() / value / math.sqrt(size))
+            return Chance(value, value / factor, value * factor), spent
+    return rough, spent
 
 
 def _telling(plain: Tried) -> list[str]:

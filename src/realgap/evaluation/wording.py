@@ -35,7 +35,7 @@ def search_sentence(search: Search) -> str:
             "It follows near misses, so it may overlook a failure that gives no warning."
         )
     return (
-        f"The chance of a failure is about {one_in(chance.value)} (90 % interval "
+        f"The chance of failures like those found is about {one_in(chance.value)} (90 % interval "
         f"{one_in(chance.low)} to {one_in(chance.high)}), from {search.episodes} episodes."
     )
 
@@ -130,6 +130,8 @@ def in_words(stress: Stress) -> str:
     lines = [f"Success across {stress.tested_on}, {where}: {stress.success}."]
     if stress.diverged:
         lines.append(f"{stress.diverged} of the failures are simulations that blew up.")
+    if stress.unsound:
+        lines.append(f"In {stress.unsound} of the failures, the policy gave NaN or infinity.")
     lines += engine_sentences(stress)
     if stress.search:
         lines.append(search_sentence(stress.search))

@@ -21,7 +21,8 @@ class Cause:
     events: tuple[Event, ...] = ()
     effects: tuple[Mapping[str, Any], ...] = ()
     """Those three make it happen in simulation."""
-    cost: float = field(default=0.0, metadata=_UNSTORED)  # in nats; the lower, the likelier
+    cost: float = field(default=0.0, metadata=_UNSTORED)  # of its errors, in nats
+    odds: float = field(default=0.0, metadata=_UNSTORED)  # against it beforehand, in nats
     mended: Log | None = field(default=None, repr=False, metadata=_UNSTORED)  # what really went on
 
 

@@ -35,8 +35,10 @@ def misreadings(lens: Lens, log: Log) -> Iterator[Cause]:
     for pace in _paces(twin, log):
         message = f"The log's clock runs {1 / pace:.3g} times as fast as true time."
         mended = _paced(log, pace)
-        cost = float(cost_of(_misfits(lens, mended, pace))) + _ODDS + 1
-        yield Cause("clock", "time", message, "convention", cost=cost, mended=mended)
+        cost = float(cost_of(_misfits(lens, mended, pace)))
+        yield Cause(
+            "clock", "time", message, "convention", cost=cost, odds=_ODDS + 1, mended=mended
+        )
     yield from _zeros(lens, log)
 
 
@@ -59,7 +61,7 @@ def checked(twin: Twin, log: Log) -> Iterator[Cause]:
 
 
 def _cause(wiring: Wiring, twin: Twin, log: Log, misfits: Array) -> Cause:
-    cost = float(cost_of(misfits)) + _ODDS + 0.1 * len(wiring.reads)
+    cost, odds = float(cost_of(misfits)), _ODDS + 0.1 * len(wiring.reads)
     message, events = f"In the log, {wiring}.", wiring.events(twin.robot)
     return Cause(
         wiring.kind,
@@ -68,6 +70,7 @@ def _cause(wiring: Wiring, twin: Twin, log: Log, misfits: Array) -> Cause:
         "convention",
         events=events,
         cost=cost,
+        odds=odds,
         mended=wiring.undone(log),
     )
 

@@ -54,13 +54,7 @@ def check_deployed(policy: Policy, task: Task, twin: Twin, stretch: Stretch) -> 
     time, rate = _steps(stretch, list(ranges), task.rate)
     if len(time) < 4:
         return Deployed(None, ())
-    causes = []
-    if abs(rate / task.rate - 1) > _RATE:
-        message = (
-            f"The commands change {rate:.3g} times a second, and the policy is for {task.rate:g}."
-        )
-        slower = (from_the_start("slow_loop", size=task.rate / rate),) * (rate < task.rate)
-        causes.append(Cause("rate", "the control loop", message, "deployment", events=slower))
+    causes = [_slow(rate, task)] if abs(rate / task.rate - 1) > _RATE else []
     signals = list(twin.robot.measurements)
     feeds = [_Feed(), *_feeds(signals)]
     low, high = np.array(list(ranges.values())).T[..., None]
@@ -91,11 +85,25 @@ def check_deployed(policy: Policy, task: Task, twin: Twin, stretch: Stretch) -> 
                 cost=0.9 * gap,
             )
         )
+    for every in range(2, min(len(time) // 2, 25)):  # too few changes to time may still show it
+        held = sent[0][:, np.arange(len(time)) // every * every]
+        found.append(
+            replace(_slow(rate / every, task), cost=float(2 * _rms((held - logged) / half) / size))
+        )
     best: dict[str, Cause] = {}
     for cause in sorted(found, key=lambda cause: cause.cost):
         if (explains := 1 - cause.cost / gaps[0]) > _EXPLAINED:
             best.setdefault(cause.kind, replace(cause, explains=float(explains)))
-    return Deployed(float(gaps[0]), tuple(best.values())[:2])
+    return Deployed(
+        float(gaps[0]),
+        tuple(c for c in best.values() if c.cost < 3 * min(o.cost for o in found) + 0.01)[:2],
+    )
+
+
+def _slow(rate: float, task: Task) -> Cause:
+    message = f"The commands change {rate:.3g} times a second, and the policy is for {task.rate:g}."
+    slower = (from_the_start("slow_loop", size=task.rate / rate),) * (rate < task.rate)
+    return Cause("rate", "the control loop", message, "deployment", events=slower)
 
 
 def _rms(values: Array) -> Array:
@@ -180,7 +188,7 @@ def _fed_cause(feed: _Feed, gap: float, twin: Twin, period: float) -> Cause:
     values = {
         name: centre.get(name, 0.0) + age for name in (f"{sensor_of(n)}.delay" for n in feed.stale)
     }
-    message = f"The policy acts on {listed(feed.stale)} as logged {feed.steps} steps, or {1000 * age:.3g} ms, earlier."
+    message = f"The policy acts on {listed(feed.stale)} as logged {1000 * age:.3g} ms earlier."
     return Cause("stale", listed(feed.stale), message, "deployment", values=values, cost=gap)
 
 

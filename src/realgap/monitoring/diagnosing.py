@@ -8,31 +8,26 @@ from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.identification.comparing import describe_logs
-from realgap.identification.coverage import beyond
 from realgap.identification.limits import lift_limits
 from realgap.logs import Log
-from realgap.monitoring import conventions, mishaps, physics
 from realgap.monitoring.causes import Cause
-from realgap.monitoring.changes import find_changes
 from realgap.monitoring.deployed import Deployed, check_deployed
-from realgap.monitoring.dials import cost_of
 from realgap.monitoring.lens import Lens, short_windows
+from realgap.monitoring.ranking import hypotheses, ranked
 from realgap.monitoring.reproducing import Reproduction, reproduce
 from realgap.monitoring.runs import Judged, judged
-from realgap.monitoring.watching import MISFIT, thinned, unfamiliar
+from realgap.monitoring.watching import MISFIT, thinned
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import Policy, Task
 from realgap.tasks.sensing import blank
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
-from realgap.worlds.reach import advice
 
-_AFTER = 0.3  # s of the log past the failure, and the least that is looked at in all
-_SHORTEST = 1.0
+_AFTER = 0.3  # s of the log past the failure
+_SHORTEST = 1.0  # s
 _MOST_WINDOWS = 40
 _SHOWN = 5
-_CONVINCING = 0.6  # of the mismatch
 
 
 @dataclass(frozen=True)
@@ -61,7 +56,7 @@ def diagnose(
     """Rank the causes of a logged run's failure. With its task and policy, also check how the
     policy was deployed, and build a scenario in which the failure happens again."""
     twin = Twin.of(twin)
-    log, real = _failed_part(twin, log, task)
+    log, real = failed_part(twin, log, task)
     began, deployed = log.stretches[0].start, None
     with threadpool_limits(1), progress("Diagnosing", None, "step") as advance:
         if task and policy and set(blank(task, twin)) == set(twin.robot.measurements):
@@ -77,10 +72,10 @@ def diagnose(
             lens = Lens(lifted, thinned(whole.windows, rows))
         advance()
         left = _departure(misfits)
-        physical = _physical(lens, log, began, left is not None, advance)
-        causes, conclusive = _ranked(physical, deployed, lens, log, real, left is not None)
+        physical = hypotheses(lens, log, left is not None, advance)
+        causes, conclusive = ranked(physical, deployed, lens, log, real, left is not None)
         found = None
-        if task and policy and real and real.success is False:
+        if task and policy and real and not real.success:
             found = _reproduced(causes, policy, task, twin, log, real, seed)
             if causes[0].kind == "policy":
                 causes[0], conclusive = _policy_verdict(found)
@@ -88,7 +83,8 @@ def diagnose(
     summary = "It stays within the twin's usual error throughout."
     if left is not None:
         signal = whole.worst_signal(np.array([left]))
-        summary = f"It leaves the twin's prediction between {left_at:.3g} and {whole.windows.starts[left] - began + whole.windows.seconds:.3g} s, first in {signal}."
+        span = f"{left_at:.3g} and {(left_at or 0) + whole.windows.seconds:.3g} s"
+        summary = f"It leaves the twin's prediction between {span}, first in {signal}."
     return Diagnosis(
         str(log.path),
         describe_logs([log]),
@@ -104,7 +100,7 @@ def diagnose(
     )
 
 
-def _failed_part(twin: Twin, log: Log, task: Task | None) -> tuple[Log, Judged | None]:
+def failed_part(twin: Twin, log: Log, task: Task | None) -> tuple[Log, Judged | None]:
     """The first episode that fails, up to a little after it does; else the first episode."""
     firsts = list({s.episode: s for s in reversed(log.stretches)}.values())[::-1]
     verdicts = [judged(task, twin, stretch) if task else None for stretch in firsts]
@@ -123,90 +119,6 @@ def _departure(misfits: Array) -> int | None:
     )
     off = (misfits > 2 * MISFIT) | (lasting > MISFIT / 2)
     return int(off.argmax()) if off.any() else None
-
-
-def _physical(lens: Lens, log: Log, began: float, departed: bool, advance: object) -> list[Cause]:
-    """Every hypothesis that fits better than the twin as it is, best first."""
-    base = lens.misfit(lens.base)
-    found = list(mishaps.freezes(lens, log, began))
-    if not departed:  # a small change shows only in all the windows together
-        moved = find_changes(lens).changed
-        if not moved:
-            return []
-    found += physics.parameters(lens, began)
-    if departed:
-        onset = int(np.argmax(base > max(min(2 * MISFIT, base.max() / 2), base.max() / 10)))
-        for more in (
-            conventions.misreadings(lens, log),
-            mishaps.pushes(lens, began, onset),
-            physics.effects(lens, log),
-        ):
-            found += more
-            advance()  # type: ignore[operator]
-    else:
-        found = [replace(c, cost=c.cost - 5 * any(n in c.name for n in moved)) for c in found]
-    before, floor = float(cost_of(base)), float(cost_of(np.minimum(base, 0.5)))
-    better = sorted((cause for cause in found if cause.cost < before), key=lambda cause: cause.cost)
-    return [
-        replace(c, explains=min((before - c.cost + 1) / (before - floor + 1e-9), 1.0))
-        for c in better
-    ]
-
-
-def _ranked(
-    physical: Sequence[Cause],
-    deployed: Deployed | None,
-    lens: Lens,
-    log: Log,
-    real: Judged | None,
-    departed: bool,
-) -> tuple[list[Cause], bool]:
-    """The causes in order, and whether the first is convincing."""
-    distinct: dict[tuple[str, str], Cause] = {}
-    for cause in physical:
-        distinct.setdefault((cause.kind, "" if cause.where == "convention" else cause.name), cause)
-    physical, twin = list(distinct.values()), lens.twin
-    checked = sorted(conventions.checked(twin, log), key=lambda cause: cause.cost)
-    causes = [*(deployed.causes if deployed else ()), *(c for c in checked if not c.cost)]
-    reach = [
-        Cause(
-            "reach",
-            found[0].signal,
-            f"The run goes beyond the twin's logs: {advice(found)}",
-            "twin",
-        )
-        for _, found in beyond(twin.robot, twin.coverage, [log])
-    ]
-    convincing = bool(physical) and (physical[0].explains or 0) > _CONVINCING
-    conclusive = bool(causes) or convincing
-    off = lens.misfit(lens.base) > MISFIT
-    if (
-        departed
-        and not convincing
-        and reach
-        and off.any()
-        and unfamiliar(twin, lens.windows)[off].mean() > 0.5
-    ):
-        causes, reach = [*causes, *reach], []
-    elif departed and not convincing:
-        signal = lens.worst_signal(np.flatnonzero(off) if off.any() else np.arange(len(off)))
-        reach.insert(
-            0,
-            Cause(
-                "unknown", signal, "No one known cause accounts for most of the mismatch.", "robot"
-            ),
-        )
-    causes += physical[:3]
-    if deployed and not deployed.matches and not deployed.causes and deployed.mismatch is not None:
-        message = "This policy would not have sent the logged commands, and no known slip accounts for that. Did another one run?"
-        causes.append(Cause("deployment", "the policy", message, "deployment"))
-    elif not departed and not physical and not (real and real.success):
-        message = "The robot did what the twin predicts for these commands. If the run failed, the commands are at fault."
-        causes.append(Cause("policy", "the policy", message, "policy"))
-    return [*causes, *reach, *(c for c in checked if c.cost)] or [_NOTHING], conclusive
-
-
-_NOTHING = Cause("none", "", "The run succeeds, and the robot does what the twin predicts.", "twin")
 
 
 def _reproduced(
@@ -236,11 +148,8 @@ def _reproduced(
 
 def _policy_verdict(found: Reproduction | None) -> tuple[Cause, bool]:
     fails = bool(found and found.fails)
-    message = (
-        "The twin was right: the robot did what it predicts, and the policy was deployed as it is. "
-    )
+    tail = "Yet from this start it does not fail in simulation, so the cause is too faint to see."
     if found and fails:
-        message += f"From this start the policy also fails in {found.share:.0%} of simulated tries."
-    else:
-        message += "Yet the policy does not fail from this start in simulation, so the cause is too faint to see."
+        tail = f"From this start it also fails in {found.share:.0%} of simulated tries."
+    message = f"The robot did what the twin predicts, and the policy ran as it should. {tail}"
     return Cause("policy", "the policy", message, "policy"), fails

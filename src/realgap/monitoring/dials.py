@@ -88,8 +88,8 @@ def turned(
 ) -> tuple[Array, Array]:
     """The best number for each of several settings alone, and the errors there.
 
-    Each setting maps a number to changes in `values`. `cost` maps misfits (set, window) to (set,). A grid is
-    refined, since a large change is far from linear.
+    Each setting maps a number to changes in `values`. `cost` maps misfits (set, window) to (set,).
+    A grid is refined, since a large change is far from linear.
     """
     points = np.tile(grid, (len(settings), 1))
     best, least = np.zeros(len(settings)), np.full(len(settings), np.inf)

@@ -96,7 +96,8 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
         if len(own) > 1 and sizes[best].any():
             size, way = float(np.linalg.norm(sizes[best])), tuple(sizes[best].tolist())
         turns = part.startswith("joint.") and not robot.model.slides(part.removeprefix("joint."))
-        message = f"Something pushes {part} at {time:.3g} s, with about {size:.3g} {'N·m' if turns else 'N'} for {lasts:g} s."
+        force = f"{size:.3g} {'N·m' if turns else 'N'}"
+        message = f"Something pushes {part} at {time:.3g} s, with about {force} for {lasts:g} s."
         event = Event("push", part, size, time, lasts, direction=way)
         yield Cause(
             "push",
@@ -104,7 +105,8 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
             message,
             "surroundings",
             events=(event,),
-            cost=float(cost_of(misfits[best])) + _ODDS,
+            cost=float(cost_of(misfits[best])),
+            odds=_ODDS,
         )
 
 
@@ -121,13 +123,13 @@ def freezes(lens: Lens, log: Log, began: float) -> Iterator[Cause]:
             windows.starts + windows.seconds * 1.25 > first
         )
         usual = np.median(base[~touched]) if not touched.all() else 0.1
-        cost = float(cost_of(np.where(touched, np.minimum(base, usual), base))) + 1
+        cost = float(cost_of(np.where(touched, np.minimum(base, usual), base)))
         names = list(dict.fromkeys(names))
-        message = f"{listed(names)} stays exactly the same from {first - began:.3g} s, for {last - first:.3g} s."
+        message = f"{listed(names)} is frozen from {first - began:.3g} s, for {last - first:.3g} s."
         events = tuple(
             Event("frozen_sensor", n, time=first - began, lasts=last - first) for n in names
         )
-        yield Cause("stale", listed(names), message, "robot", events=events, cost=cost)
+        yield Cause("stale", listed(names), message, "robot", events=events, cost=cost, odds=1)
 
 
 def _frozen(series: Series) -> tuple[float, float] | None:

@@ -1,6 +1,7 @@
 """Whether a changed parameter, or an effect that the twin lacks, accounts for a log."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -39,7 +40,7 @@ def parameters(lens: Lens, began: float) -> Iterator[Cause]:
         costs, values = by_onset(lens.misfit(errors)), dial.at(steps, lens.usual)
         if abs(steps) >= 1 and any(value != lens.usual[name] for name, value in values.items()):
             onset = float(lens.windows.starts[costs.argmin()] - began) if costs.argmin() else None
-            yield changed(dial, values, lens.usual, onset, float(costs.min()) + dial.odds)
+            yield changed(dial, values, lens.usual, onset, float(costs.min()))
 
 
 def changed(dial: Dial, values: Values, usual: Values, onset: float | None, cost: float) -> Cause:
@@ -49,13 +50,12 @@ def changed(dial: Dial, values: Values, usual: Values, onset: float | None, cost
         + f", where the twin has {usual[p.name]:.3g}"
         for p in dial.parameters
     )
-    kind, name = quantity if quantity in ("gain", "delay") else "parameter", ", ".join(values)
+    kind = quantity if quantity in ("gain", "delay") else "parameter"
+    cause = Cause(kind, ", ".join(values), f"{told}.", "robot", cost=cost, odds=dial.odds)
     if onset is None:
-        return Cause(kind, name, f"{told}.", "robot", values=values, cost=cost)
+        return replace(cause, values=values)
     events = tuple(Event("change", n, value, onset, how="set") for n, value in values.items())
-    return Cause(
-        kind, name, f"From about {onset:.3g} s on, {told}.", "robot", events=events, cost=cost
-    )
+    return replace(cause, message=f"From about {onset:.3g} s on, {told}.", events=events)
 
 
 def effects(lens: Lens, log: Log) -> Iterator[Cause]:
@@ -82,8 +82,8 @@ def effects(lens: Lens, log: Log) -> Iterator[Cause]:
         values, effect = setting(score), candidate.effect
         name = next(iter(values))
         unit = candidate.unknowns.assembly.parameters[name].unit
-        message = f'The twin lacks the effect "{name_of(effect)}": {name} is about {values[name]:.3g} {unit}'
-        cost = float(cost_of(lens.misfit(errors))) + _EFFECT + len(values) - 1
+        message = f'The twin lacks "{name_of(effect)}": {name} is about {values[name]:.3g} {unit}'
+        cost = float(cost_of(lens.misfit(errors)))
         yield Cause(
             "effect",
             name,
@@ -92,12 +92,16 @@ def effects(lens: Lens, log: Log) -> Iterator[Cause]:
             values=values,
             effects=(spell_effect(effect),),
             cost=cost,
+            odds=_EFFECT + len(values) - 1,
         )
 
 
 def _strength(candidate: Candidate, name: str, score: float) -> dict[str, float]:
     shapes = [other for other in candidate.priors if other not in candidate.strengths]
+    value = candidate.value(name, score)
+    if not candidate.scales(name):  # a limit, which a fault may put far below its prior
+        value = candidate.value(name, 0) * 2.5 ** (score - 2)
     return {
-        name: candidate.value(name, score),
+        name: value,
         **{other: candidate.value(other, 0) for other in shapes},
     }

@@ -41,7 +41,9 @@ def reproduce(
     task = prepared(task, twin)
     cases = _tries(cause, task, twin, stretch, seed)
     outcomes = run_episodes(policy, task, twin, cases, trace=True)
-    ends = task.seconds if real.failed_at is None else real.failed_at
+    ends = (
+        min(task.seconds, stretch.end - stretch.start) if real.failed_at is None else real.failed_at
+    )
     places = [
         n
         for n in twin.robot.measurements

@@ -8,6 +8,7 @@ from realgap.errors import InputError, at
 from realgap.evaluation import Replay, Stress
 from realgap.progress import logger
 from realgap.project.project import Project
+from realgap.project.tables import Table
 from realgap.tasks import EachWorld, Policy, Scenario, Task, Trained, load_policy
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
@@ -39,6 +40,22 @@ def named_policy(project: Project, name: str) -> Policy:
         return deployment.OnnxPolicy.open(name, layout or None)
     if ":" not in name:
         raise InputError(f'--policy "{name}" is no .json or .onnx file, nor "module:object".')
+    with at(f"{project.path}: [policy]"):
+        if not isinstance(each, bool):
+            raise InputError(f"each_world must be true or false, not {each!r}.")
+        Table(
+            layout,
+            (
+                "each_world",
+                "rate",
+                "inputs",
+                "outputs",
+                "history",
+                "action_clip",
+                "state",
+                "output",
+            ),
+        )
     controller = plugins.find(name, project.path.parent)
     return EachWorld(controller) if each else controller
 
@@ -97,19 +114,31 @@ def stress(
         )
     files.store(project.out / "stress.json", "stress", 1, result)
     for failure in result.search.failures if result.search else ():
-        path = scenario_folder(project) / f"{failure.scenario.name}.json"
-        try:
-            if not path.exists():  # the user may have edited it
-                failure.scenario.save(path)
-        except InputError as error:
-            logger.warning(f"{error} The scenario is in {project.out / 'stress.json'} only.")
+        keep_scenario(project, failure.scenario)
     return result
+
+
+def keep_scenario(project: Project, scenario: Scenario) -> Path | None:
+    """One of that name stays as it is, since the user may have edited it."""
+    path = scenario_folder(project) / f"{scenario.name}.json"
+    try:
+        if not path.exists():
+            scenario.save(path)
+    except InputError as error:
+        logger.warning(f"{error} The scenario is not stored.")
+        return None
+    return path
 
 
 def replay(
     project: Project, twin: Twin, policy: Policy, paths: Sequence[Path]
 ) -> tuple[Replay, ...]:
     scenarios = [Scenario.load(path) for path in paths]
+    for path, scenario in zip(paths, scenarios, strict=True):
+        with at(path):
+            case = scenario.case(extended(twin, [scenario]), task_of(project).seconds)
+            if any(incident.time[0] >= task_of(project).seconds for incident in case.incidents):
+                raise InputError("one of its events comes after the task's seconds.")
     return evaluation.replay(
         policy, task_of(project), twin.randomized(project.randomize), scenarios
     )

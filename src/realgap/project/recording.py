@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,14 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError, at, listed
 from realgap.logs import Source, units
 from realgap.logs.mapping import SIMULATED, is_simulated
+from realgap.monitoring import attempts
 from realgap.parameters import Randomness
 from realgap.parameters.names import split
 from realgap.project.command_files import csv_text, read_commands
 from realgap.project.project import Project
 from realgap.project.stand_in import StandIn
 from realgap.project.tables import expanded
+from realgap.tasks import Policy
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.assembly import assemble
 from realgap.worlds.playing import play, rest
@@ -67,16 +70,41 @@ def record(project: Project, seed: int = 0, commands: Path | None = None) -> lis
         if lacking := [name for name in signals.prescribed if name not in trace.true]:
             raise InputError(f"[stand_in]: none of its effects gives {listed(lacking)}.")
         measured = {**trace.measured, **{name: trace.true[name] for name in signals.prescribed}}
-        sources = {**signals.command_sources, **signals.measurement_sources}
-        clock = project._files.time or "time"
-        ticks = {None: 1, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[project._files.time_unit]
         for i, path in enumerate(paths):
-            columns = _columns(sources, {n: v[i] for n, v in {**sent, **measured}.items()})
-            table = {clock: time * ticks, **columns, SIMULATED: np.ones(len(time))}
-            files.write(path, csv_text(table))
+            _write(project, path, time, {n: v[i] for n, v in {**sent, **measured}.items()})
     for cached in ("logs", "robot", "_as_modelled"):
         vars(project).pop(cached, None)
     return paths
+
+
+def record_attempts(project: Project, policy: Policy, count: int, seed: int) -> list[Path]:
+    """Let a policy try its task on the stand-in, with a log of each attempt in `attempts/`."""
+    if project._stand_in is None or project.task is None or not 1 <= count <= 1000:
+        raise InputError(f"{project.path}: --attempts takes 1 to 1000, a [stand_in] and a [task].")
+    hidden, paths = project._stand_in.hidden(seed), []
+    hidden = replace(hidden, coverage=getattr(policy, "ranges", {}))
+    for log, _ in attempts(
+        policy, project.task, hidden, Randomness.seeded(seed, count, "attempts")
+    ):
+        (stretch,) = log.stretches
+        series = {**stretch.commands, **stretch.measurements}
+        paths.append(project.out / "attempts" / f"{log.path}.csv")
+        _write(
+            project,
+            paths[-1],
+            next(iter(series.values())).time,
+            {n: s.values for n, s in series.items()},
+        )
+    return paths
+
+
+def _write(project: Project, path: Path, time: Array, values: Named) -> None:
+    sources = {**project._signals.command_sources, **project._signals.measurement_sources}
+    ticks = {None: 1, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[project._files.time_unit]
+    clock = {project._files.time or "time": time * ticks}
+    files.write(
+        path, csv_text({**clock, **_columns(sources, values), SIMULATED: np.ones(len(time))})
+    )
 
 
 def has_real_logs(project: Project) -> bool:

@@ -9,6 +9,7 @@ from realgap.errors import InputError, at
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
 from realgap.progress import logger
+from realgap.project import versions
 from realgap.project.mending import with_lines
 from realgap.project.policies import export, stress, train
 from realgap.project.project import Project
@@ -92,6 +93,8 @@ def stored_twin(project: Project, fleet: bool = False) -> Twin:
     if not (project._files.fit or fleet):
         return Twin.ideal(project.robot)
     path = project.out / ("fleet/twin.json" if fleet else "twin.json")
+    if not (fleet or path.exists()) and (kept := versions.versions(project)):
+        path = kept[-1].folder / "twin.json"
     if fleet and not path.exists():
         raise InputError(f"{path} is missing. Run `realgap fleet` first.")
     if not path.exists():

@@ -9,9 +9,9 @@ from realgap import plugins
 from realgap.errors import InputError, at
 from realgap.project.tables import Table, by_name
 from realgap.robot import Robot
-from realgap.tasks import Event, Task
+from realgap.tasks import Task
 from realgap.tasks.catalogue import BUNDLED
-from realgap.tasks.events import MOST_EVENTS
+from realgap.tasks.events import MOST_EVENTS, parse_event
 from realgap.training import PPO, CrossEntropy
 from realgap.training.training import METHODS
 from realgap.worlds.assembly import assemble
@@ -23,8 +23,7 @@ def parse_task(top: Table, robot: Robot, folder: Path) -> Task | None:
     events = []
     for place, entry in enumerate(listed, 1):
         with at(f"[[events]] number {place}"):
-            plugins.check_settings(Event, Table(entry).entries)
-            events.append(Event(**entry))
+            events.append(parse_event(entry))
             events[-1].targets(assemble(robot))
     if "task" not in top.entries:
         return None

@@ -73,5 +73,5 @@ def curves(runs: Mapping[str, Shown], task: Task, twin: Twin, events: tuple[Even
             )
         figure.legend(handles=list(grid[0].lines), loc="outside upper center", ncols=2)
 
-    caption = "True positions, and the policy's commands." + " Events are shaded." * bool(events)
+    caption = "Positions and commands." + " Events are shaded." * bool(events)
     return Figure(draw, caption, 2.2 * (1 + (len(names) > 3)))

@@ -58,6 +58,12 @@ def started(policy: Policy, episodes: Episodes) -> Callable[[], Named]:
 def caller(policy: Policy) -> Callable[[Mapping[str, Any]], Any]:
     """The policy afresh, as a function of what it sees alone."""
     if isinstance(policy, type):
+        try:
+            inspect.signature(policy).bind()
+        except TypeError:
+            raise InputError(
+                f"the class {policy.__name__} needs arguments. Name an object of it."
+            ) from None
         policy = policy()
     elif not isinstance(policy, Trained):
         try:

@@ -58,11 +58,14 @@ class Episodes:
         self.steps = 0
         self._began: int | Array = 0  # the step at which each episode began
         self.running = np.ones(self.count, bool)
+        self.unsound = np.zeros(self.count, bool)  # failed by a command that is not a number
         self._held = np.ones(self.count, bool)
         self.state: Named
         self.measured: Named
         self._change()
-        self._take(self.worlds.reset(cases.start))
+        held = assemble(robot).resting(cases.start)  # until a delayed first target arrives
+        before = {name: np.broadcast_to(value, self.count)[:, None] for name, value in held.items()}
+        self._take(self.worlds.reset(cases.start, commands=before))
         self.previous: Named = self.measured
 
     @property
@@ -161,6 +164,7 @@ class Episodes:
                     f"not {given.dtype} of shape {given.shape}."
                 )
             sound = np.isfinite(given)
+            self.unsound = self.unsound | (self.running & ~sound)
             self.running = self.running & sound  # no robot could follow such a command
             sent[name] = np.where(self.running, given, 0.0).clip(low, high)
         return sent

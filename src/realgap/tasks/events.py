@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from realgap import plugins
 from realgap.arrays import Array
 from realgap.errors import InputError, at, choices
 from realgap.parameters import Randomness, Uniform
@@ -38,6 +39,7 @@ KINDS = {
     "slow_loop": _Kind("links", 2.0, np.inf),
     "change": _Kind("parameters", None, np.inf),
 }
+MISTAKES = ("misread_sensor", "wrong_command", "swapped_sensors", "swapped_motors", "slow_loop")
 _USUAL_TIME = (0.2, 0.6)  # shares of the episode
 
 
@@ -73,10 +75,27 @@ class Event:
             raise InputError("chance must be from 0 to 1, and over 0 or more.")
         if self.how not in ("scale", "add", "set"):
             raise InputError('how must be "scale", "add" or "set".')
+        self._check_kind()
         if (way := self.direction) is not None:
             if not (len(way) == 3 and all(map(is_number, way)) and any(way)):
                 raise InputError("direction must be three numbers, not all 0.")
             object.__setattr__(self, "direction", tuple(way))
+
+    def _check_kind(self) -> None:
+        takes = {
+            "how": ("change", "misread_sensor", "wrong_command"),
+            "over": ("change", "weak_motor", "slippery_patch"),
+            "direction": ("push",),
+            "other": ("swapped_sensors", "swapped_motors"),
+        }
+        for key, kinds in takes.items():
+            if getattr(self, key) != getattr(Event, key) and self.kind not in kinds:
+                raise InputError(f"{key} is only for a {' or a '.join(kinds)}.")
+        is_share = self.kind in ("weak_motor", "stuck_motor", "lost_link", "slippery_patch")
+        if is_share and is_number(self.size) and self.size > 1:
+            raise InputError(f"the size of a {self.kind} is the share that is left, at most 1.")
+        if self.kind == "change" and self.how == "scale" and is_number(self.size) and self.size < 0:
+            raise InputError('a factor cannot be negative. To subtract, give how = "add".')
 
     def __str__(self) -> str:
         return (
@@ -139,6 +158,13 @@ class Event:
             (randomness.uniform("which") * len(targets)).astype(int) if picks else always * 0 - 1,
             direction / np.linalg.norm(direction, axis=1, keepdims=True),
         )
+
+
+def parse_event(entry: Any) -> Event:
+    if not isinstance(entry, dict):
+        raise InputError(f"expected a table, not {entry!r}.")
+    plugins.check_settings(Event, entry)
+    return Event(**entry)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Outcomes:
     reward: Array  # the mean per step; steps after a failure earn nothing
     seconds: Array  # until the failure or the end
     diverged: Array  # the simulation blew up, which counts as a failure
+    unsound: Array  # the policy gave NaN or infinity, which counts as one too
     margin: Array  # the least of the task's `margin`; NaN if it has none
     effort: Array  # the RMS command, as a share of its limit
     values: Named  # the parameters that each world really had, before any event
@@ -72,6 +73,7 @@ def run_episodes(
         reward / episodes.length,
         lasted / task.rate,
         episodes.worlds.diverged,
+        episodes.unsound,
         least,
         np.sqrt(effort / len(episodes.ranges) / np.maximum(lasted, 1)),
         episodes.values,

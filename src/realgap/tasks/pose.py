@@ -11,6 +11,7 @@ from realgap.errors import InputError, at
 from realgap.parameters.names import select, split
 from realgap.tasks.task import Task, command_ranges
 from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,12 +49,13 @@ class PoseTask(Task):
         if not 0 <= self.start_within < 1:
             raise InputError("[task] start_within must be at least 0 and below 1.")
         free = [j for j in model.names("joint") if not model.slides(j) and not model.limits(j)]
+        loops = assemble(twin.robot).resting({})  # a target's size is no effort
         return replace(
             self,
             pose=pose,
             tolerance=tolerance,
             _turning=tuple(f"joint.{joint}.position" for joint in free),
-            _ranges=command_ranges(self, twin),
+            _ranges={n: r for n, r in command_ranges(self, twin).items() if n not in loops},
         )
 
     def _tolerance(self, name: str) -> float:
@@ -84,7 +86,7 @@ class PoseTask(Task):
         shares = [
             (2 * commands[n] - low - high) / (high - low) for n, (low, high) in self._ranges.items()
         ]
-        return np.mean(np.square(shares), axis=0)
+        return np.square(shares).sum(axis=0) / max(len(shares), 1)
 
 
 def velocity_of(position: str) -> str:

@@ -9,11 +9,11 @@ import numpy as np
 
 from realgap import files
 from realgap.effects.catalogue import parse_effect
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, choices
 from realgap.parameters import Randomness
-from realgap.parameters.names import select
+from realgap.parameters.distributions import is_number
 from realgap.tasks.cases import Cases, draw_incidents, joined
-from realgap.tasks.events import Event
+from realgap.tasks.events import Event, parse_event
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -48,7 +48,10 @@ class Scenario:
         )
         with at(f'the scenario "{self.name}"'):
             for name in (self.start or {}).keys() - assembly.state.keys():
-                select(name, assembly.state, "state")
+                raise InputError(f'"{name}" is no state. {choices(name, assembly.state, "States")}')
+            for name, value in (self.values or {}).items():
+                if name in assembly.parameters and value < min(assembly.parameters[name].low, 0):
+                    raise InputError(f"{name} cannot be negative.")
             values = assembly.complete({**twin.spread.centre(), **(self.values or {})}, 1)
             start = {name: np.array([value]) for name, value in (self.start or {}).items()}
             return Cases(values, start, draw_incidents(self.events, seconds, twin, noise), noise)
@@ -72,16 +75,20 @@ class Scenario:
             }
             for key in document.keys() - known:
                 raise InputError(f'there is no key "{key}" in a scenario.')
-            values, start = (
-                {name: float(value) for name, value in (document.get(key) or {}).items()}
-                for key in ("values", "start")
-            )
+            values, start = (dict(document.get(key) or {}) for key in ("values", "start"))
+            for name, value in (*values.items(), *start.items()):
+                if not is_number(value):
+                    raise InputError(f"{name} must be a finite number, not {value!r}.")
+            events = []
+            for place, entry in enumerate(document.get("events", ()), 1):
+                with at(f"event {place}"):
+                    events.append(parse_event(entry))
             return cls(
                 str(document.get("name", Path(path).stem)),
                 str(document.get("about", "")),
                 values,
                 start,
-                tuple(Event(**entry) for entry in document.get("events", ())),
+                tuple(events),
                 f"{int(document.get('noise', '0'), 16) % 2**64:x}",
                 tuple(document.get("effects", ())),
             )

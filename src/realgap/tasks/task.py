@@ -15,6 +15,7 @@ from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
 MOST_STEPS = 1_000_000  # of the policy, in one episode
+_NEAR = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +91,19 @@ def prepared(task: Task, twin: Twin) -> Task:
     if isinstance(found.watch, str):
         raise InputError(f"{type(task).__name__}.watch must be a tuple of names, not one name.")
     return found
+
+
+def resting_shares(task: Task, twin: Twin) -> tuple[Array, Array]:
+    """Where training begins, for each command: its share, and a factor on the first exploration.
+
+    A position loop's target begins at the task's usual start, and near it. Any other command
+    begins in the middle of its range.
+    """
+    start = task.start(Randomness.seeded(0, 101, "resting"))
+    held = assemble(twin.robot).resting({name: np.median(v) for name, v in start.items()})
+    ranges = command_ranges(task, twin)
+    shares = [(2 * held.get(n, (a + b) / 2) - a - b) / (b - a) for n, (a, b) in ranges.items()]
+    return np.clip(shares, -1, 1), np.array([_NEAR if name in held else 1.0 for name in ranges])
 
 
 def command_ranges(task: Task, twin: Twin) -> dict[str, tuple[float, float]]:

@@ -64,7 +64,12 @@ class Timeline:
         step = step - step % self._every
         for incident, target, hit in self._of(*_CHANGING):
             event, since = incident.event, self._since(incident, step)
-            share = hit * (since >= 0) * (since < incident.lasts) * 1.0
+            share = (
+                hit
+                * (since >= 0)
+                * (since < np.maximum(incident.lasts, self._every * self._period))
+                * 1.0
+            )
             if event.over:
                 share *= np.clip(since / event.over, 0, 1)
             how, name = event.how if event.kind == "change" else "scale", target
@@ -156,7 +161,7 @@ class Timeline:
 
     def _during(self, incident: Incident, step: int | Array) -> Array:
         since = self._since(incident, step)
-        return (since >= 0) & (since < incident.lasts)
+        return (since >= 0) & (since < np.maximum(incident.lasts, self._period))
 
     def _of(self, *kinds: str) -> Iterator[tuple[Incident, str, Array]]:
         for incident in self._incidents:

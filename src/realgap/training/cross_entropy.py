@@ -16,7 +16,7 @@ from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.policy import Round
 from realgap.tasks.sensing import blank, observed
 from realgap.tasks.stamps import stamp
-from realgap.tasks.task import command_ranges, prepared
+from realgap.tasks.task import command_ranges, prepared, resting_shares
 from realgap.training.mixing import rehearsed
 from realgap.worlds import Twin
 
@@ -68,14 +68,17 @@ def train_each(
             inputs, ranges, task.rate, table[..., : len(inputs)], bias, trained_on=twin.origin
         )
 
-    deviations = (
-        np.tile([1.0] * len(inputs) + [_BIAS] * method.bias, len(ranges)) * method.deviation
+    rest, widths = resting_shares(task, twin)
+    first, columns = (
+        np.column_stack([np.zeros((len(ranges), len(inputs))), rest]),
+        len(inputs) + method.bias,
     )
-    learners = [_Learner(method, deviations, seed) for seed in seeds]
+    if isinstance(start, LinearPolicy):
+        first = np.column_stack([start.weights, start.bias])
+    deviations = np.outer(widths, [1.0] * len(inputs) + [_BIAS] * method.bias) * method.deviation
+    learners = [_Learner(method, deviations.ravel(), seed) for seed in seeds]
     for learner in learners:
-        if isinstance(start, LinearPolicy):
-            table = np.column_stack([start.weights, start.bias])
-            learner.search.mean = table[:, : len(inputs) + method.bias].ravel()
+        learner.search.mean = first[:, :columns].ravel()
     with progress("Training", method.rounds, "round") as advance:
         while going := [learner for learner in learners if not learner.done]:
             numbers, parts = zip(*(s.propose(task, twin, scenarios) for s in going), strict=True)

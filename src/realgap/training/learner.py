@@ -41,10 +41,11 @@ class Learner:
         rate: float,
         features: int,
         hidden: int,
-        commands: int,
+        resting: tuple[Array, Array],
         guesses: int,
         seed: int,
     ) -> None:
+        commands = len(resting[0])
         self._method, self._features, self._commands = method, features, commands
         self._guesses, self._depth = guesses, len(method.layers) + 1
         self._discount = math.exp(-1 / (method.horizon * rate))
@@ -52,8 +53,9 @@ class Learner:
         layers = [
             *_network([features, *method.layers, commands + guesses], 0.01, generator),
             *_network([features + hidden, *method.layers, 1], 0.01, generator),
-            np.full(commands, math.log(method.exploration), np.float32),
+            np.log(method.exploration * resting[1], dtype=np.float32),
         ]
+        layers[self._depth - 1][-1, :commands] = resting[0]
         self.arrays: dict[str, list[Array]] = {
             "layers": layers,
             "optimiser": [],

@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
+from realgap.errors import at
 from realgap.parameters import Randomness
 from realgap.progress import logger, progress
 from realgap.tasks import NeuralPolicy, Scenario, Task, Trained, run_episodes
@@ -21,6 +22,7 @@ from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.policy import Caution, Round
 from realgap.tasks.stamps import fingerprint, stamp
+from realgap.tasks.task import resting_shares
 from realgap.training import checkpoints
 from realgap.training.learner import Learner
 from realgap.training.mixing import rehearsed
@@ -77,7 +79,11 @@ class _Run:
     ) -> None:
         self._whole, self._twin, self._method, self._seed = task, twin, method, seed
         seconds, self._scenarios = method.seconds or task.seconds, scenarios
-        self._task = replace(task, seconds=seconds, hold=task.hold * seconds / task.seconds)
+        with at("[train] seconds"):
+            self._task = replace(task, seconds=seconds, hold=task.hold * seconds / task.seconds)
+        for event in task.events:
+            if isinstance(event.time, int | float) and event.time >= seconds:
+                logger.warning(f"the {event} comes after the end of an episode of training.")
         varied = varying(self._task, twin)
         self._widening = Widening(method, task, twin, varied)
         self._varied = list(dict.fromkeys([*varied, *self._widening.names]))
@@ -91,7 +97,7 @@ class _Run:
         hidden = hidden_state(sample, self._varied, np.zeros((1, len(ranges)))).shape[1]
         guesses = len(self._varied) if method.memory else 0
         self.learner = Learner(
-            method, task.rate, self._features, hidden, len(ranges), guesses, seed
+            method, task.rate, self._features, hidden, resting_shares(task, twin), guesses, seed
         )
         self._seen = np.tile([np.inf, -np.inf], (len(sample.values), 1))
         # Of each round: reward, successes, their trials, steps so far, mean length, blow-ups.

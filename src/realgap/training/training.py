@@ -10,6 +10,7 @@ from realgap.errors import InputError
 from realgap.progress import logger
 from realgap.robot import Robot
 from realgap.tasks import LinearPolicy, NeuralPolicy, Scenario, Task, Trained
+from realgap.tasks.events import MISTAKES
 from realgap.tasks.scenario import extended
 from realgap.tasks.sensing import unsensed
 from realgap.tasks.stamps import require_same_view
@@ -34,12 +35,14 @@ def train(
 ) -> Trained:
     """Learn a policy that does a task across a twin's spread, or on a robot's unfitted model.
 
-    `scenarios` make up a part of the episodes, but for those with an event that is not for
-    training. `start` is a policy to go on from. PPO keeps its progress in the file `checkpoint`,
+    `scenarios` make up a part of the episodes, but for those of a wiring mistake, which is to be
+    mended. `start` is a policy to go on from. PPO keeps its progress in the file `checkpoint`,
     and goes on from there if it finds this same run in it. It shows `watch` the policy after each
     update, and stops if that returns true.
     """
-    scenarios = [own for own in scenarios if all(event.train for event in own.events)]
+    scenarios = [
+        own for own in scenarios if all(e.train or e.kind not in MISTAKES for e in own.events)
+    ]
     twin = extended(Twin.of(twin), scenarios)
     task = prepared(replace(task, events=tuple(e for e in task.events if e.train)), twin)
     method = method or METHODS[task.method]()

@@ -72,6 +72,21 @@ class Assembly:
     def parts(self) -> Parts:
         return Parts(self.robot, self.model, self.actuators)
 
+    def resting(self, state: Mapping[str, Array | float]) -> dict[str, Array | float]:
+        """Each position loop's command that holds its joint where `state`, or the model, has it."""
+        found = {}
+        for command, name in self.actuators.items():
+            actuator = self.model.actuator(name)
+            on_joint = actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT and actuator.gainprm[0]
+            direct = actuator.dyntype[0] != mujoco.mjtDyn.mjDYN_INTEGRATOR
+            if on_joint and direct and actuator.biastype[0] and actuator.biasprm[1]:
+                joint = self.model.joint(actuator.trnid[0])
+                place = state.get(f"joint.{joint.name}.position", joint.qpos0[0])
+                found[command] = (
+                    -actuator.biasprm[1] / actuator.gainprm[0] * actuator.gear[0] * place
+                )
+        return found
+
     def command_limits(self, command: str) -> tuple[float, float]:
         """The range of a command that the model allows; infinite where it sets none."""
         actuator = self.model.actuator(self.actuators[command])

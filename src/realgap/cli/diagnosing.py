@@ -1,0 +1,59 @@
+"""`diagnose` and `repair`."""
+
+from argparse import Namespace
+
+from realgap import files
+from realgap.cli.outcome import Outcome
+from realgap.errors import InputError
+from realgap.progress import logger
+from realgap.project import Project, diagnosing, load, policies, stages
+from realgap.project.arrivals import listed_logs
+from realgap.report import terminal
+from realgap.report.diagnosis import show_diagnosis, show_repair, write_diagnosis
+from realgap.tasks import Policy
+from realgap.tasks.stamps import require_same_view
+from realgap.worlds import Twin
+
+
+def diagnose(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    twin, page = stages.stored_twin(project), project.out / "diagnosis.html"
+    policy = _policy(project, twin, options.policy)
+    found, scenario = diagnosing.diagnose(project, twin, options.log, policy, options.seed)
+    write_diagnosis(page, found, twin.randomized(project.randomize), project.task, policy)
+    stored = f"Stored {scenario}\n" * bool(scenario)
+    text = terminal.paragraphs(show_diagnosis(found), f"{stored}Report: {page}")
+    return Outcome({**files.plain(found), "scenario": scenario, "report": page}, text)
+
+
+def repair(options: Namespace) -> Outcome:
+    project = load(options.project, options.out)
+    twin, paths = stages.stored_twin(project), listed_logs(options.logs)
+    found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
+    place = f"It and its twin are in {project.out / 'repair'}."
+    verdict = f"The new policy is not offered: it does worse somewhere. {place}"
+    if found.offered:
+        verdict = f"The new policy is no worse anywhere. {place} --accept takes both."
+    if accepted := found.offered and options.accept:
+        verdict = "The new twin and policy are now the project's, and the old ones are in history/."
+    data = {**files.plain(found), "accepted": accepted}
+    return Outcome(
+        data,
+        terminal.paragraphs(show_repair(found), terminal.wrapped(verdict)),
+        int(not found.offered),
+    )
+
+
+def _policy(project: Project, twin: Twin, name: str | None) -> Policy | None:
+    if name and name != "none":
+        policies.task_of(project)
+        return policies.named_policy(project, name)
+    if name or not project.task or not (project.out / policies.POLICY).exists():
+        return None
+    try:
+        policy = policies.stored_policy(project)
+        require_same_view(policy, project.task, twin)
+    except InputError as error:
+        logger.warning(f"going on without the policy: {error}")
+        return None
+    return policy

@@ -1,0 +1,1 @@
+"""A policy that fails on a changed stand-in, and its repair from a few attempts."""

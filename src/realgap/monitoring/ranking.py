@@ -1,0 +1,99 @@
+"""Setting the possible causes of a failure against each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from realgap.identification.coverage import beyond
+from realgap.logs import Log
+from realgap.monitoring import conventions, mishaps, physics
+from realgap.monitoring.causes import Cause
+from realgap.monitoring.changes import find_changes
+from realgap.monitoring.deployed import Deployed
+from realgap.monitoring.dials import cost_of
+from realgap.monitoring.lens import Lens
+from realgap.monitoring.runs import Judged
+from realgap.monitoring.watching import MISFIT, unfamiliar
+from realgap.worlds.reach import advice
+
+_CONVINCING = 0.6  # of the mismatch
+_OTHER_POLICY = (
+    "This policy would not have sent the logged commands, and no known slip accounts for that. "
+    "Did another one run?"
+)
+_COMMANDS = (
+    "The robot did what the twin predicts for these commands. If the run failed, look at what "
+    "sent them, or at a change too faint for this log to show."
+)
+
+
+def hypotheses(lens: Lens, log: Log, departed: bool, advance: Callable[[], object]) -> list[Cause]:
+    """Every one that fits the log better than the twin as it is, best first."""
+    base, began = lens.misfit(lens.base), log.stretches[0].start
+    found, moved = list(mishaps.freezes(lens, log, began)), []
+    if not departed:  # a small change shows only in all the windows together
+        moved = list(find_changes(lens).changed)
+    if departed or moved:
+        onset = int(np.argmax(base > max(min(2 * MISFIT, base.max() / 2), base.max() / 10)))
+        for more in (
+            physics.parameters(lens, began),
+            conventions.misreadings(lens, log),
+            mishaps.pushes(lens, began, onset),
+            physics.effects(lens, log),
+        ):
+            found += more
+            advance()
+    before, floor = float(cost_of(base)), float(cost_of(np.minimum(base, 0.5)))
+    kept = [c for c in found if c.cost + c.odds < before or c.name == ", ".join(moved)]
+    return [
+        replace(cause, explains=min((before - cause.cost) / (before - floor + 1e-9), 1.0))
+        for cause in sorted(kept, key=lambda cause: cause.cost + cause.odds)
+    ]
+
+
+def ranked(
+    physical: Sequence[Cause],
+    deployed: Deployed | None,
+    lens: Lens,
+    log: Log,
+    real: Judged | None,
+    departed: bool,
+) -> tuple[list[Cause], bool]:
+    """The causes in order, and whether the first is convincing."""
+    distinct: dict[tuple[str, str], Cause] = {}
+    for cause in physical:
+        distinct.setdefault((cause.kind, "" if cause.where == "convention" else cause.name), cause)
+    physical, twin = list(distinct.values())[:3], lens.twin
+    checked = list(conventions.checked(twin, log))
+    causes = [*(deployed.causes if deployed else ()), *(c for c in checked if not c.cost)]
+    doubts = [
+        Cause(
+            "reach",
+            found[0].signal,
+            f"The run goes beyond the twin's logs: {advice(found)}",
+            "twin",
+        )
+        for _, found in beyond(twin.robot, twin.coverage, [log])
+    ]
+    convincing = bool(physical) and (physical[0].explains or 0) > _CONVINCING
+    conclusive, misfits = bool(causes) or convincing, lens.misfit(lens.base)
+    off = np.flatnonzero(misfits >= min(MISFIT, misfits.max()))
+    if departed and not convincing:
+        if doubts and unfamiliar(twin, lens.windows)[off].mean() > 0.5:
+            causes, doubts = [*causes, *doubts], []
+        else:
+            message = "No one known cause accounts for most of the mismatch."
+            doubts.insert(0, Cause("unknown", lens.worst_signal(off), message, "robot"))
+    causes += physical
+    if deployed and deployed.mismatch is not None and not (deployed.matches or deployed.causes):
+        causes.append(Cause("deployment", "the policy", _OTHER_POLICY, "deployment"))
+    elif not (causes or departed):
+        fine = Cause(
+            "none", "", "The run succeeds, and the robot does what the twin predicts.", "twin"
+        )
+        causes.append(
+            fine if real and real.success else Cause("policy", "the policy", _COMMANDS, "policy")
+        )
+        conclusive = causes[0] is fine
+    return [*causes, *doubts, *(c for c in checked if c.cost)], conclusive

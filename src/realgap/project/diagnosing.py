@@ -1,0 +1,55 @@
+"""Diagnosing a project's failed runs, and repairing its policy."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from realgap import files, monitoring
+from realgap.errors import at
+from realgap.monitoring import Diagnosis, Repair
+from realgap.project import policies, versions
+from realgap.project.arrivals import read_whole
+from realgap.project.project import Project
+from realgap.tasks import Policy
+from realgap.tasks.stamps import fingerprint
+from realgap.worlds import Twin
+
+
+def diagnose(
+    project: Project, twin: Twin, path: Path, policy: Policy | None, seed: int
+) -> tuple[Diagnosis, Path | None]:
+    """Also gives the file of the scenario that it stored, if any."""
+    log = read_whole(project, path)
+    with at(path):
+        found = monitoring.diagnose(
+            twin.randomized(project.randomize), log, project.task, policy, seed=seed
+        )
+    files.store(project.out / "diagnosis.json", "diagnosis", 1, found)
+    return found, next(iter(_store(project, [found])), None)
+
+
+def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accept: bool) -> Repair:
+    """The new twin and policy go to `repair/`, and replace the old ones only if accepted."""
+    old, varied = policies.stored_policy(project), twin.randomized(project.randomize)
+    logs, stored = (
+        [read_whole(project, path) for path in paths],
+        policies.stored_scenarios(project, varied),
+    )
+    found = monitoring.repair(
+        varied, old, policies.task_of(project), logs, project.training, scenarios=stored, seed=seed
+    )
+    new_twin = replace(found.twin, spread=replace(found.twin.spread, rules=twin.spread.rules))
+    _store(project, found.diagnoses)
+    new_twin.save(project.out / "repair")
+    found.policy.save(project.out / "repair" / policies.POLICY)
+    if accept and found.offered:
+        old.save(project.history / "policies" / f"{fingerprint(old)[:8]}.json")
+        versions.install(project, twin, new_twin, f"repaired from {len(logs)} attempts")
+        found.policy.save(project.out / policies.POLICY)
+    return found
+
+
+def _store(project: Project, diagnoses: Iterable[Diagnosis]) -> list[Path]:
+    made = (found.reproduction for found in diagnoses)
+    stored = (policies.keep_scenario(project, own.scenario) for own in made if own and own.fails)
+    return [path for path in stored if path]

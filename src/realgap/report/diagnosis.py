@@ -1,0 +1,138 @@
+"""A diagnosis, and a repair."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from realgap.monitoring import Diagnosis, Repair
+from realgap.monitoring.runs import state_at
+from realgap.report import terminal
+from realgap.report.blocks import Figure, Section, Table, Verdict
+from realgap.report.episodes import Shown, animation, curves
+from realgap.report.page import write_page
+from realgap.report.traces import TWIN
+from realgap.tasks import Outcomes, Policy, Task, run_episodes
+from realgap.tasks.scenario import extended
+from realgap.worlds import Twin
+
+_LOGGED = "#1c2733"
+_HEADERS = ("", "Kind", "Where", "Explains, %", "Evidence")
+
+
+def verdicts(found: Diagnosis) -> list[Verdict]:
+    first, deployed, again = found.causes[0], found.deployed, found.reproduction
+    lead = "The likeliest cause" if found.conclusive else "The best guess"
+    outcome = f"By the task, {found.outcome}. " * bool(found.outcome)
+    said = [
+        Verdict(
+            f"{lead}: {first.message}",
+            f"From {found.data}. {outcome}{found.summary}",
+            "plain" if found.conclusive else "doubt",
+        )
+    ]
+    if deployed is None:
+        said.append(
+            Verdict("The deployment was not checked.", "That takes the task and its policy.")
+        )
+    elif deployed.matches:
+        said.append(Verdict("The logged commands are the policy's own.", "", "good"))
+    if again and again.fails:
+        way = "in the same way" if again.same_way else "too, but not in the same way"
+        detail = f"After {again.seconds:.3g} s. Of the simulated tries with this cause, {again.share:.0%} fail."
+        said.append(Verdict(f"The scenario {again.scenario.name} fails {way}.", detail))
+    elif again:
+        said.append(
+            Verdict("No simulated try with these causes fails.", "No scenario is stored.", "doubt")
+        )
+    return said
+
+
+def _rows(found: Diagnosis) -> list[tuple]:
+    return [
+        (
+            str(rank),
+            c.kind,
+            c.where,
+            None if c.explains is None else round(100 * c.explains),
+            c.message,
+        )
+        for rank, c in enumerate(found.causes, 1)
+    ]
+
+
+def show_diagnosis(found: Diagnosis) -> str:
+    causes = (
+        terminal.wrapped(
+            f"{kind} ({where}{f', explains {share} %' * (share is not None)}): {message}",
+            f"{rank}. ",
+        )
+        for rank, kind, where, share, message in _rows(found)
+    )
+    return terminal.paragraphs(terminal.show_verdicts(verdicts(found)), "\n".join(causes))
+
+
+def write_diagnosis(
+    path: Path, found: Diagnosis, twin: Twin, task: Task | None, policy: Policy | None
+) -> None:
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        axes.semilogy(found.times, found.misfits.clip(0.01), "o-", ms=3, color=TWIN)
+        axes.axhspan(0.01, 2, color="#e6f4ea", zorder=0)
+        if found.left_at is not None:
+            axes.axvline(found.left_at, color="#c0392b", lw=1)
+        axes.set(
+            xlabel="s",
+            title="the twin's error, in units of its usual one",
+            ylim=(0.1, max(10, 1.5 * found.misfits.max())),
+        )
+
+    caption = "Short windows, each replayed from its own measured start. Green is a match."
+    sections = [Section("Causes", [Table(_HEADERS, _rows(found)), Figure(draw, caption, 2.2)])]
+    if (again := found.reproduction) and task and policy:
+        twin = extended(twin, [again.scenario])
+        case = again.scenario.case(twin, task.seconds)
+        simulated, stretch = run_episodes(policy, task, twin, case, trace=True), again.logged
+        time = np.arange(stretch.start + 1 / task.rate, stretch.end + 1e-9, 1 / task.rate)
+        signals = {
+            **state_at(stretch, time),
+            **{n: s.held(time - 1 / task.rate) for n, s in stretch.commands.items()},
+        }
+        trace = {name: values[None] for name, values in signals.items() if name in simulated.trace}
+        logged = Outcomes(
+            **{
+                **vars(simulated),
+                "success": np.zeros(1, bool),
+                "seconds": time[-1:] - stretch.start,
+                "trace": trace,
+            }
+        )
+        runs = {
+            "the log": Shown(_LOGGED, logged),
+            "the scenario, simulated": Shown(TWIN, simulated),
+        }
+        events = tuple(event for event in again.scenario.events if event.lasts)
+        shown = animation(
+            runs, task, twin, "The log, with any misreading mended, beside the scenario."
+        )
+        sections.append(Section("Side by side", [shown, curves(runs, task, twin, events)]))
+    write_page(path, f"realgap diagnose: {Path(found.log).name}", verdicts(found), sections)
+
+
+def show_repair(found: Repair) -> str:
+    causes = [f"{Path(d.log).name}: {d.causes[0].message}" for d in found.diagnoses]
+    moved = [(name, r.unit, r.was, r.value, r.low, r.high) for name, r in found.changed.items()]
+    replays = [
+        (was.scenario.name, *("succeeds" if own.success else "fails" for own in (was, now)))
+        for was, now in zip(found.old_replays, found.new_replays, strict=True)
+    ]
+    return terminal.paragraphs(
+        terminal.bullets(causes),
+        terminal.table(("Moved", "Unit", "Was", "Is", "Low", "High"), moved)
+        if moved
+        else "No parameter has moved.",
+        "The refitted twin still misses these attempts, so doubt its rates."
+        * (not found.explained),
+        f"Across the refitted twin, simulated:\n  old policy {found.old}\n  new policy {found.new}",
+        terminal.table(("Scenario", "Old", "New"), replays) * bool(replays),
+    )
