@@ -7,7 +7,7 @@ import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.identification.combinations import combinations
-from realgap.identification.evidence import Evidence, settle
+from realgap.identification.evidence import Evidence, Quadratic, settle
 from realgap.identification.noise import noise_of
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log
@@ -34,9 +34,18 @@ def posterior(unknowns: Unknowns, evidence: Evidence, best: Array, seed: int) ->
 
     Directions that the logs cannot see are never moved, so they keep their prior.
     """
-    generator, logs = np.random.default_rng(seed), evidence.quadratic(by_direction=True)
+    return posterior_of(unknowns, evidence.quadratic(by_direction=True), best, seed)
+
+
+def posterior_of(
+    unknowns: Unknowns, logs: Quadratic, best: Array, seed: int, errors: Array | None = None
+) -> Posterior:
+    """The same for any quadratic. `errors` (sample, row) replace its normal ones."""
+    generator = np.random.default_rng(seed)
     anchors = _paired_normals(generator, len(best))
-    targets = logs.target + _paired_normals(generator, len(logs.target))
+    if errors is None:
+        errors = _paired_normals(generator, len(logs.target))
+    targets = logs.target + errors
     drawn = unknowns.values(settle(unknowns, logs.root, targets, anchors, np.ones(SAMPLES), best))
     assembly, nearby = unknowns.assembly, best + _STEP * np.eye(len(best) + 1, len(best))
     prior = unknowns.values(_paired_normals(np.random.default_rng(0), len(best), 4000))

@@ -1,0 +1,60 @@
+"""Twins of a fleet's units, and of one not yet seen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import stdtrit
+
+from realgap.identification.coverage import coverage_of
+from realgap.identification.posterior import SAMPLES, Posterior
+from realgap.identification.unknowns import Unknowns
+from realgap.logs import Log
+from realgap.parameters import Spread
+from realgap.worlds import Twin
+from realgap.worlds.storing import best_world
+from realgap.worlds.twin import LogRecord
+
+_MOST_FACTOR = 3.0  # beyond the quietest and the noisiest unit
+
+
+def twin_of(
+    unknowns: Unknowns,
+    dynamics: Posterior,
+    noise: Posterior,
+    logs: Sequence[Log],
+    notes: Sequence[str],
+) -> Twin:
+    assembly, robot = unknowns.assembly, unknowns.assembly.robot
+    estimates = dynamics.estimates | noise.estimates
+    best = {name: found.value for name, found in estimates.items()}
+    notes = [*assembly.notes, *notes]
+    if lacking := best_world(robot, best)[1]:
+        notes.append(f"twin.xml cannot hold {', '.join(lacking)}; twin.json does.")
+    return Twin(
+        robot,
+        Spread(assembly.parameters, dynamics.samples | noise.samples, best),
+        estimates,
+        tuple(LogRecord(str(g.path), g.fingerprint, g.seconds, g.simulated) for g in logs),
+        coverage_of(robot, logs),
+        notes=tuple(notes),
+        combinations=dynamics.combinations,
+    )
+
+
+def unseen_noise(units: Sequence[Posterior], generator: np.random.Generator) -> Posterior:
+    """Each sensor's noise in one more unit: Student's prediction from the units' logarithms."""
+    found, count = Posterior({}, {}, {}), len(units)
+    for name, first in units[0].estimates.items():
+        logs = np.log([max(unit.estimates[name].value, 1e-300) for unit in units])
+        ranks = stdtrit(count - 1, (generator.permutation(SAMPLES) + 0.5) / SAMPLES)
+        drawn = logs.mean() + logs.std(ddof=1) * np.sqrt(1 + 1 / count) * ranks
+        drawn = drawn.clip(logs.min() - np.log(_MOST_FACTOR), logs.max() + np.log(_MOST_FACTOR))
+        doubt = units[0].samples[name] / (first.value or 1)  # in reading noise off one unit's logs
+        found.samples[name] = np.exp(drawn) * doubt
+        low, high = map(float, np.percentile(found.samples[name], [5, 95]))
+        value = float(np.exp(logs.mean())) if first.value else 0.0
+        found.estimates[name] = replace(
+            first, value=value, low=min(low, value), high=max(high, value)
+        )
+    return found
