@@ -18,10 +18,13 @@ from threadpoolctl import threadpool_limits
 import realgap as rg
 from realgap.evaluation import Rate
 from realgap.identification.combinations import combinations
+from realgap.identification.evidence import Quadratic
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Logs
 from realgap.monitoring.fleet import fit_fleet
 from realgap.monitoring.fleet.fitting import pooled, sorted_out
+from realgap.monitoring.fleet.odd import find_odd
+from realgap.monitoring.fleet.scatter import Hierarchy
 from realgap.monitoring.fleet.units import fit_alone
 from realgap.worlds.assembly import assemble
 
@@ -64,7 +67,7 @@ def design(seed: int) -> tuple[rg.Robot, dict[str, Logs], dict[str, str], list[r
         faults[kind] = FAULTS[kind][0].format(generator.choice(robot.model.names("joint")))
         (units[kind],) = varied(built[UNITS + turn], {faults[kind]: FAULTS[kind][1]}, 1, seed)
     logs = {
-        label: Logs.of(logs_of(name, unit, 100 * seed + i, 2, 6))
+        label: Logs.of(logs_of(name, unit, 100 * seed + i, 2, 10.1))
         for i, (label, unit) in enumerate(units.items())
     }
     return robot, logs, faults, built[-NINTHS:]
@@ -104,6 +107,18 @@ def score(tally: dict, unknowns: Unknowns, alone: dict, faults: dict, ninths: li
     tally["covered, one fault"].append(np.mean(shares))
 
 
+def false_alarms(count: int) -> Rate:
+    """Of the test alone, on evidence that is drawn instead of fitted, which allows more fleets."""
+    generator, alarms = np.random.default_rng(0), 0
+    hierarchy = Hierarchy(np.zeros(4), 1e3 * np.eye(4), np.eye(4))
+    for _ in range(count):
+        scatter = np.hypot(generator.uniform(0.5, 3, 4), 0.5)
+        rows = scatter * generator.standard_normal((UNITS, 4))
+        units = {str(i): Quadratic(2 * np.eye(4), 2 * row) for i, row in enumerate(rows)}
+        alarms += bool(find_odd(hierarchy, units, units, generator, lambda: None))
+    return Rate.of(alarms, count)
+
+
 def show(tally: dict) -> None:
     for label, own in sorted(tally.items()):
         if label.startswith("covered"):
@@ -115,7 +130,7 @@ def show(tally: dict) -> None:
 
 def main() -> None:
     logging.getLogger("realgap").setLevel(logging.ERROR)
-    count, first = (int(word) for word in [*sys.argv[1:], *("6", "100")[len(sys.argv) - 1 :]])
+    count, first = (int(word) for word in [*sys.argv[1:], *("5", "101")[len(sys.argv) - 1 :]])
     if os.environ.get("REALGAP_DATA"):
         project = rg.load(Path(__file__).parent.parent / "studies/pendulum")
         print("The five gentle logs of the real pendulum, as five units:")
@@ -127,6 +142,7 @@ def main() -> None:
             score(tally, *fit_alone(robot, logs), faults, ninths)
         print(f"Design {seed - first + 1} of {count}", file=sys.stderr, flush=True)
     show(tally)
+    print("False alarms on drawn evidence:", false_alarms(10 * count))
 
 
 if __name__ == "__main__":

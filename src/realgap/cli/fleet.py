@@ -15,7 +15,7 @@ def fleet(options: Namespace) -> Outcome:
     out = project.out / stage.FOLDER
     write_fleet(out / "fleet.html", result)
     wrote = (
-        f"Wrote {out / 'fleet.html'}, each unit's twin under {out / 'units'}, and "
-        f"{out / 'twin.json'} for `realgap train --fleet`."
+        f"Wrote {out / 'fleet.html'}. Beside it are each unit's twin, in units/,\n"
+        "and twin.json for `realgap train --fleet`."
     )
     return Outcome(stage.document(result), paragraphs(str(result), wrote), int(bool(result.odd)))

@@ -57,7 +57,7 @@ def _quantities(fleet: Fleet) -> Section:
     ]
     caption = (
         "Low to high is the 90 % interval for a unit not yet seen. A quantity differs if two units "
-        f"that are not odd have intervals that do not overlap. {COMBINATIONS}"
+        f"that are not odd are clearly apart in it. {COMBINATIONS}"
     )
     named = {found.name for unit in fleet.units.values() for found in unit.differences}
     names = sorted(told, key=lambda name: (name not in named, not told[name].differs))

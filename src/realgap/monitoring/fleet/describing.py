@@ -16,6 +16,7 @@ from realgap.worlds import Estimate, Twin
 _FEW = 5  # units; with fewer, the spread owes much to the scatter that was expected
 _WORSE = 4.0
 _MOST_RIVALS = 3
+_WIDER = 1.5  # among many units, two 90 % intervals often miss each other by chance
 
 
 def difference(traits: Traits, found: Departure, own: Twin, usual: Twin) -> Difference:
@@ -35,7 +36,8 @@ def quantities(unseen: Twin, twins: Mapping[str, Twin], odd: Sequence[str]) -> d
         fleet = _estimates(unseen).get(name)
         if fleet and 2 * sum(e.identified for e in units.values()) > len(twins):
             usual = [e for unit, e in units.items() if unit not in odd]
-            differs = max(e.low for e in usual) > min(e.high for e in usual)
+            lows = [e.value + _WIDER * (e.low - e.value) for e in usual]
+            differs = max(lows) > min(e.value + _WIDER * (e.high - e.value) for e in usual)
             found[name] = Quantity(fleet.unit, fleet.value, fleet.low, fleet.high, differs, units)
     return found
 
@@ -65,7 +67,7 @@ def fleet_notes(
     if len(units) < FEWEST:
         yield f"Where two units differ, either may be at fault. It takes {FEWEST} to flag one."
     if len(pooled) < _FEW:
-        yield f"From {len(pooled)} units, that spread owes much to the scatter that is expected."
+        yield f"The spread rests on only {len(pooled)} units, so it owes much to its prior."
     if untold:
         yield (
             f"The logs cannot tell {listed(dict.fromkeys(map(whole, untold)))}, or only some of "

@@ -13,6 +13,7 @@ from realgap.logs import Log, Logs
 from realgap.monitoring.fleet.describing import difference, fleet_notes, gain_notes, quantities
 from realgap.monitoring.fleet.odd import FEWEST, Departure, find_odd
 from realgap.monitoring.fleet.pooling import Pool
+from realgap.monitoring.fleet.replaying import ill_served
 from realgap.monitoring.fleet.result import Fleet, Unit
 from realgap.monitoring.fleet.twins import twin_of, unseen_noise
 from realgap.monitoring.fleet.units import Alone, fit_alone
@@ -49,7 +50,8 @@ def sorted_out(
 ) -> tuple[dict[str, tuple[Departure, ...]], Pool, Array]:
     """The odd units, the pool of the others, and draws of how far those scatter."""
     pool = Pool.of(unknowns, units)
-    found = find_odd(pool.hierarchy, pool.units, generator, stepped)
+    suspects = ill_served(unknowns, units, pool.scores)
+    found = find_odd(pool.hierarchy, pool.units, suspects, generator, stepped)
     if found and not with_odd:
         pool = Pool.of(unknowns, {name: unit for name, unit in units.items() if name not in found})
     return found, pool, pool.hierarchy.sizes(list(pool.units.values()), generator)
@@ -58,7 +60,7 @@ def sorted_out(
 def pooled(
     unknowns: Unknowns, units: Mapping[str, Alone], seed: int, with_odd: bool = False
 ) -> Fleet:
-    """The fleet, from its units' own fits. It runs no simulation."""
+    """The fleet, from its units' own fits."""
     generator = np.random.default_rng([seed, 2])
     with progress("Comparing the units", None, "step") as stepped:
         found, pool, sizes = sorted_out(unknowns, units, generator, stepped, with_odd)
@@ -74,7 +76,7 @@ def pooled(
             unknowns,
             pool.unseen(sizes, generator, seed),
             unseen_noise([noises[name] for name in pool.units], generator),
-            [log for unit in pool.units.values() for log in unit.logs],
+            [log for name in pool.units for log in units[name].logs],
             [f"This is a unit not yet seen, as {len(pool.units)} others predict it.", *ratios],
         )
     told = quantities(unseen, twins, odd)
@@ -83,8 +85,11 @@ def pooled(
         name: tuple(difference(pool.traits, d, twin, unseen) for d in found.get(name, ()))
         for name, twin in twins.items()
     }
+    data = describe_logs([log for unit in units.values() for log in unit.logs])
     return Fleet(
-        describe_logs([log for unit in units.values() for log in unit.logs]),
+        data.replace("the real robot", "real robots").replace(
+            "a simulated stand-in", "simulated stand-ins"
+        ),
         odd,
         len(units) >= FEWEST,
         tuple(pool.units),

@@ -1,6 +1,6 @@
 """Which units lie beyond what the others predict for them, and in what."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +12,12 @@ from realgap.monitoring.fleet.scatter import Hierarchy
 
 FALSE_ALARMS = 0.05  # the share of fleets with no odd unit in which one may be flagged
 FEWEST = 3  # of two units that differ, either may be the odd one
-_SUSPECTS = 2
+_TESTED = 2  # in each turn
 _STRICTER = 5  # for a test that leaves an unflagged unit out, which narrows the rest unfairly
 _FAULTS = np.array([8.0, 16.0, 32.0])  # sizes that a fault may have, in expected deviations
 _RIVAL = np.log(10)  # a trait that explains the unit a tenth as well is named too
 _MOST_NAMED = 3
+_FREEDOM = 30  # each draw counts as Student's t, for the large sizes that so few draws miss
 
 
 @dataclass(frozen=True)
@@ -29,21 +30,23 @@ class Departure:
 def find_odd(
     hierarchy: Hierarchy,
     units: Mapping[str, Quadratic],
+    suspects: Collection[str],
     generator: np.random.Generator,
     stepped: Callable[[], object],
 ) -> dict[str, tuple[Departure, ...]]:
-    """Take out the unit that the others predict worst, and test it against them, in turns.
+    """Take out the suspect that the others predict worst, and test it against them, in turns.
 
     It looks one turn ahead, since two units with the same fault hide each other.
     """
     rest, odd = dict(units), list[str]()
     tests: dict[str, tuple[Array, Array]] = {}
     sizes, waiting = hierarchy.sizes(list(rest.values()), generator), None
-    while len(rest) >= FEWEST and 2 * (len(rest) - 1) > len(units):
+    while 2 * (len(rest) - 1) > len(units) and any(name in suspects for name in rest):
         # A suspect widens these sizes itself, so they serve only to pick whom to test.
-        rough = {name: chances(*_surprise(hierarchy, name, rest, sizes[::12])) for name in rest}
+        left = [name for name in rest if name in suspects]
+        rough = {name: chances(*_surprise(hierarchy, name, rest, sizes[::10])) for name in left}
         tried = {}
-        for name in sorted(rest, key=lambda name: rough[name].min())[:_SUSPECTS]:
+        for name in sorted(left, key=lambda name: rough[name].min())[:_TESTED]:
             without = hierarchy.sizes([q for n, q in rest.items() if n != name], generator)
             tests[name] = _surprise(hierarchy, name, rest, without)
             tried[name] = chances(*tests[name]).min(), without
@@ -78,14 +81,9 @@ def _level(unit: Quadratic, hierarchy: Hierarchy, count: int) -> float:
 
 
 def chances(pulls: Array, informations: Array) -> Array:
-    """For each trait, the chance that a usual unit departs as far in it.
-
-    A normal whose precision is gamma-distributed is Student's t. So the draws' mean and variance
-    give its far tails, which so few draws would not show by themselves.
-    """
-    told = np.einsum("dtt->dt", informations).clip(1e-12)
-    freedom = 2 * told.mean(axis=0) ** 2 / told.var(axis=0).clip(1e-40)
-    return 2 * stdtr(freedom.clip(1, 1e6), -np.abs(pulls.mean(axis=0)) / np.sqrt(told.mean(axis=0)))
+    """For each trait, the chance that a usual unit departs as far in it."""
+    distances = np.abs(pulls) / np.sqrt(np.einsum("dtt->dt", informations).clip(1e-12))
+    return 2 * stdtr(_FREEDOM, -distances).mean(axis=0)
 
 
 def departures(pulls: Array, informations: Array, level: float) -> tuple[Departure, ...]:

@@ -22,7 +22,7 @@ _ROUNDS = 20
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """Units, linearised about their centre."""
+    """Units, linearised about the centre of their more typical half, which no odd one shifts."""
 
     unknowns: Unknowns
     units: Mapping[str, Quadratic]
@@ -36,7 +36,8 @@ class Pool:
         every = np.array([unit.scores for unit in units.values()])
         features = unknowns.features(every)
         middle = np.median(features, axis=0)
-        start = every[np.abs(features - middle).sum(axis=1).argmin()]
+        nearest = np.abs(features - middle).sum(axis=1).argsort()[: len(units) // 2 + 1]
+        start = every[nearest[0]]
         gain, root = loose_gain(unknowns, list(units.values())), np.zeros((0, len(middle)))
         each = [unit.evidence for unit in units.values()]
         if gain:
@@ -45,7 +46,8 @@ class Pool:
             root = _PINNED * np.eye(len(middle))[None, feature]
             each = straightened(each, feature, middle[feature])
         pin, evidence = Quadratic(root, root @ middle), dict(zip(units, each, strict=True))
-        first = cls(unknowns, evidence, gain, pin, start, traits_at(unknowns, start))
+        core = {name: evidence[name] for i, name in enumerate(units) if i in nearest}
+        first = cls(unknowns, core, gain, pin, start, traits_at(unknowns, start))
         scores = first.settled(first.centre(first.traits.directions), start)
         return cls(unknowns, evidence, gain, pin, scores, traits_at(unknowns, scores))
 

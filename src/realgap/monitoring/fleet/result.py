@@ -40,7 +40,7 @@ class Quantity:
     value: float  # at the fleet's centre
     low: float  # the 90 % interval for a unit not yet seen
     high: float
-    differs: bool  # two units that are not odd have intervals that do not overlap
+    differs: bool  # two units that are not odd are clearly apart in it
     units: Mapping[str, Estimate]
 
 

@@ -26,6 +26,7 @@ class Alone:
     """One unit, fitted to its own logs."""
 
     logs: tuple[Log, ...]
+    window: float  # s
     scores: Array
     evidence: Quadratic  # with every gain free
     gaps: Mapping[str, float]  # each signal's typical error
@@ -103,7 +104,8 @@ def _alone(unknowns: Unknowns, logs: tuple[Log, ...], solution: Solution) -> Alo
         evidence = Evidence(objective, point)
         evidence.temper(solution.evidence.redundancy)
     gaps = dict(zip(robot.measurements, map(float, solution.objective.deviations), strict=True))
-    return Alone(logs, scores, evidence.quadratic(by_direction=True), gaps, held)
+    window = solution.objective.replay.windows.seconds
+    return Alone(logs, window, scores, evidence.quadratic(by_direction=True), gaps, held)
 
 
 def loose_gain(unknowns: Unknowns, units: Sequence[Alone]) -> str | None:
