@@ -4,7 +4,7 @@
 
 A pole and a two-link arm each get a stand-in with hidden values and an effect that the twin lacks,
 a twin fitted to its logs, and a linear policy that holds them upright. Then one cause at a time is
-planted, at a random size, until an attempt fails. Diagnosis gets that attempt's log.
+planted, at a random size that grows until an attempt fails. Diagnosis gets that attempt's log.
 """
 
 import argparse
@@ -69,9 +69,9 @@ class Bench:
 
     def failed_run(self, kind: str, generator: np.random.Generator) -> tuple[Log, str] | None:
         """The log, and the joint that the cause concerns; empty where it concerns none or all."""
-        for _ in range(6):
+        for tries in range(5):
             joint = str(generator.choice(self.joints))
-            policy, task, real, start = self._planted(kind, joint, generator)
+            policy, task, real, start = self._planted(kind, joint, tries, generator)
             cases = draw_cases(task, real, Randomness.seeded(int(generator.integers(2**31)), 1))
             ((log, success),) = attempts(
                 policy, task, real, replace(cases, start={**cases.start, **start})
@@ -88,14 +88,18 @@ class Bench:
                 return log, "" if whole else joint
         return None
 
-    def _planted(self, kind: str, joint: str, generator: np.random.Generator) -> tuple:
-        size, side, when = generator.random(), generator.choice([-1, 1]), generator.uniform(0.3, 1)
+    def _planted(self, kind: str, joint: str, tries: int, generator: np.random.Generator) -> tuple:
+        size, side, when = (
+            generator.random() + tries / 3,
+            generator.choice([-1, 1]),
+            generator.uniform(0.3, 1),
+        )
         motor, place = f"actuator.{joint}", f"joint.{joint}.position"
         limit = self.policy.ranges[f"joint.{joint}.torque"][1]
         events = {
-            "weak motor": [rg.Event("weak_motor", motor, 0.1 + 0.5 * size, 0)],
+            "weak motor": [rg.Event("weak_motor", motor, 0.5 * 0.25**size, 0)],
             "delay": [rg.Event("change", "actuator.*.delay", 0.015 + 0.06 * size, 0, how="add")],
-            "payload": [rg.Event("change", f"body.{joint}.mass", 1.5 + 4 * size, 0)],
+            "payload": [rg.Event("change", f"body.{joint}.mass", 1.5 * 4**size, 0)],
             "push": [rg.Event("push", f"joint.{joint}", side * limit * (0.3 + size), when, 0.12)],
             "frozen sensor": [
                 rg.Event("frozen_sensor", f"joint.{joint}.{q}", time=when, lasts=0.2 + 0.6 * size)
@@ -109,9 +113,9 @@ class Bench:
         }.get(kind, [])
         real, start = self.real, {}
         if kind in ("saturation", "dead zone"):
-            effect = fx.Saturation(joint, saturation=limit * (0.01 + 0.08 * size))
+            effect = fx.Saturation(joint, saturation=limit * 0.1 * 0.15**size)
             if kind == "dead zone":
-                effect = fx.DeadZone(joint, dead_zone=limit * (0.15 + 0.5 * size))
+                effect = fx.DeadZone(joint, dead_zone=limit * (0.15 + 0.35 * size))
             robot = replace(real.robot, effects=(*real.robot.effects, effect))
             real = replace(
                 real,
@@ -134,7 +138,7 @@ class Bench:
             now = seen[max(len(seen) - 3 - int(8 * size), 0)] if kind == "stale input" else measured
             sent = self.policy(observed(self.task, now, now, 1))[0]
             if kind == "output scale":
-                sent = {name: (0.1 + 0.4 * size) * value for name, value in sent.items()}
+                sent = {name: 0.5 * 0.25**size * value for name, value in sent.items()}
             if kind == "slow loop" and (len(seen) - 1) % (4 + int(12 * size)):
                 sent = last
             return sent, (seen, sent)
@@ -165,10 +169,7 @@ def run(benches: list[Bench], runs: int, seed: int, kinds: tuple = KINDS) -> Non
             continue
         began, (log, joint) = time.perf_counter(), made
         found = diagnose(bench.twin, log, bench.task, bench.policy)
-        right = [
-            label(c) == kind and (not joint or f".{joint}" in c.name.replace(".ma", ""))
-            for c in found.causes
-        ]
+        right = [label(c) == kind and (not joint or f".{joint}" in c.name) for c in found.causes]
         again = found.reproduction
         table[kind][
             label(found.causes[0]) if right[0] or label(found.causes[0]) != kind else "other"

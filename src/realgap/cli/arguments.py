@@ -91,6 +91,9 @@ def parser() -> argparse.ArgumentParser:
     twins("--restore", type=_whole, metavar="N", help="make this version the twin again")
     twins("--note", metavar="TEXT", help="add a note to the newest version")
     twins("--of", type=_whole, metavar="N", help="or to this one")
+    choices.choices["fleet"].add_argument(
+        "--with-odd", action="store_true", help="let odd units widen the spread too"
+    )
     choices.choices["record"].add_argument(
         "--attempts", type=_whole, metavar="N", help="let the trained policy try N times instead"
     )

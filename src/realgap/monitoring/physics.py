@@ -13,6 +13,7 @@ from realgap.identification.scales import scales_of
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log
 from realgap.monitoring.causes import Cause
+from realgap.monitoring.changes import Changes
 from realgap.monitoring.dials import Dial, cost_of, dials_of, turned
 from realgap.monitoring.lens import Lens, Values
 from realgap.parameters.names import split
@@ -21,6 +22,7 @@ from realgap.worlds.assembly import assemble
 
 _SUDDEN = 3.0  # nats against a change in mid-run
 _EFFECT = 4.0
+_SEVERAL = 4.0  # for each
 _SCORES = np.linspace(-2.5, 3.5, 7)
 _REFINED = 4  # of the effects that promise most
 
@@ -44,18 +46,45 @@ def parameters(lens: Lens, began: float) -> Iterator[Cause]:
 
 
 def changed(dial: Dial, values: Values, usual: Values, onset: float | None, cost: float) -> Cause:
-    quantity = split(dial.name).quantity
-    told = "; ".join(
-        f"{p.name} is {values[p.name]:.3g} {p.unit}".rstrip()
-        + f", where the twin has {usual[p.name]:.3g}"
-        for p in dial.parameters
+    told = "; ".join(_told(p.name, values[p.name], usual[p.name], p.unit) for p in dial.parameters)
+    cause = Cause(
+        _kind(split(dial.name).quantity),
+        ", ".join(values),
+        f"{told}.",
+        "robot",
+        cost=cost,
+        odds=dial.odds,
     )
-    kind = quantity if quantity in ("gain", "delay") else "parameter"
-    cause = Cause(kind, ", ".join(values), f"{told}.", "robot", cost=cost, odds=dial.odds)
     if onset is None:
         return replace(cause, values=values)
     events = tuple(Event("change", n, value, onset, how="set") for n, value in values.items())
     return replace(cause, message=f"From about {onset:.3g} s on, {told}.", events=events)
+
+
+def several(changes: Changes) -> Iterator[Cause]:
+    """Changes of different kinds at once."""
+    quantities = [split(name).quantity for name in changes.changed]
+    if len(set(quantities)) > 1:
+        told = "; ".join(_told(name, r.value, r.was, r.unit) for name, r in changes.changed.items())
+        values = {name: reading.value for name, reading in changes.changed.items()}
+        cost, odds = float(cost_of(changes.after)), _SEVERAL * len(values)
+        yield Cause(
+            _kind(quantities[0]),
+            ", ".join(values),
+            f"{told}.",
+            "robot",
+            values=values,
+            cost=cost,
+            odds=odds,
+        )
+
+
+def _kind(quantity: str) -> str:
+    return quantity if quantity in ("gain", "delay") else "parameter"
+
+
+def _told(name: str, value: float, usual: float, unit: str) -> str:
+    return f"{name} is {value:.3g} {unit}".rstrip() + f", where the twin has {usual:.3g}"
 
 
 def effects(lens: Lens, log: Log) -> Iterator[Cause]:

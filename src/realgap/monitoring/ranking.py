@@ -31,9 +31,8 @@ _COMMANDS = (
 def hypotheses(lens: Lens, log: Log, departed: bool, advance: Callable[[], object]) -> list[Cause]:
     """Every one that fits the log better than the twin as it is, best first."""
     base, began = lens.misfit(lens.base), log.stretches[0].start
-    found, moved = list(mishaps.freezes(lens, log, began)), []
-    if not departed:  # a small change shows only in all the windows together
-        moved = list(find_changes(lens).changed)
+    changes = find_changes(lens)  # a small change shows only in all the windows together
+    found, moved = [*mishaps.freezes(lens, log, began), *physics.several(changes)], changes.changed
     if departed or moved:
         onset = int(np.argmax(base > max(min(2 * MISFIT, base.max() / 2), base.max() / 10)))
         for more in (

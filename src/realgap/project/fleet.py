@@ -7,18 +7,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from realgap import files
 from realgap.errors import InputError, at
 from realgap.logs import Logs
-from realgap.logs.log import samples
 from realgap.monitoring.fleet import Fleet, fit_fleet
 from realgap.progress import progress
 from realgap.project.log_files import Entry, Files
 from realgap.project.project import Project
 from realgap.project.tables import Table
-from realgap.robot import Robot
 
 FOLDER = "fleet"
 VERSION = 1
@@ -30,7 +26,12 @@ def fleet(project: Project, seed: int, with_odd: bool = False) -> Fleet:
     """Fit the units, and store their twins, that of a unit not yet seen, and `fleet.json`."""
     with at(project.path), at("[fleet]"):
         units = unit_logs(project)
-        result = fit_fleet(_robot(project, units.values()), units, seed=seed, with_odd=with_odd)
+        result = fit_fleet(
+            project._with_gains([log for logs in units.values() for log in logs.fit]),
+            units,
+            seed=seed,
+            with_odd=with_odd,
+        )
     out, folders = project.out / FOLDER, unit_folders(units)
     for name, unit in result.units.items():
         unit.twin.save(out / folders[name])
@@ -89,13 +90,3 @@ def _find(project: Project, name: str, items: list[Any]) -> list[Files]:
         return replace(project._files, folder=project.path.parent, fit=tuple(entries)).find("fit")
     except InputError as error:
         raise InputError(f'unit "{name}": {str(error).removeprefix("[logs] fit: ")}') from None
-
-
-def _robot(project: Project, units: Iterable[Logs]) -> Robot:
-    """A loop gain that the logs hold varies in a replay; elsewhere it is the fleet's median."""
-    every, commands = [log for logs in units for log in logs.fit], []
-    for command in project._declared.commands:
-        logged = {gain: samples(every, f"{command.name}.{gain}") for gain in ("kp", "kd")}
-        medians: dict[str, Any] = {g: float(np.median(v)) for g, v in logged.items() if len(v)}
-        commands.append(replace(command, **medians))
-    return replace(project._declared, commands=tuple(commands))

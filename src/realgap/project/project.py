@@ -1,7 +1,7 @@
 """A project: one robot, its logs, and what is to be done with them."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from realgap.errors import at
 from realgap.identification import Experiment
 from realgap.identification.limits import lift_limits
-from realgap.logs import Logs
+from realgap.logs import Log, Logs
 from realgap.logs.log import samples
 from realgap.project.log_files import LogFiles
 from realgap.project.signals import Signals
@@ -54,12 +54,13 @@ class Project:
 
     @functools.cached_property
     def _as_modelled(self) -> Robot:
+        return self._with_gains(self.logs.fit if self._declared.commands else ())
+
+    def _with_gains(self, logs: Sequence[Log]) -> Robot:
         """A gain that the logs hold varies in a replay; elsewhere it is their median."""
         declared, commands = self._declared, []
         for command in declared.commands:
-            logged = {
-                gain: samples(self.logs.fit, f"{command.name}.{gain}") for gain in ("kp", "kd")
-            }
+            logged = {gain: samples(logs, f"{command.name}.{gain}") for gain in ("kp", "kd")}
             medians: dict[str, Any] = {g: float(np.median(v)) for g, v in logged.items() if len(v)}
             commands.append(replace(command, **medians))
         return replace(declared, commands=tuple(commands))

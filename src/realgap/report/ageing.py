@@ -21,8 +21,8 @@ def forecasts(courses: Sequence[Course]) -> list[str]:
     for course in courses:
         if (line := course.trend) and line.clear:
             step = "log" if course.by_log else "day"
-            text = f"{course.name} {'rises' if line.slope > 0 else 'falls'} by {number(abs(line.slope))} {course.unit}".rstrip()
-            text += f" a {step}."
+            amount = f"{number(abs(line.slope))} {course.unit}".rstrip()
+            text = f"{course.name} {'rises' if line.slope > 0 else 'falls'} by {amount} a {step}."
             if line.passes_in is not None:
                 when = f"in about {number(line.passes_in)} {step}s" if line.passes_in else "already"
                 text += f" It passes the policy's margin, {number(line.margin)}, {when}."
@@ -74,7 +74,7 @@ def write_watch(
             axes.locator_params(axis="x", integer=True)
 
     if shown:
-        caption = "Each log's reading, with its 90 % interval. A clear trend is dashed, and the policy's margin is red."
+        caption = "With 90 % intervals. A clear trend is dashed, and the policy's margin is red."
         sections.append(Section("Over time", [Figure(draw, caption, 2.0 * height)]))
     if versions:
         sections.append(

@@ -39,7 +39,7 @@ def verdicts(found: Diagnosis) -> list[Verdict]:
         said.append(Verdict("The logged commands are the policy's own.", "", "good"))
     if again and again.fails:
         way = "in the same way" if again.same_way else "too, but not in the same way"
-        detail = f"After {again.seconds:.3g} s. Of the simulated tries with this cause, {again.share:.0%} fail."
+        detail = f"After {again.seconds:.3g} s. Of the simulated tries, {again.share:.0%} fail."
         said.append(Verdict(f"The scenario {again.scenario.name} fails {way}.", detail))
     elif again:
         said.append(

@@ -1,4 +1,4 @@
-"""Train on a twin; give the stand-in a payload and a slower link; let it fail; repair."""
+"""Train on a twin; give the stand-in a weaker motor and a slower link; let it fail; repair."""
 
 import tomllib
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from realgap.project import record
 from realgap.report import Section, Table, Verdict, write_page
 
 CHANGES = {
-    "body.mast.mass": {"uniform": [0.65, 0.8]},
+    "actuator.foot.gain": {"uniform": [0.7, 0.85]},
     "actuator.foot.delay": {"uniform": [0.07, 0.085]},
 }
 ATTEMPTS = 5
@@ -73,7 +73,7 @@ def run(out: Path, seed: int = 0) -> Result:
         after,
         {"before": before.share, "after": after.share},
     )
-    headline = f"A repair from {ATTEMPTS} attempts takes the policy from {before.percent} to {after.percent}."
+    headline = f"A repair from {ATTEMPTS} attempts: {before.percent} becomes {after.percent}."
     said = [Verdict(headline, f"All on a simulated stand-in. Before it changed: {unchanged}.")]
     sections = [
         Section(
