@@ -1,22 +1,36 @@
 """The real machines under studies/."""
 
+from dataclasses import replace
+
 import pytest
 
 import realgap as rg
 from realgap.logs import Logs
 
 
-def test_the_pendulum_runs_through_to_a_policy(studies, data, cli, tmp_path, benchmark_module):
+def test_the_pendulums_twin_predicts_balances_and_watches(
+    studies, data, cli, tmp_path, benchmark_module, monkeypatch
+):
     text = (studies / "pendulum/realgap.toml").read_text()
-    (tmp_path / "realgap.toml").write_text(text.replace("seconds = 5", "seconds = 2"))  # for speed
+    (tmp_path / "realgap.toml").write_text(text[: text.index("[task]")])
     status, result, _ = cli("run", tmp_path, "--out", tmp_path, "--json")
     held_out, swing_ups = benchmark_module("pendulum").errors(data, tmp_path / "twin.xml")
     assert (status, result["validation"]["better"]) == (0, True)
     assert all(finding["severity"] == "note" for finding in result["findings"])
     assert held_out <= 0.042
     assert swing_ups <= 0.19
-    assert result["stress"]["success"]["low"] > 0.85
-    assert result["stress"]["beyond_reach"][0]["signal"] == "joint.Joint1.position"  # upright
+
+    project, twin = rg.load(studies / "pendulum"), rg.Twin.load(tmp_path)
+    task, varied = replace(project.task, seconds=1), twin.randomized(project.randomize)
+    policy = rg.train(task, varied, rg.CrossEntropy(rounds=15))
+    assert rg.success_rate(policy, task, varied, trials=100).share > 0.8
+
+    monkeypatch.syspath_prepend(studies.parent / "benchmarks")
+    faults, elbow = benchmark_module("real_faults"), "joint.Joint2.torque"
+    assert [rg.watch(twin, log).verdict for log in project.logs.holdout] == ["matches"] * 2
+    for edit, name in ((faults.times(1.25), "gain"), (faults.earlier(0.01), "delay")):
+        planted = faults.edited(project.logs.fit[1], {elbow: edit})
+        assert rg.watch(twin, planted).changed == (f"actuator.Joint2.{name}",)
 
 
 def test_the_ball_screw_gives_its_published_values(studies):

@@ -9,7 +9,7 @@ from realgap.evaluation import Rate
 from realgap.tasks import Balance
 
 ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
-UPRIGHT = Balance(pose={ANGLE: np.pi}, rate=200, seconds=4, limit=50)
+UPRIGHT = Balance(pose={ANGLE: np.pi}, rate=200, seconds=3, limit=50)
 KP, KD = 8.0, 0.6
 INERTIA, WEIGHT = 0.01 + 0.5 * 0.25**2, 0.5 * 9.81 * 0.25
 

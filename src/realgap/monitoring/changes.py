@@ -21,6 +21,7 @@ _UNLIKELY = 3.0  # such odds count only where the errors are larger than the twi
 _WORTH_TRYING = 2.5
 _FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to day
 _UNEXPLAINED = 3.0  # the variance of the errors along any one direction
+_PLAIN = 6.0  # nats
 _MOST = 4
 _TRIED = 4
 
@@ -46,6 +47,14 @@ class Changes:
 
 
 def find_changes(lens: Lens) -> Changes:
+    """An unlikely change can mimic two likely ones, so it is tried only if those leave a gap."""
+    found = [_greedy(lens, _UNLIKELY)]
+    if np.median(found[0].after) > 1:
+        found.append(_greedy(lens, np.inf))
+    return min(found, key=lambda changes: cost_of(changes.after) + _UNLIKELY * len(changes.changed))
+
+
+def _greedy(lens: Lens, most_odds: float) -> Changes:
     dials, values = dials_of(lens.twin, lens.usual), dict(lens.usual)
     errors, kept, rivals = lens.base, list[Dial](), tuple[str, ...]()
     while True:
@@ -54,9 +63,8 @@ def find_changes(lens: Lens) -> Changes:
         # A large change leaves large errors, which inflate its own doubt. So those are tried too.
         falls = shifts**2 * np.square(slopes).sum(axis=(1, 2)) / (np.square(errors).sum() + 1e-12)
         promising = (np.abs(shifts) > _WORTH_TRYING * doubts) | (falls > 0.4)
-        is_off = np.median(lens.misfit(errors)) > 1
         leads = [dials[i] for i in np.argsort(-falls) if promising[i] and dials[i] not in kept]
-        leads = [dial for dial in leads if is_off or dial.odds < _UNLIKELY][:_TRIED]
+        leads = [dial for dial in leads if dial.odds < most_odds][:_TRIED]
         if len(kept) == _MOST or not (found := _sure_ones(lens, leads, values, errors)):
             break
         (cost, dial, moved, tried), *others = found
@@ -66,6 +74,10 @@ def find_changes(lens: Lens) -> Changes:
             )
         kept.append(dial)
         values, errors = _together(lens, kept, moved, tried)
+        for spare in [d for d in kept if _is_back(d, lens.usual, values)]:
+            values |= {p.name: lens.usual[p.name] for p in spare.parameters}
+            errors = lens.errors([values])[0]
+    kept = [dial for dial in kept if not _is_back(dial, lens.usual, values)]
     readings = {}
     for dial, shift, doubt in zip(dials, shifts, doubts, strict=True):
         if len(dial.parameters) == 1 and doubt < 5:
@@ -96,9 +108,18 @@ def _sure_ones(
         moved, cost = {**values, **dial.at(steps, values)}, float(cost_of(lens.misfit(tried)))
         (further,), (doubt,) = _alone(lens, _slopes(lens, [dial], moved, tried), tried)
         size = min(_steps_between(dial, values, moved, steps), abs(steps + further))
-        if size > min(_SURE + dial.odds, 4.5) * doubt and cost < cost_of(lens.misfit(errors)):
+        gain = cost_of(lens.misfit(errors)) - cost
+        # Beside a second change that is yet to be found, the first cannot be told precisely.
+        plain = np.median(lens.misfit(errors)) > 4 and gain > dial.odds + _PLAIN and abs(steps) > 1
+        if plain or (size > min(_SURE + dial.odds, 4.5) * doubt and gain > 0):
             found.append((cost + dial.odds, dial, moved, tried))
     return sorted(found, key=lambda entry: entry[0])
+
+
+def _is_back(dial: Dial, usual: Values, values: Values) -> bool:
+    """Whether later changes have taken over nearly all of what it seemed to explain."""
+    low, high = (dial.at(steps, usual) for steps in (-_FLOOR, _FLOOR))
+    return all(low[name] <= values[name] <= high[name] for name in low)
 
 
 def _steps_between(dial: Dial, before: Values, after: Values, steps: float) -> float:

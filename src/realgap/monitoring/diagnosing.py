@@ -26,7 +26,7 @@ from realgap.worlds import Twin
 
 _AFTER = 0.3  # s of the log past the failure
 _SHORTEST = 1.0  # s
-_MOST_WINDOWS = 40
+_MOST_WINDOWS = 30
 _SHOWN = 5
 
 
@@ -67,8 +67,8 @@ def diagnose(
         misfits = whole.misfit(whole.base)
         lens = whole
         if len(misfits) > _MOST_WINDOWS:  # the worst windows, and others from all over
-            evenly = np.linspace(0, len(misfits) - 1, _MOST_WINDOWS - 8).astype(int)
-            rows = np.unique([*evenly, *np.argsort(-misfits)[:8]])
+            evenly = np.linspace(0, len(misfits) - 1, _MOST_WINDOWS - 6).astype(int)
+            rows = np.unique([*evenly, *np.argsort(-misfits)[:6]])
             lens = Lens(lifted, thinned(whole.windows, rows))
         advance()
         left = _departure(misfits)

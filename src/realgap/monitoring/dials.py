@@ -113,6 +113,10 @@ def turned(
 
 
 def cost_of(misfits: Array) -> Array:
-    """In nats, over the last axis. Windows share the model's errors, so many count for little
-    more than a dozen."""
-    return 1.5 * min(misfits.shape[-1], 12) * np.log(misfits + 0.1).mean(axis=-1)
+    """In nats, over the last axis."""
+    return weight_of(misfits.shape[-1]) * np.log(misfits + 0.1).mean(axis=-1)
+
+
+def weight_of(windows: int) -> float:
+    """Windows share the model's errors, so many count for no more than a dozen."""
+    return 1.5 * min(windows, 12)

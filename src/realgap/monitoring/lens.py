@@ -39,7 +39,7 @@ class Lens:
     """
 
     def __init__(self, twin: Twin, windows: Windows, like: "Lens | None" = None) -> None:
-        """With `like`, it keeps that lens's time step, for speed."""
+        """With `like`, it keeps that lens's time step and makes do with few worlds, for speed."""
         self.twin, self.windows = twin, windows
         self.usual = {n: p.nominal for n, p in twin.spread.parameters.items()} | dict(
             twin.spread.best
@@ -64,7 +64,10 @@ class Lens:
         gram = self._starts @ self._starts.transpose(0, 2, 1)
         self._undone = np.linalg.solve(gram + np.eye(gram.shape[1]), self._starts)
         rows = twin.spread.samples
-        drawn = [{name: values[k] for name, values in rows.items()} for k in self._rows()]
+        drawn = [
+            {name: values[k] for name, values in rows.items()}
+            for k in self._rows()[: 6 if like else None]
+        ]
         self.doubts = self._projected(
             self._raw([{**self.usual, **d} for d in drawn or [{}]], twin.robot) - self._first
         )

@@ -10,11 +10,13 @@ import numpy as np
 from realgap.arrays import Array, Named
 from realgap.errors import listed
 from realgap.logs import Log, Series
+from realgap.logs.log import samples
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.dials import cost_of
 from realgap.monitoring.lens import Lens
 from realgap.parameters import Parameter, Randomness
 from realgap.parameters.names import whole
+from realgap.robot import Robot
 from realgap.robot.effect import TIME, TIMESTEP, Effect
 from realgap.robot.model import free_bodies
 from realgap.tasks import Event
@@ -59,45 +61,26 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
     base, first = lens.misfit(lens.base), windows.since[TIME][onset]
     rows = np.flatnonzero(np.abs(windows.starts - windows.starts[onset]) < 3 * windows.seconds)
     near = Lens(lens.twin, windows.only(rows), like=lens)
-    times = first + windows.seconds * np.linspace(-0.5, 1.25, _TIMES)
-    calm = {f"push.{name}": 0.0 for name in loads}
-    spans = [
-        calm | {"push.time": time, "push.lasts": lasts} for time in times for lasts in _LENGTHS
-    ]
     for part, own in parts.items():
-        # Each probe gives the part an acceleration of 10 rad/s² or m/s²; the response is linear.
-        sizes, probes = np.zeros((len(spans), len(own))), 10 * np.array(list(own.values()))
-        errors = np.repeat(near.base[None], len(spans), axis=0)
-
-        def values(sizes: Array, own: Iterable[str] = own) -> list[dict[str, float]]:
-            return [
-                span | {f"push.{n}": s for n, s in zip(own, row, strict=True)}
-                for span, row in zip(spans, sizes, strict=True)
-            ]
-
-        for _ in range(2):
-            moved = np.stack(
-                [near.errors(values(sizes + step), pushed) for step in np.diag(probes)], axis=-1
-            )
-            slopes = (moved - errors[..., None]).reshape(len(spans), -1, len(own))
-            gram = slopes.transpose(0, 2, 1) @ slopes + 1e-2 * np.eye(len(own))
-            sizes -= (
-                probes
-                * np.linalg.solve(
-                    gram, slopes.transpose(0, 2, 1) @ errors.reshape(len(spans), -1, 1)
-                )[..., 0]
-            )
-            errors = near.errors(values(sizes), pushed)
-        misfits = np.tile(base, (len(spans), 1))
-        misfits[:, rows] = near.misfit(errors)
-        best = int(cost_of(misfits).argmin())
+        # Each probe gives the part an acceleration of 10 rad/s² or m/s².
+        probes = {f"push.{name}": 10 * float(inertia) for name, inertia in own.items()}
+        calm, step = {f"push.{name}": 0.0 for name in loads}, 1.75 * windows.seconds / (_TIMES - 1)
+        times, lengths = first - windows.seconds / 2 + step * np.arange(_TIMES), np.array(_LENGTHS)
+        for factor in (1.5, 1.15, 1.0):  # each grid is finer than the last
+            spans = [calm | {"push.time": t, "push.lasts": k} for t in times for k in lengths]
+            sizes, errors = _sized(near, pushed, spans, probes)
+            misfits = np.tile(base, (len(spans), 1))
+            misfits[:, rows] = near.misfit(errors)
+            best, step = int(cost_of(misfits).argmin()), step / 2
+            times = spans[best]["push.time"] + step * np.arange(-1, 2)
+            lengths = spans[best]["push.lasts"] * factor ** np.arange(-1, 2)
         time = max(float(spans[best]["push.time"] + windows.stretches[onset].start - began), 0.0)
-        lasts, size, way = spans[best]["push.lasts"], float(sizes[best, 0]), None
+        lasts, size, way = float(spans[best]["push.lasts"]), float(sizes[best, 0]), None
         if len(own) > 1 and sizes[best].any():
             size, way = float(np.linalg.norm(sizes[best])), tuple(sizes[best].tolist())
         turns = part.startswith("joint.") and not robot.model.slides(part.removeprefix("joint."))
         force = f"{size:.3g} {'N·m' if turns else 'N'}"
-        message = f"Something pushes {part} at {time:.3g} s, with about {force} for {lasts:g} s."
+        message = f"Something pushes {part} at {time:.3g} s, with about {force} for {lasts:.2g} s."
         event = Event("push", part, size, time, lasts, direction=way)
         yield Cause(
             "push",
@@ -110,13 +93,35 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
         )
 
 
+def _sized(
+    lens: Lens, robot: Robot, spans: list[dict[str, float]], probes: dict[str, float]
+) -> tuple[Array, Array]:
+    """The best loads for each span, (span, load), and their errors. Both are nearly linear."""
+    sizes, steps = np.zeros((len(spans), len(probes))), np.array(list(probes.values()))
+    errors = np.repeat(lens.base[None], len(spans), axis=0)
+
+    def errors_at(sizes: Array) -> Array:
+        rows = zip(spans, sizes, strict=True)
+        return lens.errors(
+            [span | dict(zip(probes, row, strict=True)) for span, row in rows], robot
+        )
+
+    for _ in range(2):
+        moved = np.stack([errors_at(sizes + step) for step in np.diag(steps)], axis=1)
+        slopes = (moved - errors[:, None]).reshape(len(spans), len(probes), -1)
+        gram = slopes @ slopes.transpose(0, 2, 1) + 1e-2 * np.eye(len(probes))
+        sizes -= steps * np.linalg.solve(gram, slopes @ errors.reshape(len(spans), -1, 1))[..., 0]
+        errors = errors_at(sizes)
+    return sizes, errors
+
+
 def freezes(lens: Lens, log: Log, began: float) -> Iterator[Cause]:
     """A signal that repeats itself exactly, which otherwise it hardly does."""
     spans: dict[tuple[float, float], list[str]] = {}
     for stretch in log.stretches:
         for name in lens.windows.signals:
             if span := _frozen(stretch.measurements[name]):
-                spans.setdefault(span, []).append(whole(name))
+                spans.setdefault(span, []).append(name)
     base, windows = lens.misfit(lens.base), lens.windows
     for (first, last), names in spans.items():
         touched = (windows.starts < last + windows.seconds / 4) & (
@@ -124,12 +129,26 @@ def freezes(lens: Lens, log: Log, began: float) -> Iterator[Cause]:
         )
         usual = np.median(base[~touched]) if not touched.all() else 0.1
         cost = float(cost_of(np.where(touched, np.minimum(base, usual), base)))
-        names = list(dict.fromkeys(names))
-        message = f"{listed(names)} is frozen from {first - began:.3g} s, for {last - first:.3g} s."
+        parts = list(dict.fromkeys(map(whole, names)))
+        # A signal that never else repeats itself has frozen, whether or not the physics shows it.
+        repeats = max(_repeats(samples([log.without([(first, last)])], n)) for n in names)
+        message = f"{listed(parts)} is frozen from {first - began:.3g} s, for {last - first:.3g} s."
         events = tuple(
-            Event("frozen_sensor", n, time=first - began, lasts=last - first) for n in names
+            Event("frozen_sensor", n, time=first - began, lasts=last - first) for n in parts
         )
-        yield Cause("stale", listed(names), message, "robot", events=events, cost=cost, odds=1)
+        yield Cause(
+            "stale",
+            listed(parts),
+            message,
+            "robot",
+            events=events,
+            cost=cost,
+            odds=-10 if repeats < 0.01 else 1,
+        )
+
+
+def _repeats(values: Array) -> float:
+    return float(np.mean(np.diff(values) == 0)) if len(values) > 20 else 1.0
 
 
 def _frozen(series: Series) -> tuple[float, float] | None:

@@ -23,8 +23,9 @@ from realgap.worlds.assembly import assemble
 _SUDDEN = 3.0  # nats against a change in mid-run
 _EFFECT = 4.0
 _SEVERAL = 4.0  # for each
-_SCORES = np.linspace(-2.5, 3.5, 7)
-_REFINED = 4  # of the effects that promise most
+_SCORES = np.linspace(-2, 3.5, 6)
+_SLOWEST = 0.1  # s, for a lag; a longer one is slow to replay
+_REFINED = 3  # of the effects that promise most
 
 
 def parameters(lens: Lens, began: float) -> Iterator[Cause]:
@@ -130,6 +131,8 @@ def _strength(candidate: Candidate, name: str, score: float) -> dict[str, float]
     value = candidate.value(name, score)
     if not candidate.scales(name):  # a limit, which a fault may put far below its prior
         value = candidate.value(name, 0) * 2.5 ** (score - 2)
+    if candidate.unknowns.assembly.parameters[name].unit == "s":
+        value = min(value, _SLOWEST)
     return {
         name: value,
         **{other: candidate.value(other, 0) for other in shapes},

@@ -11,7 +11,7 @@ from realgap.monitoring import conventions, mishaps, physics
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.changes import find_changes
 from realgap.monitoring.deployed import Deployed
-from realgap.monitoring.dials import cost_of
+from realgap.monitoring.dials import cost_of, weight_of
 from realgap.monitoring.lens import Lens
 from realgap.monitoring.runs import Judged
 from realgap.monitoring.watching import MISFIT, unfamiliar
@@ -44,9 +44,16 @@ def hypotheses(lens: Lens, log: Log, departed: bool, advance: Callable[[], objec
             found += more
             advance()
     before, floor = float(cost_of(base)), float(cost_of(np.minimum(base, 0.5)))
+    off = float(np.mean(base > MISFIT))
+
+    def explained(gain: float) -> float:
+        """Of all the excess cost; or, where only a few windows are off, of the error in those."""
+        brief = 1 - np.exp(-gain / (2 * off * weight_of(len(base)))) if 0 < off < 0.4 else 0.0
+        return float(np.clip(max(gain / (before - floor + 1e-9), brief), 0, 1))
+
     kept = [c for c in found if c.cost + c.odds < before or c.name == ", ".join(moved)]
     return [
-        replace(cause, explains=min((before - cause.cost) / (before - floor + 1e-9), 1.0))
+        replace(cause, explains=explained(before - cause.cost))
         for cause in sorted(kept, key=lambda cause: cause.cost + cause.odds)
     ]
 

@@ -1,5 +1,6 @@
 """Logs that are named on the command line, and may still be being written."""
 
+import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,7 +33,7 @@ def read_whole(project: Project, path: Path) -> Log:
         if state_of(path) == before:
             log = project._files.read_one((path,), project._signals)
             if state_of(path) == before:
-                if any("cut short" in warning for warning in log.warnings):
+                if _is_cut(path, log):
                     raise InputError(
                         f"{path} ends in the middle of a row, so it is half written. If its logger "
                         "has stopped for good, delete that row."
@@ -42,6 +43,17 @@ def read_whole(project: Project, path: Path) -> Log:
             logger.info(f"Waiting for {path}, which is still being written")
         told = True
     raise InputError(f"{path} is still being written. Try again once it is finished.")
+
+
+def _is_cut(path: Path, log: Log) -> bool:
+    """Whether a table's last row has no end, and its reader had to leave a row out."""
+    if path.is_dir() or not any(
+        words in w for w in log.warnings for words in ("cut short", "number of cells")
+    ):
+        return False
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() not in b"\r\n"
 
 
 def listed_logs(paths: Iterable[Path]) -> list[Path]:

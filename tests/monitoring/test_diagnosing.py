@@ -1,0 +1,85 @@
+"""Causes that are planted in a simulated stand-in."""
+
+from dataclasses import replace
+
+import pytest
+
+import realgap as rg
+from realgap.evaluation import replay
+from realgap.monitoring import attempts
+from realgap.monitoring.deployed import check_deployed
+from realgap.parameters import Randomness
+from realgap.tasks.cases import draw_cases
+from realgap.tasks.sensing import observed
+
+ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
+KEYS = Randomness.seeded(0, 1)
+
+
+@pytest.mark.parametrize(
+    ("event", "kind", "name", "left"),
+    [
+        (
+            rg.Event("change", "actuator.*.delay", 0.12, 0, how="set"),
+            "delay",
+            "actuator.hinge.delay",
+            0,
+        ),
+        (rg.Event("wrong_command", size=-1, time=0), "sign", "hinge", 0),
+        (rg.Event("push", "joint.hinge", 3, 0.6), "push", "joint.hinge", 0.6),
+    ],
+)
+def test_the_cause_is_first_and_its_scenario_fails(
+    fitted_pole, real_pole, upright, holder, event, kind, name, left
+):
+    ((log, success),) = attempts(holder, replace(upright, events=(event,)), real_pole, KEYS)
+    found = rg.diagnose(fitted_pole, log, upright, holder)
+    assert not success
+    assert (found.causes[0].kind, name in found.causes[0].name, found.conclusive) == (
+        kind,
+        True,
+        True,
+    )
+    assert found.left_at == pytest.approx(left, abs=0.21)
+    assert found.deployed.matches and found.reproduction.same_way
+    assert not replay(holder, upright, fitted_pole, [found.reproduction.scenario])[0].success
+
+
+def test_a_hard_start_is_the_policys_own_failure(fitted_pole, real_pole, upright, holder):
+    cases = draw_cases(upright, real_pole, KEYS)
+    hard = replace(cases, start={**cases.start, SPEED: 2 * cases.start[ANGLE]})
+    ((log, _),) = attempts(holder, upright, real_pole, hard)
+    found, blind = rg.diagnose(fitted_pole, log, upright, holder), rg.diagnose(fitted_pole, log)
+    assert (found.causes[0].kind, found.conclusive, found.left_at) == ("policy", True, None)
+    assert (blind.causes[0].kind, blind.conclusive, blind.reproduction) == ("policy", False, None)
+    assert "cannot tell" in blind.summary
+
+
+@pytest.mark.parametrize("kind", ["stale", "scale", "offset", "order", "rate"])
+def test_a_slip_in_the_deployment_is_named(fitted_pole, real_pole, upright, holder, kind):
+    task = replace(upright, seconds=0.5).prepare(fitted_pole)
+
+    def deployed(measured, state):
+        seen, last = state or ([], None)
+        seen = [*seen, measured]
+        now = {
+            "stale": seen[max(len(seen) - 5, 0)],
+            "order": {ANGLE: measured[SPEED], SPEED: measured[ANGLE]},
+        }.get(kind, measured)
+        sent = holder(observed(task, now, now, 1))[0][TORQUE]
+        slow = last if (len(seen) - 1) % 3 else sent
+        sent = {"scale": 0.4 * sent, "offset": sent + 0.3, "rate": slow}.get(kind, sent)
+        return {TORQUE: sent}, (seen, sent)
+
+    ((log, _),) = attempts(deployed, task, real_pole, KEYS)
+    found = check_deployed(holder, task, fitted_pole, log.stretches[0])
+    assert found.causes[0].kind == kind
+
+
+def test_a_repair_finds_the_delay_and_wins_back_success(fitted_pole, real_pole, upright, holder):
+    late = real_pole.randomized({"actuator.hinge.delay": 0.1})
+    logs = [log for log, _ in attempts(holder, upright, late, KEYS)]
+    found = rg.repair(fitted_pole, holder, upright, logs, rg.CrossEntropy(rounds=6, candidates=24))
+    assert found.changed["actuator.hinge.delay"].value == pytest.approx(0.1, abs=0.004)
+    assert found.offered and found.old.share < 0.8
+    assert rg.success_rate(found.policy, upright, late, trials=50).share > 0.9
