@@ -22,7 +22,16 @@ settings.load_profile("seeded")
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["REALGAP_THREADS"] = "1"
     threadpool_limits(1)
-LONGEST = ("test_studies.py", "test_demos.py", "test_checks.py", "test_drafting.py")
+LONGEST = (
+    "test_studies.py",
+    "test_demos.py",
+    "test_checks.py",
+    "test_drafting.py",
+    "test_docs.py",
+    "test_commands.py",
+    "test_diagnosing.py",
+    "test_watching.py",
+)
 
 
 def pytest_collection_modifyitems(items):
@@ -102,6 +111,9 @@ candidates = 24
 kept = 6
 rounds = 6
 attempts = 3
+
+[stress]
+rarest = 1
 """
 
 

@@ -1,5 +1,6 @@
 import ast
 import importlib
+from dataclasses import replace
 from pathlib import Path
 
 import realgap as rg
@@ -10,7 +11,7 @@ def test_the_demo_closes_the_gap(cli, tmp_path):
     status, result, _ = cli("demo", "--out", tmp_path, "--json")
     assert status == 0
     assert result["success"]["twin"] >= 0.9 > 0.5 > result["success"]["ideal"]
-    assert (tmp_path / "report.html").exists()
+    assert {"report.html", "policy.onnx", "runner.py"} <= {p.name for p in tmp_path.iterdir()}
 
 
 def test_a_copied_demo_is_an_ordinary_project(cli, tmp_path):
@@ -20,7 +21,10 @@ def test_a_copied_demo_is_an_ordinary_project(cli, tmp_path):
     assert cli("demo", "--copy", tmp_path)[0] == 2
 
 
-def test_one_pair_of_the_randomization_experiment(tmp_path):
+def test_one_pair_of_the_randomization_experiment(tmp_path, monkeypatch):
+    project = rg.load(Path(experiment.__file__).parent)
+    shorter = replace(project, training=replace(project.training, rounds=12))
+    monkeypatch.setattr(rg, "load", lambda _: shorter)
     result = experiment.run(tmp_path, pairs=1)
     assert list(result.conditions) == [
         "same",

@@ -1,7 +1,7 @@
 """The parameters that can change on a robot, each as one dial to turn."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from realgap.worlds.assembly import assemble
 
 _COARSE = np.sinh(np.linspace(-4.2, 4.2, 13))  # in steps; up to 33 either way
 _DELAY = 0.004  # s
+_LATEST = 0.08  # s
 _SHARES = {"gain": 0.06, "mass": 0.06, "friction": 0.25, "damping": 0.25}
 _ODDS = {"gain": 1.0, "delay": 1.0, "friction": 2.0, "mass": 2.0, "damping": 2.5}
 
@@ -67,6 +68,8 @@ def dials_of(twin: Twin, values: Values) -> list[Dial]:
             step = _SHARES["mass"] * body_size(assembly, bodies[owner])
         elif quantity == "delay":
             step = _DELAY
+            if kind == "sensor":  # one as late as a window is long would only repeat the log
+                parameter = replace(parameter, high=values[name] + _LATEST)
         elif kind == "joint" and quantity in _SHARES and estimate:
             step = max(step, estimate.prior_high / 30)  # it may have been absent
         odds = _ODDS.get(quantity, 4.0 if quantity == "com" else 3.0) + 2 * (kind == "sensor")

@@ -167,4 +167,7 @@ def _frozen(series: Series) -> tuple[float, float] | None:
         or (len(elsewhere) and elsewhere.mean() > 0.3)
     ):
         return None
+    steps = np.abs(np.diff(series.values))
+    if last < len(steps) and steps[last] < 3 * np.median(steps[~repeats]):
+        return None  # it goes on smoothly, as a joint does that friction held
     return float(series.time[first + 1]), float(series.time[last] + series.period)

@@ -1,5 +1,6 @@
 """A diagnosis, and a repair."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from realgap.report.blocks import Figure, Section, Table, Verdict
 from realgap.report.episodes import Shown, animation, curves
 from realgap.report.page import write_page
 from realgap.report.traces import TWIN
-from realgap.tasks import Outcomes, Policy, Task, run_episodes
+from realgap.tasks import Policy, Task, run_episodes
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
 
@@ -36,7 +37,13 @@ def verdicts(found: Diagnosis) -> list[Verdict]:
             Verdict("The deployment was not checked.", "That takes the task and its policy.")
         )
     elif deployed.matches:
-        said.append(Verdict("The logged commands are the policy's own.", "", "good"))
+        said.append(
+            Verdict(
+                "The logged commands are the policy's own.",
+                f"They differ by {deployed.mismatch:.1%}.",
+                "good",
+            )
+        )
     if again and again.fails:
         way = "in the same way" if again.same_way else "too, but not in the same way"
         detail = f"After {again.seconds:.3g} s. Of the simulated tries, {again.share:.0%} fail."
@@ -78,6 +85,7 @@ def write_diagnosis(
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.semilogy(found.times, found.misfits.clip(0.01), "o-", ms=3, color=TWIN)
+        axes.yaxis.set_major_formatter("{x:g}")
         axes.axhspan(0.01, 2, color="#e6f4ea", zorder=0)
         if found.left_at is not None:
             axes.axvline(found.left_at, color="#c0392b", lw=1)
@@ -92,24 +100,27 @@ def write_diagnosis(
     if (again := found.reproduction) and task and policy:
         twin = extended(twin, [again.scenario])
         case = again.scenario.case(twin, task.seconds)
-        simulated, stretch = run_episodes(policy, task, twin, case, trace=True), again.logged
-        time = np.arange(stretch.start + 1 / task.rate, stretch.end + 1e-9, 1 / task.rate)
-        signals = {
-            **state_at(stretch, time),
-            **{n: s.held(time - 1 / task.rate) for n, s in stretch.commands.items()},
-        }
-        trace = {name: values[None] for name, values in signals.items() if name in simulated.trace}
-        logged = Outcomes(
-            **{
-                **vars(simulated),
-                "success": np.zeros(1, bool),
-                "seconds": time[-1:] - stretch.start,
-                "trace": trace,
-            }
+        simulated, stretch = (
+            run_episodes(policy, task, twin, case, trace=True, stop=False),
+            again.logged,
         )
+        steps = min(
+            int((stretch.end - stretch.start) * task.rate), simulated.trace["reward"].shape[1]
+        )
+        time = stretch.start + np.arange(1, steps + 1) / task.rate
+        sent = {name: s.held(time - 1 / task.rate) for name, s in stretch.commands.items()}
+        logged = {
+            n: v[None]
+            for n, v in {**state_at(stretch, time), **sent}.items()
+            if n in simulated.trace
+        }
+        ended = replace(
+            simulated, success=np.array([not again.fails]), seconds=np.array([steps / task.rate])
+        )
+        own = {name: values[:, :steps] for name, values in simulated.trace.items()}
         runs = {
-            "the log": Shown(_LOGGED, logged),
-            "the scenario, simulated": Shown(TWIN, simulated),
+            "the log": Shown(_LOGGED, replace(ended, success=np.zeros(1, bool), trace=logged)),
+            "the scenario, simulated": Shown(TWIN, replace(ended, trace=own)),
         }
         events = tuple(event for event in again.scenario.events if event.lasts)
         shown = animation(

@@ -47,7 +47,7 @@ def curves(runs: Mapping[str, Shown], task: Task, twin: Twin, events: tuple[Even
         for group in (places, [name for name in commands if name in trace])
         for name in sorted(group, key=lambda name: -np.ptp(trace[name]))[:_MOST_CURVES]
     ]
-    last = min(task.seconds, 1.3 * trace[names[0]].shape[1] / task.rate + _AFTER)
+    last = min(task.seconds, 1.25 * trace[names[0]].shape[1] / task.rate)
 
     def draw(figure: Any) -> None:
         rows = 1 + (len(names) > 3)
