@@ -52,6 +52,7 @@ def test_a_hard_start_is_the_policys_own_failure(fitted_pole, real_pole, upright
     found, blind = rg.diagnose(fitted_pole, log, upright, holder), rg.diagnose(fitted_pole, log)
     assert (found.causes[0].kind, found.conclusive, found.left_at) == ("policy", True, None)
     assert (blind.causes[0].kind, blind.conclusive, blind.reproduction) == ("policy", False, None)
+    assert (found.causes[1].where, found.causes[1].name) == ("training", SPEED)
     assert "cannot tell" in blind.summary
 
 

@@ -11,12 +11,12 @@ from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
 from realgap.identification.explaining import explain as explained
 from realgap.identification.limits import lift_limits
-from realgap.identification.posterior import noise_posterior, posterior
+from realgap.identification.posterior import Posterior, noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.resting import from_rest
 from realgap.identification.scales import scales_of
 from realgap.identification.solving import Solution, own_gains, refine, solve, steadied
-from realgap.identification.unknowns import choose_unknowns
+from realgap.identification.unknowns import Unknowns, choose_unknowns
 from realgap.identification.validation import validate
 from realgap.identification.windows import MOST, cut_windows, default_seconds
 from realgap.logs import Log, Logs
@@ -110,28 +110,41 @@ def _twin(
     solution: Solution, logs: Sequence[Log], validation: Validation | None, seed: int
 ) -> Twin:
     unknowns = solution.objective.unknowns
-    assembly, robot = unknowns.assembly, unknowns.assembly.robot
+    robot = unknowns.assembly.robot
     errors = dict(zip(robot.measurements, solution.objective.deviations, strict=True))
     dynamics = posterior(unknowns, solution.evidence, solution.point.scores, seed)
     noise = noise_posterior(unknowns, logs, errors, seed)
+    notes = [*solution.notes, *_limits_of_the_fit(solution, validation)]
+    return replace(twin_of(unknowns, dynamics, noise, logs, notes), validation=validation)
+
+
+def twin_of(
+    unknowns: Unknowns,
+    dynamics: Posterior,
+    noise: Posterior,
+    logs: Sequence[Log],
+    notes: Sequence[str],
+) -> Twin:
+    assembly, robot = unknowns.assembly, unknowns.assembly.robot
     estimates = dynamics.estimates | noise.estimates
-    best = {name: found.value for name, found in estimates.items()}
-    notes = [*assembly.notes, *solution.notes, *_limits_of_the_fit(solution, validation, best)]
+    best, notes = (
+        {name: found.value for name, found in estimates.items()},
+        [*assembly.notes, *notes],
+    )
+    if lacking := best_world(robot, best)[1]:
+        notes.append(f"twin.xml cannot hold {listed(lacking)}; twin.json does.")
     return Twin(
         robot,
         Spread(assembly.parameters, dynamics.samples | noise.samples, best),
         estimates,
         tuple(LogRecord(str(g.path), g.fingerprint, g.seconds, g.simulated) for g in logs),
         coverage_of(robot, logs),
-        validation,
-        tuple(notes),
-        dynamics.combinations,
+        notes=tuple(notes),
+        combinations=dynamics.combinations,
     )
 
 
-def _limits_of_the_fit(
-    solution: Solution, validation: Validation | None, best: Mapping[str, float]
-) -> Iterable[str]:
+def _limits_of_the_fit(solution: Solution, validation: Validation | None) -> Iterable[str]:
     replay = solution.objective.replay
     robot = replay.robot
     if robot.commands:
@@ -146,5 +159,3 @@ def _limits_of_the_fit(
         yield f"The logs are long, so {MOST} windows spread evenly over them were fitted."
     if validation is None:
         yield "The logs are too short to keep any part out, so the twin has not been validated."
-    if lacking := best_world(robot, best)[1]:
-        yield f"twin.xml cannot hold {listed(lacking)}; twin.json does."

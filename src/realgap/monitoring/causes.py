@@ -15,7 +15,7 @@ class Cause:
     kind: str  # see docs/diagnose.md
     name: str  # the signal, part or parameter that it concerns
     message: str
-    where: str  # "deployment", "convention", "robot", "surroundings", "twin" or "policy"
+    where: str  # such as "deployment", "convention" or "robot"
     explains: float | None = None  # the share of the mismatch that it accounts for
     values: Mapping[str, float] = field(default_factory=dict)
     events: tuple[Event, ...] = ()

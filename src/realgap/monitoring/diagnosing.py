@@ -13,7 +13,7 @@ from realgap.logs import Log
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.deployed import Deployed, check_deployed
 from realgap.monitoring.lens import Lens, short_windows
-from realgap.monitoring.ranking import hypotheses, ranked
+from realgap.monitoring.ranking import hypotheses, ranked, with_training
 from realgap.monitoring.reproducing import Reproduction, reproduce
 from realgap.monitoring.runs import Judged, judged
 from realgap.monitoring.watching import MISFIT, thinned
@@ -79,6 +79,8 @@ def diagnose(
             found = _reproduced(causes, policy, task, twin, log, real, seed)
             if causes[0].kind == "policy":
                 causes[0], conclusive = _policy_verdict(found)
+        if task and policy:
+            causes = with_training(causes, policy, task, twin, log.stretches[0])
     left_at = None if left is None else float(whole.windows.starts[left] - began)
     summary = "It stays within the twin's usual error throughout."
     if left is not None:

@@ -6,16 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.identification.coverage import beyond
-from realgap.logs import Log
+from realgap.logs import Log, Stretch
 from realgap.monitoring import conventions, mishaps, physics
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.changes import find_changes
 from realgap.monitoring.deployed import Deployed
 from realgap.monitoring.dials import cost_of, weight_of
 from realgap.monitoring.lens import Lens
-from realgap.monitoring.runs import Judged
+from realgap.monitoring.runs import Judged, state_at
 from realgap.monitoring.watching import MISFIT, unfamiliar
-from realgap.worlds.reach import advice
+from realgap.parameters import Randomness
+from realgap.tasks import Policy, Task
+from realgap.tasks.cases import draw_cases
+from realgap.worlds import Twin
+from realgap.worlds.reach import advice, outside
 
 _CONVINCING = 0.6  # of the mismatch
 _OTHER_POLICY = (
@@ -103,3 +107,26 @@ def ranked(
         )
         conclusive = causes[0] is fine
     return [*causes, *doubts, *(c for c in checked if c.cost)], conclusive
+
+
+def with_training(
+    causes: Sequence[Cause], policy: Policy, task: Task, twin: Twin, stretch: Stretch
+) -> list[Cause]:
+    """The causes, with what of this run the policy's training never had."""
+    trained, found = getattr(policy, "training_ranges", {}), []
+    for cause in causes:
+        spans = {name: trained[name] for name in cause.values if name in trained}
+        new = [n for n, (low, high) in spans.items() if not low <= cause.values[n] <= high]
+        had = "; ".join(f"{n} from {spans[n][0]:.3g} to {spans[n][1]:.3g}" for n in new)
+        found.append(
+            replace(cause, message=f"{cause.message} Training had {had}.") if had else cause
+        )
+    starts = draw_cases(task, twin, Randomness.seeded(0, 200, "starts")).start
+    for name, value in state_at(stretch, np.array([stretch.start])).items():
+        usual = starts.get(name, np.zeros(1) if name.endswith(".velocity") else None)
+        if found[0].kind == "policy" and usual is not None:
+            low, high = float(usual.min()), float(usual.max())
+            if outside(twin.robot, name, (low, high), value)[0]:
+                message = f"{name} starts at {value[0]:.3g}, not within {low:.3g} to {high:.3g}."
+                found.insert(1, Cause("reach", name, message, "training"))
+    return found

@@ -7,15 +7,16 @@ from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.identification.comparing import describe_logs
+from realgap.identification.fitting import twin_of
 from realgap.identification.posterior import noise_posterior
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log, Logs
 from realgap.monitoring.fleet.describing import difference, fleet_notes, gain_notes, quantities
+from realgap.monitoring.fleet.noises import unseen_noise
 from realgap.monitoring.fleet.odd import FEWEST, Departure, find_odd
 from realgap.monitoring.fleet.pooling import Pool
 from realgap.monitoring.fleet.replaying import ill_served
 from realgap.monitoring.fleet.result import Fleet, Unit
-from realgap.monitoring.fleet.twins import twin_of, unseen_noise
 from realgap.monitoring.fleet.units import Alone, fit_alone
 from realgap.progress import progress
 from realgap.robot import Robot

@@ -1,4 +1,4 @@
-"""Twins of a fleet's units, and of one not yet seen."""
+"""The sensors' noise in a unit that is not yet seen."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,40 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from realgap.identification.coverage import coverage_of
 from realgap.identification.posterior import SAMPLES, Posterior
-from realgap.identification.unknowns import Unknowns
-from realgap.logs import Log
-from realgap.parameters import Spread
-from realgap.worlds import Twin
-from realgap.worlds.storing import best_world
-from realgap.worlds.twin import LogRecord
 
 _MOST_FACTOR = 3.0  # beyond the quietest and the noisiest unit
-
-
-def twin_of(
-    unknowns: Unknowns,
-    dynamics: Posterior,
-    noise: Posterior,
-    logs: Sequence[Log],
-    notes: Sequence[str],
-) -> Twin:
-    assembly, robot = unknowns.assembly, unknowns.assembly.robot
-    estimates = dynamics.estimates | noise.estimates
-    best = {name: found.value for name, found in estimates.items()}
-    notes = [*assembly.notes, *notes]
-    if lacking := best_world(robot, best)[1]:
-        notes.append(f"twin.xml cannot hold {', '.join(lacking)}; twin.json does.")
-    return Twin(
-        robot,
-        Spread(assembly.parameters, dynamics.samples | noise.samples, best),
-        estimates,
-        tuple(LogRecord(str(g.path), g.fingerprint, g.seconds, g.simulated) for g in logs),
-        coverage_of(robot, logs),
-        notes=tuple(notes),
-        combinations=dynamics.combinations,
-    )
 
 
 def unseen_noise(units: Sequence[Posterior], generator: np.random.Generator) -> Posterior:
