@@ -81,6 +81,8 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
         turns = part.startswith("joint.") and not robot.model.slides(part.removeprefix("joint."))
         force = f"{size:.3g} {'N·m' if turns else 'N'}"
         message = f"Something pushes {part} at {time:.3g} s, with about {force} for {lasts:.2g} s."
+        # The rest of a long log must not dilute what a few windows show.
+        gain = cost_of(base[rows]) - cost_of(misfits[best, rows])
         event = Event("push", part, size, time, lasts, direction=way)
         yield Cause(
             "push",
@@ -88,7 +90,7 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
             message,
             "surroundings",
             events=(event,),
-            cost=float(cost_of(misfits[best])),
+            cost=float(cost_of(base) - gain),
             odds=_ODDS,
         )
 
