@@ -22,8 +22,7 @@ PROJECT = Path(rg.__file__).parent / "examples/randomization"
 SUCCESS, TRIALS = 0.9, 100
 PEERS = {
     "SB3, its defaults": "--envs 1 --steps 2048 --batch 64 --test-every 2",
-    "SB3, tuned on our vector environment": "--envs 64 --steps 64 --batch 512 --epochs 4 "
-    "--most-seconds 20 --learning-rate 0.002 --discount 0.98 --gae 0.9 --log-std -0.7",
+    "SB3, on our vector environment": "--envs 64 --steps 64 --batch 512 --most-seconds 20",
 }
 
 

@@ -41,9 +41,11 @@ def test_it_opens_with_the_verdict_and_needs_nothing_else(opened):
     page, troubles = opened
     verdict = page.locator("section").first.inner_text()
     assert "simulated stand-in" in verdict and "The twin is better than the model" in verdict
-    assert page.locator("h2").all_inner_texts()[:3] == [
+    assert page.locator("h2").all_inner_texts()[:5] == [
         "The gap, before and after",
         "Parameters",
+        "The policy",
+        "Behaviour",
         "Margins",
     ]
     assert page.locator("figure svg").count() == 3
