@@ -31,7 +31,7 @@ def repair(options: Namespace) -> Outcome:
     twin, paths = stages.stored_twin(project), listed_logs(options.logs)
     found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
     place = f"It and its twin are in {project.out / 'repair'}."
-    verdict = f"The new policy is not offered: it does worse somewhere. {place}"
+    verdict = f"The new policy is not offered: it mostly fails, or does worse somewhere. {place}"
     if found.offered:
         verdict = f"The new policy is no worse anywhere. {place} --accept takes both."
     if accepted := found.offered and options.accept:

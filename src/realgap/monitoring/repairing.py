@@ -18,6 +18,7 @@ from realgap.training import PPO, CrossEntropy, train
 from realgap.worlds import Twin
 
 _DIAGNOSED = 3
+_USABLE = 0.5  # the least share of successes of a policy that is offered
 _FINE = 0.25  # of PPO's steps
 
 
@@ -32,7 +33,7 @@ class Repair:
     new: Rate
     old_replays: tuple[Replay, ...]
     new_replays: tuple[Replay, ...]
-    offered: bool  # it is no worse across the twin, and fails no scenario that the old one passed
+    offered: bool  # it mostly succeeds, is no worse across the twin, and loses no scenario
     twin: Twin = field(repr=False, metadata={"stored": False})
     policy: Trained = field(repr=False, metadata={"stored": False})
 
@@ -78,7 +79,7 @@ def repair(
         new_rate,
         before,
         after,
-        new_rate.share >= old_rate.share and not lost,
+        new_rate.share >= max(old_rate.share, _USABLE) and not lost,
         new_twin,
         new,
     )
