@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from realgap.errors import InputError, choices
+from realgap.errors import InputError
 from realgap.evaluation.conduct import Conduct, conduct
 from realgap.evaluation.failures import Search, search, tried
 from realgap.evaluation.margins import HOLDS, TRIALS, Margin, sweep
@@ -20,7 +20,7 @@ from realgap.tasks.scenario import extended, scenario_cases
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
 from realgap.worlds.reach import Excursion, excursions
-from realgap.worlds.worlds import ENGINES
+from realgap.worlds.worlds import require_engine
 
 _BATCH = 2000
 _SEARCHED = 100_000  # of the trials, at most, are kept for the search
@@ -89,10 +89,7 @@ def stress(
     keys = _keys(policy, task, twin, trials, seed)
     if not 1e-12 <= rarest <= 1:
         raise InputError("rarest must be a chance from 1e-12 to 1.")
-    if engine not in ENGINES:
-        raise InputError(
-            f'there is no engine "{engine}". {choices(engine, ENGINES, "The engines")}'
-        )
+    require_engine(engine)
     if engine != "mujoco":
         return _in_second_engine(policy, task, twin, keys, engine)
     replays = replay(policy, task, twin, scenarios)

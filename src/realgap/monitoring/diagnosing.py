@@ -16,7 +16,7 @@ from realgap.monitoring.lens import Lens, short_windows
 from realgap.monitoring.ranking import hypotheses, ranked, with_training
 from realgap.monitoring.reproducing import Reproduction, reproduce
 from realgap.monitoring.runs import Judged, judged
-from realgap.monitoring.watching import MISFIT, thinned
+from realgap.monitoring.watching import MISFIT
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import Policy, Task
@@ -69,7 +69,7 @@ def diagnose(
         if len(misfits) > _MOST_WINDOWS:  # the worst windows, and others from all over
             evenly = np.linspace(0, len(misfits) - 1, _MOST_WINDOWS - 6).astype(int)
             rows = np.unique([*evenly, *np.argsort(-misfits)[:6]])
-            lens = Lens(lifted, thinned(whole.windows, rows))
+            lens = Lens(lifted, whole.windows.only(rows))
         advance()
         left = _departure(misfits)
         physical = hypotheses(lens, log, left is not None, advance)

@@ -148,8 +148,8 @@ def unfamiliar(twin: Twin, windows: Windows) -> Array:
     return beyond
 
 
-def thinned(windows: Windows, rows: Sequence[int] | Array, most: int = _MOST) -> Windows:
-    picked = np.unique(np.linspace(0, len(rows) - 1, most).round().astype(int))
+def thinned(windows: Windows, rows: Sequence[int] | Array) -> Windows:
+    picked = np.unique(np.linspace(0, len(rows) - 1, _MOST).round().astype(int))
     return windows.only(np.asarray(rows)[picked])
 
 

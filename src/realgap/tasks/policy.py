@@ -1,7 +1,7 @@
 """The policies that realgap trains: from what a task shows to commands."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from realgap import files
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, listed
 
 VERSION = 1
@@ -135,9 +135,7 @@ class NeuralPolicy(Trained):
         return np.clip((features - self.mean) / self.deviation, -CLIP, CLIP)
 
     def forward(self, values: Array) -> Array:
-        for layer in self.layers[:-1]:
-            values = np.tanh(values @ layer[:-1] + layer[-1])
-        return values @ self.layers[-1][:-1] + self.layers[-1][-1]
+        return through(self.layers, values)
 
     def remember(self, seen: Array, shares: Array, history: Array | None) -> Array | None:
         if not self.memory:
@@ -153,6 +151,13 @@ class NeuralPolicy(Trained):
     def _or_empty(self, history: Array | None, seen: Array) -> Array:
         shape = (len(seen), self.slots, len(self.inputs) + len(self.ranges))
         return np.zeros(shape) if history is None else history
+
+
+def through(layers: Sequence[Array], values: Array) -> Array:
+    """A network's outputs, in NumPy or in JAX."""
+    for layer in layers[:-1]:
+        values = namespace(values).tanh(values @ layer[:-1] + layer[-1])
+    return values @ layers[-1][:-1] + layers[-1][-1]
 
 
 def load_policy(path: str | Path) -> Trained:

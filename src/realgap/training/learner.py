@@ -7,9 +7,9 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 
-from realgap.arrays import Array, namespace
+from realgap.arrays import Array
 from realgap.descent import descent
-from realgap.tasks.policy import CLIP, NeuralPolicy
+from realgap.tasks.policy import CLIP, NeuralPolicy, through
 from realgap.training.rollouts import Rollout, advantages
 from realgap.training.settings import PPO
 
@@ -20,12 +20,6 @@ _INFERRING = 0.3  # the weight of guessing the world's parameters
 _LEAST_NOISE = 0.03
 _GOING_ON = 0.5  # of the usual exploration, for a policy that was trained before
 _CRITIC_FIRST = 5  # batches for which such a policy stays as it is, while its new critic learns
-
-
-def _forward(layers: Sequence[Array], values: Array) -> Array:
-    for layer in layers[:-1]:
-        values = namespace(values).tanh(values @ layer[:-1] + layer[-1])
-    return values @ layers[-1][:-1] + layers[-1][-1]
 
 
 class Learner:
@@ -107,7 +101,7 @@ class Learner:
         middle, size = self.arrays["values"][0]
         values = np.zeros(alive.shape)
         critic = self.arrays["layers"][self._depth : -1]
-        values[alive] = middle + size * _forward(critic, inputs)[:, 0]
+        values[alive] = middle + size * through(critic, inputs)[:, 0]
         rewards = rollout.rewards - self._method.roughness * rollout.jumps
         gains = advantages(rewards, values, alive, self._discount, _TRUST)[used]
         returns = gains + values[:-1][used]
@@ -140,13 +134,13 @@ class Learner:
 
     def _loss(self, layers: Sequence[Array], batch: Any) -> Any:
         inputs, shares, earlier, gains, returns = batch
-        given, spread = _forward(layers[: self._depth], inputs[:, : self._features]), layers[-1]
+        given, spread = through(layers[: self._depth], inputs[:, : self._features]), layers[-1]
         means, guesses = given[:, : self._commands], given[:, self._commands :]
         surprise = jnp.square((shares - means) * jnp.exp(-spread)).sum(axis=1) / 2 + spread.sum()
         ratio = jnp.exp(jnp.minimum(earlier - surprise, 2.0))
         bounded = jnp.clip(ratio, 1 - _TRUST_REGION, 1 + _TRUST_REGION)
         loss = -jnp.minimum(ratio * gains, bounded * gains).mean()
-        loss += jnp.square(_forward(layers[self._depth : -1], inputs)[:, 0] - returns).mean() / 2
+        loss += jnp.square(through(layers[self._depth : -1], inputs)[:, 0] - returns).mean() / 2
         loss += (
             0.01 * jnp.square(jnp.maximum(jnp.abs(means) - 1, 0)).mean()
         )  # else it stays clipped
@@ -159,7 +153,7 @@ class Learner:
         """On worlds that are new to the network, averaged over the last rounds."""
         if self._guesses:
             inputs = inputs[::7]
-            guesses = _forward(self.arrays["layers"][: self._depth], inputs[:, : self._features])
+            guesses = through(self.arrays["layers"][: self._depth], inputs[:, : self._features])
             truth = inputs[:, self._features : self._features + self._guesses]
             missed = np.square(guesses[:, self._commands :] - truth).mean(axis=0)
             now = (1 - missed / (truth.var(axis=0) + 1e-9)).clip(0)

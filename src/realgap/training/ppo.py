@@ -4,7 +4,6 @@ A round depends only on its number and on what has been learned, never on a simu
 from the last one. That is what lets a checkpoint resume to the very same result.
 """
 
-import copy
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -200,7 +199,6 @@ class _Run:
 
     def caution(self, policy: NeuralPolicy) -> Caution:
         """Train on without widening, and try both policies in the best world. Ends the run."""
-        self._widening = copy.copy(self._widening)
         self._widening.names, self._widening.arrays = [], [np.zeros((0, 2))] * 3
         first, extra = self.steps, _NARROWING * self.steps
         with progress("Training a copy without widening", None, "round") as advance:

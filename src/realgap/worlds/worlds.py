@@ -54,9 +54,13 @@ def ticks_per_period(rate: float, timestep: float) -> int:
     return math.ceil(1 / (rate * timestep) - 1e-6)
 
 
-def _engine(name: str) -> Any:
+def require_engine(name: str) -> None:
     if name not in ENGINES:
         raise InputError(f'there is no engine "{name}". {choices(name, ENGINES, "The engines")}')
+
+
+def _engine(name: str) -> Any:
+    require_engine(name)
     if name == "mujoco":
         return Batch
     from realgap.worlds.bullet import BulletBatch
