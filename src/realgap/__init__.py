@@ -71,7 +71,7 @@ def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"realgap.{home}"), name)
-    if name in _HOMES or name in ("logs", "report", "sensors", "sites"):
+    if name in _HOMES or name in ("logs", "people", "report", "sensors", "sites", "vision"):
         return importlib.import_module(f"realgap.{name}")
     raise AttributeError(f"module 'realgap' has no attribute {name!r}")
 

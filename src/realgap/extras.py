@@ -7,8 +7,10 @@ from realgap.errors import InputError
 _MODULES = {
     "gym": ("gymnasium",),
     "learn": ("jax", "optax"),
+    "people": ("pyarrow", "shapely"),
     "pybullet": ("pybullet",),
     "sites": ("embreex", "small_gicp", "trimesh", "laspy", "pyproj"),
+    "vision": ("cv2", "mujoco_warp", "jax", "optax", "trimesh", "pycocotools", "huggingface_hub"),
 }
 
 

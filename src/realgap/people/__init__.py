@@ -1,0 +1,1 @@
+"""How people use a place: learned from observations, and simulated."""

@@ -1,0 +1,1 @@
+"""Synthetic pictures, and locators that are trained on them."""
