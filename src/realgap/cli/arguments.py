@@ -6,7 +6,9 @@ import functools
 from pathlib import Path
 from typing import Any
 
+from realgap.cli.people_arguments import people_commands
 from realgap.cli.site_arguments import scan_options, site_commands
+from realgap.cli.vision_arguments import vision_commands
 
 _WITH_PROJECT = {
     "run": "the whole loop, through to report.html",
@@ -25,6 +27,11 @@ _WITH_PROJECT = {
     "twins": "list, compare, annotate and restore the twin's versions",
     "fleet": "fit several units of one design, and a spread for one not yet seen",
     "cycles": "score logged work cycles, and compare two operators",
+}
+_GROUPS = {
+    "site": ("build a place from scans, and keep it true", site_commands),
+    "vision": ("make synthetic pictures, and locate an object in photos", vision_commands),
+    "people": ("learn how people use a place, and simulate them", people_commands),
 }
 
 
@@ -112,9 +119,10 @@ def parser() -> argparse.ArgumentParser:
     choices.choices["record"].add_argument(
         "--attempts", type=_whole, metavar="N", help="let the trained policy try N times instead"
     )
-    site = choices.add_parser("site", help="build a place from scans, and keep it true")
-    actions = site.add_subparsers(dest="action", metavar="ACTION", required=True)
-    site_commands(functools.partial(add, among=actions))
+    for name, (purpose, commands) in _GROUPS.items():
+        group = choices.add_parser(name, help=purpose)
+        actions = group.add_subparsers(dest="action", metavar="ACTION", required=True)
+        commands(functools.partial(add, among=actions))
     return top
 
 

@@ -19,6 +19,8 @@ _HOMES = {
     "fleet": "fleet",
     "cycles": "cycles",
     "site": "sites",
+    "vision": "vision",
+    "people": "people",
 }
 
 
