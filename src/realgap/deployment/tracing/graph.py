@@ -13,6 +13,9 @@ from realgap.errors import InputError
 OPSET, IR_VERSION = 13, 7
 MOST_NODES = 50_000
 
+Shape = int | tuple[int | str, ...]
+"""What follows the batch: a number of columns, or several sizes, of which free ones have names."""
+
 
 @dataclass(frozen=True, eq=False)
 class Value:
@@ -22,7 +25,7 @@ class Value:
     name: str
     truth: bool = False  # it holds booleans
 
-    def then(self, kind: str, *others: Any, truth: bool = False, **attributes: int) -> "Value":
+    def then(self, kind: str, *others: Any, truth: bool = False, **attributes: Any) -> "Value":
         """An ONNX operator, with this as its first input."""
         names = (self.name, *(self.graph.lift(other).name for other in others))
         return Value(self.graph, self.graph.node(kind, names, attributes), truth)
@@ -110,9 +113,12 @@ class Graph:
         return names
 
     def model(
-        self, inputs: Mapping[str, int], outputs: Mapping[str, tuple[Value, int]]
+        self,
+        inputs: Mapping[str, Shape],
+        outputs: Mapping[str, tuple[Value, Shape]],
+        title: str = "policy",
     ) -> onnx.ModelProto:
-        """What the outputs need. Each end is given with its number of columns."""
+        """What the outputs need. Each end is given with its shape."""
         needed = self.needed(value for value, _ in outputs.values())
         nodes = [node for node in self._nodes.values() if node.output[0] in needed]
         nodes += [
@@ -121,7 +127,7 @@ class Graph:
         ]
         graph = helper.make_graph(
             nodes,
-            "policy",
+            title,
             [_end(name, size) for name, size in inputs.items()],
             [_end(name, size) for name, (_, size) in outputs.items()],
             [constant for constant in self._constants.values() if constant.name in needed],
@@ -134,5 +140,6 @@ class Graph:
         )
 
 
-def _end(name: str, size: int) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", size])
+def _end(name: str, size: Shape) -> onnx.ValueInfoProto:
+    sizes = size if isinstance(size, tuple) else (size,)
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *sizes])
