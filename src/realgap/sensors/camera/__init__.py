@@ -1,0 +1,1 @@
+"""Cameras: calibrations, photos, rendering and faults. They need the extra "vision"."""
