@@ -25,26 +25,27 @@ logging.getLogger("trimesh").addHandler(logging.NullHandler())
 
 
 def read(path: Path, topic: str | None) -> Content:
+    scan, suffix = _scan(scene_of(path)), path.suffix.lower()
+    if suffix in (".stl", ".obj"):
+        return Content(_welded(scan) if suffix == ".stl" else scan, arbitrary=True)
+    note = "glTF is in metres with y up. If its maker had no scale or level, give --unit or --up."
+    return Content(scan, 1.0, up="y").noting(note)
+
+
+def scene_of(path: Path, beside: Any = None) -> Any:
+    """The file as trimesh's scene. With `beside`, which gives files by name, it has materials."""
     hold(path.stat().st_size, DOCUMENT_BYTES, "bytes")
     suffix, data = path.suffix.lower(), path.read_bytes()
     if suffix == ".stl":
-        return Content(_welded(_scan(_stl(data))), arbitrary=True)
+        return _stl(data)
+    settings = {"process": False, "skip_materials": beside is None}
     if suffix == ".obj":
-        text = StringIO(_with_triangles(data.decode("utf-8-sig", "replace")))
-        scene = trimesh.load_scene(
-            text, "obj", process=False, skip_materials=True, split_objects=True
-        )
-        return Content(_scan(scene), arbitrary=True)
+        text = StringIO(_with_triangles(data.decode("utf-8-sig", "replace"), beside is not None))
+        return trimesh.load_scene(text, "obj", resolver=beside, split_objects=True, **settings)
     buffers = _buffers(data, path.parent)
-    scene = trimesh.load_scene(
-        BytesIO(data),
-        "glb" if data.startswith(b"glTF") else "gltf",
-        resolver=buffers,
-        process=False,
-        skip_materials=True,
-    )
-    note = "glTF is in metres with y up. If its maker had no scale or level, give --unit or --up."
-    return Content(_scan(scene), 1.0, up="y").noting(note)
+    kind = "glb" if data.startswith(b"glTF") else "gltf"
+    resolver = buffers if beside is None else beside
+    return trimesh.load_scene(BytesIO(data), kind, resolver=resolver, **settings)
 
 
 def _stl(data: bytes) -> Any:
@@ -61,7 +62,7 @@ def _stl(data: bytes) -> Any:
     return trimesh.load_scene(BytesIO(text), "stl", process=False)
 
 
-def _with_triangles(text: str) -> str:
+def _with_triangles(text: str, textured: bool) -> str:
     """Faces as plain triangles, where trimesh would misread them.
 
     It cuts a polygon into a fan, which closes a doorway in a wall's outline, and it counts negative
@@ -69,22 +70,29 @@ def _with_triangles(text: str) -> str:
     """
     if not _HARD_FACE.search(text):
         return text
-    vertices = []
+    vertices, texels = [], 0
     lines: list[str] = []
     for line in text.replace("\r\n", "\n").replace("\\\n", " ").splitlines():
         key, *words = line.partition("#")[0].split() or [""]
         if key == "v":
             vertices.append(words[:3])
+        texels += key == "vt"
         if key == "f":
-            stated = (int(word.partition("/")[0]) for word in words)
-            numbers = [n if n > 0 else len(vertices) + 1 + n for n in stated]
+            stated = [word.split("/") for word in words]
+            numbers = [_counted(word[0], len(vertices)) for word in stated]
             corners = np.array([vertices[n - 1] for n in numbers], float)
-            lines += (
-                f"f {numbers[a]} {numbers[b]} {numbers[c]}" for a, b, c in triangulated([corners])
-            )
+            names = [
+                f"{n}/{_counted(word[1], texels)}" if textured and any(word[1:2]) else str(n)
+                for n, word in zip(numbers, stated, strict=True)
+            ]
+            lines += (f"f {names[a]} {names[b]} {names[c]}" for a, b, c in triangulated([corners]))
         else:
             lines.append(line)
     return "\n".join(lines)
+
+
+def _counted(index: str, so_far: int) -> int:
+    return int(index) if int(index) > 0 else so_far + 1 + int(index)
 
 
 def _buffers(data: bytes, folder: Path) -> Any:

@@ -47,7 +47,8 @@ class _Element(NamedTuple):
         return sum(_bytes(words[words[0] == "list"]) for words in self.properties)
 
 
-def read(path: Path, topic: str | None) -> Content:
+def tables(path: Path) -> tuple[bytes, dict[str, dict[str, Any]]]:
+    """The file's header, and the columns of each of its elements."""
     with path.open("rb") as file:
         start = file.read(HEADER_BYTES)
         end = re.search(rb"(?m)^end_header[ \r]*\n", start)
@@ -55,7 +56,11 @@ def read(path: Path, topic: str | None) -> Content:
             raise InputError("it is no PLY file, or is cut short: it has no whole header.")
         header = start[: end.end()]
         file.seek(len(header))
-        elements = _elements(file, header.decode("latin-1"), path.stat().st_size - len(header))
+        return header, _elements(file, header.decode("latin-1"), path.stat().st_size - len(header))
+
+
+def read(path: Path, topic: str | None) -> Content:
+    header, elements = tables(path)
     vertices = elements.get("vertex", {})
     if not vertices:
         raise InputError("it holds no points.")
