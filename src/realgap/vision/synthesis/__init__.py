@@ -1,0 +1,1 @@
+"""Labelled sets of rendered pictures."""
