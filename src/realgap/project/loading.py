@@ -1,13 +1,11 @@
 """Reading a project file."""
 
 import itertools
-import re
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from realgap import files, plugins
+from realgap import plugins
 from realgap.errors import InputError, at
 from realgap.identification import Experiment
 from realgap.logs import read_recording
@@ -19,14 +17,13 @@ from realgap.project.project import Project
 from realgap.project.setting import parse_setting, without_lidars
 from realgap.project.signals import parse_signals
 from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
-from realgap.project.tables import Table, by_name, expanded
+from realgap.project.tables import Table, by_name, expanded, read_toml
 from realgap.project.task_tables import parse_stress, parse_task, parse_teacher, parse_training
 from realgap.robot import Model, Robot, load_model
 from realgap.robot.importing import parse_model
 from realgap.worlds.assembly import assemble
 
 VERSION = 1
-MOST_BYTES = 4 << 20
 NAME = "realgap.toml"
 _TABLES = (
     "logs",
@@ -57,19 +54,8 @@ def load(path: str | Path = NAME, out: str | Path | None = None) -> Project:
     path = Path(path) / NAME if Path(path).is_dir() else Path(path)
     if not path.exists():
         raise InputError(f"{path}: there is no such project file. `realgap init` drafts one.")
-    text = files.read_text(path, MOST_BYTES)
+    entries = read_toml(path)
     with at(path):
-        try:
-            entries = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
-            hint = ' Write a path with "/", or in single quotes.' * (
-                "\\" in str(error) or "hex" in str(error)
-            )
-            number = re.search(r"at line (\d+)", str(error))
-            line = "\n    " + text.split("\n")[int(number[1]) - 1].strip()[:200] if number else ""
-            raise InputError(f"not valid TOML: {error}.{hint}{line}") from None
-        except RecursionError:
-            raise InputError("its tables nest too deeply.") from None
         return _project(entries, path, Path(out) if out else path.parent / "out")
 
 

@@ -2,13 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+import tomllib
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from realgap.errors import InputError, choices
+from realgap import files
+from realgap.errors import InputError, at, choices
 from realgap.parameters.distributions import is_number
 
+MOST_BYTES = 4 << 20
 _KINDS = ("actuator", "body", "joint", "mount", "sensor", "world")
 _SETTINGS = {"column", "columns", "uniform", "log_uniform", "normal", "choice", "scale", "add"}
 
@@ -47,7 +50,23 @@ class Table:
         return value if isinstance(value, list) else [value]
 
 
-def by_name(entries: Any) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
+    text = files.read_text(path, MOST_BYTES)
+    with at(path):
+        try:
+            return tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            hint = ' Write a path with "/", or in single quotes.' * (
+                "\\" in str(error) or "hex" in str(error)
+            )
+            number = re.search(r"at line (\d+)", str(error))
+            line = "\n    " + text.split("\n")[int(number[1]) - 1].strip()[:200] if number else ""
+            raise InputError(f"not valid TOML: {error}.{hint}{line}") from None
+        except RecursionError:
+            raise InputError("its tables nest too deeply.") from None
+
+
+def by_name(entries: Any, kinds: Container[str] = _KINDS) -> dict[str, Any]:
     """A table of named entries. TOML nests a name that lacks its quotes; this undoes that."""
     flat: dict[str, Any] = {}
 
@@ -61,7 +80,7 @@ def by_name(entries: Any) -> dict[str, Any]:
             flat[name] = value
 
     for key, value in Table(entries).entries.items():
-        add(key.strip(), value, key in _KINDS)
+        add(key.strip(), value, key in kinds)
     return flat
 
 
