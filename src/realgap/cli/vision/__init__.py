@@ -6,7 +6,9 @@ from argparse import Namespace
 from realgap import extras
 from realgap.cli.outcome import Outcome
 
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "synth": "synthesising",
+}
 
 
 def vision(options: Namespace) -> Outcome:

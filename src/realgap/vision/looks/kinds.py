@@ -9,6 +9,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.errors import InputError, choices
 from realgap.parameters import Choice, LogUniform, Normal, Parameter, Randomness, Spread, Uniform
+from realgap.sensors.camera.faults import fault_spread
 
 KINDS = ("textures", "colours", "lights", "pose", "distractors", "occluders", "faults")
 MOST_LAMPS, MOST_DISTRACTORS, MOST_OCCLUDERS = 3, 24, 3
@@ -57,7 +58,7 @@ _LOOKS = {
     ),
     "distractors": (
         _look("clutter.distractors.count", 0, "", 0, MOST_DISTRACTORS, Uniform(2, 16)),
-        _look("clutter.distractors.size", 1, "", 0.05, 5, LogUniform(0.6, 1.3)),
+        _look("clutter.distractors.size", 1, "", 0.2, 3, LogUniform(0.6, 1.3)),
     ),
     "occluders": (
         _look("clutter.occluders.count", 0, "", 0, MOST_OCCLUDERS, Choice((0, 0, 1, 1, 2))),
@@ -81,7 +82,9 @@ def looks(kinds: Iterable[str] = KINDS, distance: tuple[float, float] = (0.5, 1.
         "view.camera.distance", math.sqrt(near * far), "m", 1e-3, 1e3, LogUniform(near, far)
     )
     table = _LOOKS | {"pose": (away, *_LOOKS["pose"]), "faults": ()}
-    spread = Spread({one.parameter.name: one.parameter for kind in KINDS for one in table[kind]})
+    own = {one.parameter.name: one.parameter for kind in KINDS for one in table[kind]}
+    faults = fault_spread()
+    spread = Spread({**own, **faults.parameters}, rules=faults.rules if "faults" in kinds else {})
     return spread.randomized({one.parameter.name: one.varied for k in kinds for one in table[k]})
 
 

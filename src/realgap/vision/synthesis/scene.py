@@ -12,11 +12,12 @@ from realgap.vision.meshes import Mesh
 
 @dataclass(frozen=True)
 class Category:
-    """A class of labels. Its number in the files is its place among the scene's, from 1."""
+    """A class of labels."""
 
     name: str
-    mesh: Mesh | None = None  # for BOP's `models/`; without one, a box stands for it
+    mesh: Mesh | None = None  # for BOP's `models/`, and for the outlines of its instances
     stuff: bool = False  # a class with no instances, such as the road
+    number: int | None = None  # in the files; by default its place among the scene's, from 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +28,10 @@ class Thing:
     position: Array  # (3,), m
     rotation: Array  # (3, 3)
     size: Array | None = None  # (3,), m: if it has no mesh, its box, centred on its origin
-    outline: Array | None = (
-        None  # if it has no mesh, the pixels it would fill were nothing before it
-    )
+    outline: Array | None = None
+    """If it has no mesh: (row, column), true where it would be seen were nothing before it."""
+    pixel: Array | None = None  # of its origin. This and `beyond` are found by `photographed`
+    beyond: Array | None = None  # (pixel, 2): the part of its outline that is out of the picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +75,14 @@ class Scene(Protocol):
     def files(self) -> Mapping[str, bytes]:
         """More files for the whole set, by their paths beside the pictures' folders."""
 
-    def shot(self, values: Named, luck: Randomness) -> Shot:
-        """What a faultless camera sees, for one key and its `values`, each (1,).
+    def shot(self, values: Named, luck: Randomness, calibration: Calibration) -> Shot:
+        """What a camera sees, for one key and its `values`, each (1,).
 
-        It must depend on nothing else, and several threads may call it at once.
+        Of the camera's faults it applies only the `nudged` mount. The `calibration` is the scene's,
+        or a wider window of it. The shot depends on nothing else, and threads may ask at once.
         """
+
+
+def numbers(scene: Scene) -> list[int]:
+    """What stands for each category in the files."""
+    return [one.number or place for place, one in enumerate(scene.categories, 1)]
