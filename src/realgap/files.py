@@ -5,7 +5,7 @@ import json
 import math
 import os
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -70,12 +70,18 @@ def store(path: Path, kind: str, version: int, content: Any) -> None:
 
 
 @contextmanager
-def stored(path: Path, kind: str, version: int) -> Iterator[dict[str, Any]]:
-    """Open a document that `store` wrote. A missing or mistyped key inside is an InputError."""
-    text = read_text(path, 512 << 20)
+def stored(
+    path: Path,
+    kind: str,
+    version: int,
+    parse: Callable[[str], Any] = json.loads,
+    most_bytes: int = 512 << 20,
+) -> Iterator[dict[str, Any]]:
+    """Open a versioned document, as `store` writes. A missing or mistyped key is an InputError."""
+    text = read_text(path, most_bytes)
     with at(path):
         try:
-            document = json.loads(text)
+            document = parse(text)
             if not isinstance(document, dict) or document.get("format") != f"realgap.{kind}":
                 raise InputError(f"not a {kind} file of realgap.")
             if document["version"] > version:

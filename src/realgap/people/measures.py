@@ -62,7 +62,7 @@ def measure(tracks: Tracks, step: float | None = None) -> Measures:
         right=mean(met.right[met.head_on]),
         room=median(met.distance[met.head_on]),
         spacing=median(spacings(motion)[1]),
-        present=len(motion.frame) / (motion.frame.max(initial=0) + 1),
+        present=len(motion.frame) / int(motion.frame.max(initial=0) + 1),
         people=len(motion.tracks.firsts),
     )
 

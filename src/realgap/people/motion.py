@@ -1,9 +1,10 @@
 """Tracks on one regular time grid, with velocities, and who is near whom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import cKDTree
 
 from realgap.arrays import Array
@@ -58,6 +59,11 @@ class Motion:
         found = others.sparse_distance_matrix(self._tree, within, output_type="ndarray")
         return found["i"], found["j"]
 
+    @cached_property
+    def density(self) -> Array:
+        """(row,): other people a square metre, within a metre. It reads low beside a wall."""
+        return np.bincount(np.concatenate(self.pairs(1.0)), minlength=len(self.frame)) / np.pi
+
     def companions(self) -> tuple[Array, Array]:
         """The rows of every two members of one group in one frame."""
         tree = cKDTree(np.c_[self.party, self.frame], balanced_tree=False)
@@ -69,11 +75,15 @@ class Motion:
         return cKDTree(np.c_[self.tracks.position, self.frame * _FAR], balanced_tree=False)
 
 
+def step_for(tracks: Tracks) -> float:
+    """The tracks' own step, or a whole number of them where that is needlessly fine."""
+    own = tracks.step or _FINEST
+    return own * max(1, round(_FINEST / own))
+
+
 def motion_of(tracks: Tracks, step: float | None = None) -> Motion:
     """At `step` seconds, or else at the tracks' own. People seen for under one step drop out."""
-    if step is None:
-        own = tracks.step or _FINEST
-        step = own * max(1, round(_FINEST / own))
+    step = step or step_for(tracks)
     start = float(tracks.time.min()) if len(tracks.time) else 0.0
     ticks = (tracks.time - start) / step
     first = np.ceil(ticks[tracks.firsts] - 0.05).astype(int)
@@ -89,14 +99,26 @@ def motion_of(tracks: Tracks, step: float | None = None) -> Motion:
     below = rows.astype(int)
     here, ahead = tracks.rows(below), tracks.position[np.minimum(below + 1, len(known) - 1)]
     position = here.position + (rows - below)[:, None] * (ahead - here.position)
-    time = start + frame * step
-    even = Tracks(time, here.person, position, here.group, here.daytime, here.name, here.notes)
-    return Motion(even, frame, step)
+    return Motion(replace(here, time=start + frame * step, position=position), frame, step)
 
 
 def cross(a: Array, b: Array) -> Array:
     """Positive where (..., 2) `b` points to the left of `a`."""
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
+def quantile_by(keys: Array, values: Array, count: int, share: float = 0.5) -> Array:
+    """(count,): that quantile of the values of each key from 0 up; NaN for a key with none."""
+    sizes = np.bincount(keys, minlength=count)
+    ordered = np.r_[values[np.lexsort((values, keys))], np.nan]
+    place = np.where(sizes > 0, np.cumsum(sizes) - sizes + share * (sizes - 1), len(values))
+    return (ordered[np.floor(place).astype(int)] + ordered[np.ceil(place).astype(int)]) / 2
+
+
+def joined(a: Array, b: Array, count: int) -> Array:
+    """(count,): a label from 0 up that is the same for all that a chain of pairs links."""
+    links = sparse.coo_array((np.ones(len(a), bool), (a, b)), (count, count))
+    return sparse.csgraph.connected_components(links, directed=False)[1].astype(int)
 
 
 def least_of(keys: Array, values: Array) -> Array:

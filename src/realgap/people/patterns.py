@@ -12,6 +12,7 @@ from realgap.arrays import Array
 
 DAY = 86_400.0
 MOVING = 0.2  # m/s: anyone slower is standing
+FEWEST = 3  # parties or sightings behind any pattern that has a place, so that it is no one's own
 BODY = 0.2  # m from a person's centre to their shoulder
 
 Point = tuple[float, float]
@@ -23,6 +24,20 @@ Hours = tuple[float, ...]  # a value for each equal part of the day; empty where
 def drawn(quantiles: Quantiles, chance: Array | float) -> Array:
     """The value below which a share `chance` of the distribution lies."""
     return np.interp(chance, np.linspace(0, 1, len(quantiles)), quantiles)
+
+
+def quantiles_of(values: Array, steps: int = 10) -> Quantiles:
+    """Its ends are 1 % inside those of the values, so that no one stray value sets them."""
+    return tuple(np.quantile(values, np.linspace(0, 1, steps + 1).clip(0.01, 0.99)).tolist())
+
+
+def point(place: Array) -> Point:
+    return float(place[0]), float(place[1])
+
+
+def time_of_day(seconds: float) -> str:
+    """As 14:30."""
+    return "{:02}:{:02}".format(*divmod(round(seconds / 60) % 1440, 60))
 
 
 def mean_of(quantiles: Quantiles) -> float:

@@ -22,6 +22,7 @@ class Tracks:
     daytime: float | None = None  # s since midnight at time 0; None with no time of day
     name: str = "tracks"
     notes: tuple[str, ...] = ()  # choices made on reading
+    date: int | None = None  # the day whose midnight `daytime` counts from, in days since 1970
 
     @classmethod
     def of(
@@ -69,6 +70,18 @@ class Tracks:
     def who(self) -> Array:
         """(row,): the person, counted from 0."""
         return np.repeat(np.arange(len(self.firsts)), self.lasts - self.firsts + 1)
+
+    @cached_property
+    def groups(self) -> Array:
+        """(person,): the group that each is in for longest, or ALONE."""
+        found = np.full(len(self.firsts), ALONE)
+        if self.group is not None:
+            inside = self.group != ALONE
+            pairs = np.c_[self.who[inside], self.group[inside]]
+            pairs, counts = np.unique(pairs, axis=0, return_counts=True)
+            who, group = pairs[np.argsort(counts, kind="stable")].T
+            found[who] = group
+        return found
 
     @cached_property
     def step(self) -> float:

@@ -1,0 +1,108 @@
+"""Learning all the patterns of one place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from realgap.people import measures
+from realgap.people.learning import manners
+from realgap.people.learning.area import learn_area, shape_of
+from realgap.people.learning.gates import learn_gates
+from realgap.people.learning.hours import watched_hours
+from realgap.people.learning.routes import journeys_of, learn_routes
+from realgap.people.learning.seen import Seen, seen_in
+from realgap.people.learning.spots import learn_spots, stands_of
+from realgap.people.patterns import DAY, FEWEST, Area, Patterns, Route, Spot, Watched
+from realgap.people.tracks import Tracks
+from realgap.progress import progress
+from realgap.sites.site import Site
+
+
+def learn(
+    tracks: Tracks | Sequence[Tracks],
+    observations: None = None,
+    site: Site | None = None,
+    *,
+    area: Area | None = None,
+) -> Patterns:
+    """The patterns in recordings of one place, which share a frame with the table and the site.
+
+    Groups are inferred for tracks that have none. An `area` takes the place of the learned one.
+    """
+    return learn_from(
+        seen_in([tracks] if isinstance(tracks, Tracks) else tracks), observations, site, area
+    )
+
+
+def learn_from(
+    seen: Seen, observations: None, site: Site | None, area: Area | None = None, name: str = "site"
+) -> Patterns:
+    too_few: list[str] = []
+    with progress("Learning", 4, "step") as advance:
+        area = area or learn_area(seen, site, name)
+        shape = shape_of(area)
+        advance()
+        whole = seen.ends[~seen.cut] if (~seen.cut).sum() >= 2 * FEWEST else seen.ends.ravel()
+        gates = learn_gates(seen.motion.tracks.position[whole], shape)
+        journeys, speeds = journeys_of(seen, gates), manners.own_speeds(seen)
+        paces = manners.paces_of(speeds, journeys.route)
+        routes = learn_routes(seen, gates, journeys, paces, shape)
+        advance()
+        stands = stands_of(seen)
+        spots, routes, _ = learn_spots(seen, stands, journeys.route, routes, shape)
+        too_few += _thin(seen, routes, spots)
+        advance()
+        speeds = speeds / paces[journeys.route]
+        walking = manners.learn_walking(seen, speeds, too_few)
+        passing = manners.learn_passing(seen, too_few)
+        groups = manners.learn_groups(seen, stands, speeds, too_few)
+        advance()
+    watched = _watched(seen)
+    return Patterns(
+        area, gates, routes, spots, walking, passing, groups, {}, {}, watched, tuple(too_few)
+    )
+
+
+def _watched(seen: Seen) -> Watched:
+    motion, clips = seen.motion, len(seen.starts)
+    parts = f", in {clips} clips" if clips > 1 else ""
+    return Watched(
+        seen.seconds - clips * motion.step,
+        float(f"{min(one.step or motion.step for one in seen.recordings):.4g}"),
+        float(seen.clocks[0] % DAY) if seen.timed else None,
+        present=len(motion.frame) * motion.step / seen.seconds,
+        standing=measures.mean(~motion.moving),
+        grouped=float((seen.sizes[seen.party] > 1).mean()),
+        seen=len(seen.party),
+        evidence=f"{len(seen.party)} people{parts}",
+    )
+
+
+def _thin(seen: Seen, routes: dict[str, Route], spots: dict[str, Spot]) -> list[str]:
+    """What too little was seen of, among places and hours."""
+    said = []
+    if len(seen.sizes) < manners.ENOUGH:
+        said.append(
+            f"Gates, routes and the area: too few parties ({len(seen.sizes)}, of "
+            f"{manners.ENOUGH} needed), so these are rough."
+        )
+    if rare := sum(route.seen < FEWEST for route in routes.values()):
+        said.append(
+            f"Routes: {rare} of {len(routes)} had too few parties (under {FEWEST}) to show their "
+            "way, pace or stops. They take the shortest way, and share their chances of stopping."
+        )
+    if not spots:
+        said.append("Stops: nobody stood for as long as a second, so nobody stops.")
+    elif vague := [name for name, spot in spots.items() if spot.seen < FEWEST]:
+        said.append(f"Stops: too few parties (under {FEWEST}) at {', '.join(vague)} to place them.")
+    hours = np.count_nonzero(watched_hours(seen))
+    if not seen.timed:
+        said.append("Time of day: the tracks do not tell it (see --start), so all hours are alike.")
+    elif hours < 2:
+        said.append("Time of day: too few hours were watched (under 2), so all hours are alike.")
+    elif hours < 24:
+        said.append(
+            f"Time of day: {24 - hours} hours of the day were not watched. They are taken to lie "
+            "between the hours on either side."
+        )
+    return said
