@@ -15,6 +15,8 @@ TIME = "world.time"
 """The key, among the signals of the stage "physics", of the seconds since the run or log began."""
 UNLIMITED = 1e9
 """The value of a limit that does not bind."""
+FAR = 100.0
+"""The metres to the nearest person, where nobody is nearer."""
 
 
 class Field(NamedTuple):
@@ -60,7 +62,8 @@ class Effect:
       as `joint.<name>.load`, `body.<name>.force[x]` and `body.<name>.torque[x]` (world frame).
       It may add to `tendon.<name>.friction` and `.stiffness`, and shift a mount in its body by
       `mount.<name>.move[x]`: together, a resistance that the engine solves for at every step.
-    - "measurements": it sees and alters what the sensors report.
+    - "measurements": it sees and alters what the sensors report. It also sees each
+      `object.<name>.position[x]` or the like that an effect `gives`, such as where a person is.
     """
 
     random: ClassVar[bool] = False
@@ -87,6 +90,11 @@ class Effect:
         return ()
 
     @property
+    def tallies(self) -> tuple[str, ...]:
+        """Those of `gives` that sum up an episode so far. Their last values are in its outcome."""
+        return ()
+
+    @property
     def senses(self) -> Mapping[str, str]:
         """Signals of its own that a "measurements" effect reports to a policy, with their units."""
         return {}
@@ -109,6 +117,10 @@ class Effect:
 
         It is called once for all batches. This model still has its materials and visual geoms.
         """
+        return self
+
+    def beside(self, effects: tuple["Effect", ...]) -> "Effect":
+        """As `bound`, and after it, for an effect that must know all of the robot's."""
         return self
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
@@ -162,6 +174,10 @@ class Effect:
         length, along its last axis, with the oldest entry first.
         """
         return None
+
+    def shown(self, state: Any, parameters: Named) -> Named:
+        """What it `gives` before its first step, for an effect that is seen from the start."""
+        return {}
 
     def resume(self, state: Any, before: Named, parameters: Named) -> Any:
         """The state to go on with, when the parameters change from `before` in mid-episode."""

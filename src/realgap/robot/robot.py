@@ -83,7 +83,7 @@ class Robot:
     @functools.cached_property
     def reported(self) -> tuple[str, ...]:
         """The measurements, and then what effects such as a LiDAR sense."""
-        return (*self.measurements, *self._senses)
+        return tuple(dict.fromkeys((*self.measurements, *self._senses)))
 
     @functools.cached_property
     def _senses(self) -> dict[str, str]:

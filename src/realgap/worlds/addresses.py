@@ -12,6 +12,9 @@ from realgap.robot import Model
 from realgap.robot.model import free_bodies, scalar_joints
 from realgap.robot.signals import components, measurement_unit
 
+POSE = "world.qpos"
+"""`world.qpos[k]` is MuJoCo's own entry. No log has it, so no sensor's fault can alter it."""
+
 _SENSORS = {
     "position": "FRAMEPOS",
     "orientation": "FRAMEQUAT",
@@ -93,6 +96,8 @@ def add_sensors(spec: mujoco.MjSpec, model: Model, signals: Iterable[str]) -> No
     """Give the spec one sensor for each signal, or for the vector that it is part of."""
     for signal in dict.fromkeys(map(whole, signals)):
         kind, owner, quantity, _ = split(signal)
+        if signal == POSE:
+            continue
         if signal == "world.impact":
             force, largest = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 2
             spec.add_sensor(
@@ -139,6 +144,9 @@ def add_sensors(spec: mujoco.MjSpec, model: Model, signals: Iterable[str]) -> No
 def sensor_addresses(model: mujoco.MjModel, signals: Iterable[str]) -> dict[str, Address]:
     found = {}
     for part in (part for signal in signals for part in components(signal)):
+        if whole(part) == POSE:
+            found[part] = Address("qpos", int(split(part).component))
+            continue
         place = 2 if part.endswith(".transmitted") else components(whole(part)).index(part)
         found[part] = Address("sensordata", int(model.sensor(sensor_name(part)).adr[0]) + place)
     return found

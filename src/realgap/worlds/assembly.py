@@ -114,7 +114,8 @@ def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
     spec, effects, actuators, notes = draft(robot)
     visible = compiled(spec, robot) if robot.effects else robot.model.compiled
     state = state_addresses(visible)
-    wanted = (*robot.measurements, *watch, *(name for e in effects for name in e.reads))
+    bound = tuple(effect.bound(visible).beside(robot.effects) for effect in effects)
+    wanted = (*robot.measurements, *watch, *(name for e in bound for name in e.reads))
     known = {*state, *(name for effect in effects for name in effect.gives)}
     parts = dict.fromkeys(part for name in wanted for part in components(name))
     sensed = [name for name in parts if name not in known]
@@ -142,7 +143,7 @@ def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
         robot,
         model,
         effects,
-        tuple(effect.bound(visible) for effect in effects),
+        bound,
         parameters,
         tuple(owned),
         actuators,

@@ -56,6 +56,7 @@ class Feedback:
             running.release()
             if running.effect.lasting:
                 running.state = pasts.get(running.effect, running.state)
+            self.given |= running.effect.shown(running.state, running.values)
 
     def apply(self, now: Named, sent: Named, tick: int | Array, loads: Named) -> dict[str, Array]:
         """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""

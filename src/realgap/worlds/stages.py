@@ -1,6 +1,6 @@
 """The effects that step in a batch, in their order. One that would change nothing sleeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -38,12 +38,17 @@ class Stages:
         read = (name for running in self._of["measurements"] for name in running.effect.reads)
         self.sensed = [*assembly.robot.measurements, *(p for n in read for p in components(n))]
         """The true signals that the stage "measurements" starts from."""
+        given = (name for running in self.physics for name in running.effect.gives)
+        self.sensed += [name for name in given if name.startswith("object.")]
         # What last went past each sleeper, (world, tick). It starts from that if it is woken.
         self._passed: dict[Running, Named] = {}
 
     @property
     def memory(self) -> float:
         return sum(running.effect.memory(running.values) for running in self._all if running.awake)
+
+    def __iter__(self) -> Iterator[Running]:
+        return iter(self._all)
 
     def like(self, other: "Stages") -> bool:
         return len(self._all) == len(other._all)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import mujoco
 import numpy as np
@@ -32,6 +32,7 @@ from realgap.worlds.prescribing import following, locked
 from realgap.worlds.running import column
 from realgap.worlds.stages import Stages
 
+E = TypeVar("E", bound=Effect)
 ENGINES = ("mujoco", "pybullet")
 _UNSTABLE = [
     int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{part}"))
@@ -162,7 +163,8 @@ class Worlds:
         summary = {self._inner(name): value for name, value in (since or {}).items()}
         self._began = summary.setdefault(TIME, np.zeros(self.count))
         self._feedback.start(self._now | summary, arrived, pasts or {})
-        now, past = {name: value[:, None] for name, value in self._now.items()}, history or {}
+        now = {name: value[:, None] for name, value in (self._now | self._feedback.given).items()}
+        past = history or {}
         length = max((values.shape[1] for values in past.values()), default=0)
         seen = {
             name: np.hstack([past.get(name, now[name].repeat(length, axis=1)), now[name]])
@@ -262,10 +264,11 @@ class Worlds:
             self._now = column(true, last - 1)
             for name, value in self._feedback.given.items():
                 given[name].T[first:last] = value
+        true |= given
         sensed = {name: true[name] for name in self._stages.sensed}
         measured = self._stages.run("measurements", sensed, self._tick + 1, ticks)
         self._tick += ticks
-        return Trace(true | given, {name: measured[name] for name in self.robot.reported})
+        return Trace(true, {name: measured[name] for name in self.robot.reported})
 
     def undo(self, measured: Named) -> Named:
         """The true signals behind `measured` ones, (world, tick), as far as effects can tell."""
@@ -280,6 +283,12 @@ class Worlds:
     def surface(self) -> Surface | None:
         """The ground as it is now, where an effect such as soil shapes it."""
         return next(filter(None, (running.surface for running in self._stages.physics)), None)
+
+    def states(self, kind: type[E]) -> list[tuple[E, Any]]:
+        """Each effect of this kind that steps, as it is bound, with its present state."""
+        if not self._started:
+            self.reset()
+        return [(each.effect, each.state) for each in self._stages if isinstance(each.effect, kind)]
 
     def _withdraw(self) -> None:
         """Leave the model's fields as the parameters alone make them, until the next step."""

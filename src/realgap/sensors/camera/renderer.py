@@ -1,5 +1,6 @@
 """Colour, depth and labels for a batch of views, with no display or GPU."""
 
+import copy
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,14 +9,18 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import InputError
 from realgap.sensors.camera import assets
+from realgap.sensors.camera.backdrop import Backdrop
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.frames import BACKGROUND, Frames
+from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.staging import Stage
 from realgap.sensors.camera.tracing import Library, Tracer
 from realgap.sensors.camera.views import Views
+from realgap.sites.scan import Scan
 from realgap.worlds.worlds import thread_count
 
+MOST_SUPERSAMPLING = 8
 _EDGE = 6  # levels between neighbouring pixels, above which they get more rays
 _AROUND = np.ones((3, 3), np.uint8)
 
@@ -25,7 +30,8 @@ class Renderer:
 
     `textures` are (row, column, 3) bytes, numbered after the model's own from `model.ntex`. With
     `supersampling` n, each pixel at an edge is the mean of n × n rays. Depth and labels are always
-    those of the ray through the pixel's centre.
+    those of the ray through the pixel's centre. `backdrop` is a scan with colours, such as a
+    site's `look`. It has depth but no label, and brings its own light.
     """
 
     def __init__(
@@ -35,25 +41,39 @@ class Renderer:
         *,
         textures: Sequence[Array] = (),
         supersampling: int = 1,
+        backdrop: Scan | None = None,
     ) -> None:
-        self.model, self.calibration = model, calibration
+        if not 1 <= supersampling <= MOST_SUPERSAMPLING:
+            raise InputError(f"supersampling must be from 1 to {MOST_SUPERSAMPLING}.")
+        self.model = model
         surfaces = assets.surfaces(model)
         own = [assets.texture(model, index) for index in range(model.ntex)]
         skies = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX)
-        self._library = Library(surfaces, [*own, *textures], next(iter(skies), None))
+        splats = backdrop and Backdrop.of(backdrop)
+        self._library = Library(surfaces, [*own, *textures], next(iter(skies), None), splats)
         self._stage = Stage(model, surfaces, len(own) + len(textures))
         within = (np.arange(supersampling, dtype=np.float32) + 0.5) / supersampling - 0.5
         self._within = np.stack(np.meshgrid(within, within), -1).reshape(-1, 2)
+        self._idle: list[Tracer] = []
+        self._look(calibration)
+
+    def through(self, calibration: Calibration) -> "Renderer":
+        """The same scene for another camera, at little cost."""
+        other = copy.copy(self)
+        other._look(calibration)
+        return other
+
+    def _look(self, calibration: Calibration) -> None:
+        self.calibration = calibration
         self._plane = calibration.rays()[..., :2].astype(np.float32)
         self._aims = _aims(self._plane)
-        self._idle: list[Tracer] = []
 
-    def render(self, views: Views) -> Frames:
-        """The labels are the geoms' numbers in the model."""
+    def render(self, views: Views, rows: Sequence[slice] | None = None) -> Frames:
+        """The labels are the geoms' numbers. Given `rows`, the rest of each view stays at 0."""
         staged = self._stage.set(views)
         shape = len(staged), self.calibration.height, self.calibration.width
-        colour = np.empty((*shape, 3), np.uint8)
-        depth, labels = np.empty(shape, np.float32), np.empty(shape, np.int32)
+        colour = np.zeros((*shape, 3), np.uint8)
+        depth, labels = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
         matrices, backgrounds = (
             [None] * len(staged) if given is None else np.broadcast_to(given, full)
             for given, full in ((views.matrix, (shape[0], 3, 3)), (views.background, colour.shape))
@@ -62,8 +82,9 @@ class Renderer:
         def draw(tracer: Tracer, chosen: range) -> None:
             for view in chosen:
                 tracer.place(*staged[view])
-                picture = self._picture(tracer, matrices[view], backgrounds[view])
-                colour[view], depth[view], labels[view] = picture
+                part = rows[view] if rows else slice(None)
+                picture = self._picture(tracer, part, matrices[view], backgrounds[view])
+                colour[view, part], depth[view, part], labels[view, part] = picture
 
         threads = max(1, min(thread_count(), len(staged)))
         tracers = [self._tracer() for _ in range(threads)]
@@ -81,24 +102,26 @@ class Renderer:
             return Tracer(self._library, self.model.ngeom)
 
     def _picture(
-        self, tracer: Tracer, matrix: Array | None, background: Array | None
+        self, tracer: Tracer, rows: slice, matrix: Array | None, background: Array | None
     ) -> tuple[Array, Array, Array]:
         plane = self._plane if matrix is None else _pinhole(matrix, *self._plane.shape[:2])
-        colour, depth, labels = tracer.trace(self._aims if matrix is None else _aims(plane))
+        aims = self._aims[rows] if matrix is None else _aims(plane[rows])
+        colour, depth, labels = tracer.trace(aims)
         if background is not None:
+            background = background[rows]
             np.copyto(colour, background, "unsafe", (depth == 0)[..., None])
-        if len(self._within) == 1 or min(depth.shape) == 1:
+        if len(self._within) == 1 or min(plane.shape[:2]) == 1:
             return colour, depth, labels
         contrast = cv2.morphologyEx(colour, cv2.MORPH_GRADIENT, _AROUND)
         borders = cv2.morphologyEx(labels.astype(np.float32), cv2.MORPH_GRADIENT, _AROUND) > 0
         edges = cv2.inRange(contrast, (0, 0, 0), (_EDGE,) * 3) == 0
         if background is not None:
-            edges &= labels != BACKGROUND
+            edges &= depth > 0
         at = np.nonzero(edges | borders)
-        down, across = (np.gradient(plane, axis=axis)[at] for axis in (0, 1))
+        down, across = (np.gradient(plane, axis=axis)[rows][at] for axis in (0, 1))
         steps = self._within[:, None]
         finer, reach, _ = tracer.trace(
-            _aims(plane[at] + steps[..., :1] * across + steps[..., 1:] * down)
+            _aims(plane[rows][at] + steps[..., :1] * across + steps[..., 1:] * down)
         )
         if background is not None:
             np.copyto(finer, background[at], "unsafe", (reach == 0)[..., None])

@@ -59,12 +59,10 @@ class Stage:
         origins = np.asarray(views.camera_position, float).reshape(-1, 3)
         count = len(origins)
         axes = _spread("camera_rotation", views.camera_rotation, (count, 3, 3))
-        given = {
-            name: _spread(
-                name, own if (v := getattr(views, name)) is None else v, (count, *own.shape)
-            )
-            for name, own in self._own.items()
-        }
+        given = {}
+        for name, own in self._own.items():
+            values = getattr(views, name)
+            given[name] = _spread(name, own if values is None else values, (count, *own.shape))
         shapes, rotations, shown = given["shapes"], given["rotations"], given["shown"].astype(bool)
         solid = shapes == assets.MESH
         meshes = np.where(solid, given["meshes"], -1).astype(int)

@@ -2,8 +2,8 @@
 
 Warp compiles a kernel for each set of features, and one more module for each step that it is asked
 to prepare. So one context with every feature is made for the process, and all that varies (bounds,
-textures, rays) is filled in from NumPy. Of a model and its data, the renderer reads only the arrays
-that `_MODEL` and `_DATA` list.
+textures, rays) is filled in from NumPy. Of a model and its data, `mujoco_warp.render` reads only
+the arrays that `_MODEL` and `_DATA` list; the renderer's tests fail if a release reads more.
 """
 
 import dataclasses
@@ -12,6 +12,7 @@ import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -22,12 +23,13 @@ import warp as wp
 
 from realgap.arrays import Array
 from realgap.sensors.camera.assets import Surface
+from realgap.sensors.camera.backdrop import Backdrop
 from realgap.sensors.camera.views import MOST_LIGHTS
 
 _TREE = {"bvh_constructor": "cubql", "bvh_leaf_size": 2}
 _BATCH = 1 << 16  # rays in one launch
 _SHAPES = ("PLANE", "SPHERE", "CAPSULE", "ELLIPSOID", "CYLINDER", "BOX", "MESH")
-_LOCK = threading.RLock()
+_LOCK = threading.RLock()  # Warp keeps its trees in a table that threads must not change at once
 _vec8 = wp.types.vector(8, float)
 
 # Each geom has a material of its own. "1" is the axis of worlds: a tracer holds one at a time.
@@ -85,7 +87,7 @@ def _zeros(shape: Any, dtype: Any) -> Any:
 def _hushed() -> Iterator[None]:
     """Warp's native library writes straight to standard error that there is no CUDA driver."""
     kept = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
+    with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
     try:
         yield
@@ -95,7 +97,7 @@ def _hushed() -> Iterator[None]:
 
 
 @functools.cache
-def _template(splats: bool) -> Any:
+def _template() -> Any:
     """A context whose kernel is compiled and loaded, with nothing in it."""
     wp.config.log_level = max(wp.config.log_level, wp.LOG_WARNING)
     with _hushed():
@@ -116,11 +118,10 @@ def _template(splats: bool) -> Any:
         light_attenuation_is_default=False,
         has_spot_lights=True,
         geom_ray_types=tuple(int(getattr(mujoco.mjtGeom, f"mjGEOM_{s}")) for s in _SHAPES),
-        splat_count=int(splats),
+        splat_count=1,
     )
-    tracer = Tracer(Library([], [], None, context=context), 1)
+    tracer = Tracer(Library([], [], None, None, context), 1)
     tracer.place({}, np.zeros(0, int), np.zeros((0, 3)), np.zeros((0, 3)))
-    tracer.context.splat_bvh_id = tracer.context.bvh_id
     tracer.trace(np.zeros((1, 3), np.float32))
     return tracer.context
 
@@ -131,19 +132,33 @@ def _texture(pixels: Array) -> Any:
     return wp.Texture2D(rgba, filter_mode=wp.TextureFilterMode.LINEAR, device="cpu")
 
 
+def _splats(backdrop: Backdrop) -> dict[str, Any]:
+    low, high = backdrop.bounds()
+    tree = wp.Bvh(_array(low, wp.vec3), _array(high, wp.vec3), "sah")
+    return {
+        "splat_position": _array(backdrop.centres, wp.vec3),
+        "splat_rotation": _array(backdrop.turns, wp.quat),
+        "splat_scale": _array(backdrop.sizes, wp.vec3),
+        "splat_rgba": _array(backdrop.colours, wp.vec4),
+        "splat_bvh": tree,
+        "splat_bvh_id": tree.id,
+    }
+
+
 class Library:
-    """Meshes and textures in Warp's form, which all tracers share."""
+    """Meshes, textures and splats in Warp's form, which all tracers share."""
 
     def __init__(
         self,
         surfaces: Sequence[Surface],
         textures: Sequence[Array],
         skybox: int | None,
+        backdrop: Backdrop | None,
         context: Any = None,
     ) -> None:
         if context is None:
             with _LOCK:
-                context = _template(False)
+                context = _template()
 
         def joined(name: str, dtype: Any) -> Any:
             parts = [getattr(surface, name) for surface in surfaces]
@@ -164,8 +179,11 @@ class Library:
             "mesh_normaladr": firsts("normals"),
             "mesh_normal": joined("normals", wp.vec3),
         }
+        self.bare = _splats(Backdrop.none())
+        self.backdrop = backdrop and _splats(backdrop)
         self.context = dataclasses.replace(
             context,
+            **self.bare,
             mesh_registry={mesh.id: mesh for mesh in meshes},
             mesh_bvh_id=_array([mesh.id for mesh in meshes], wp.uint64),
             mesh_facenormal=joined("face_normals", wp.vec3i),
@@ -199,7 +217,7 @@ class Tracer:
             "group_root": _array([-1], int),
             "splat_group_root": _array([-1], int),
         }
-        self.context = dataclasses.replace(library.context, **own)
+        self.context, self._library = dataclasses.replace(library.context, **own), library
         self._world = SimpleNamespace(
             **arrays,
             **library.model,
@@ -226,6 +244,17 @@ class Tracer:
 
     def trace(self, rays: Array) -> tuple[Array, Array, Array]:
         """Colour (..., 3), depth and geom, for unit rays (..., 3) that look along -z."""
+        if not self._library.backdrop:
+            return self._cast(rays)
+        vars(self.context).update(self._library.backdrop)
+        colour, depth, geoms = self._cast(rays)
+        # Warp names the geom behind a splat, so its own depth must tell which is seen.
+        vars(self.context).update(self._library.bare)
+        met = geoms >= 0
+        geoms[met] = np.where(depth[met] < self._cast(rays[met])[1], -1, geoms[met])
+        return colour, depth, geoms
+
+    def _cast(self, rays: Array) -> tuple[Array, Array, Array]:
         shape, rays = rays.shape[:-1], rays.reshape(-1, 3)
         count, memory = len(rays), self._memory
         packed = np.empty(count, np.uint32)
