@@ -7,6 +7,7 @@ import numpy as np
 
 from realgap.errors import InputError, at
 from realgap.evaluation.conduct import Conduct, conduct
+from realgap.evaluation.courtesy import Courtesy, courtesies
 from realgap.evaluation.failures import Search, search, tried
 from realgap.evaluation.margins import HOLDS, TRIALS, Margin, sweep
 from realgap.evaluation.rates import Chance, Rate
@@ -64,6 +65,7 @@ class Stress:
     unsound: int = 0  # trials that failed because the policy gave NaN or infinity
     margin_trials: int = TRIALS  # for each value tried
     margin_share: float = HOLDS  # the share of successes that counts as holding
+    social: tuple[Courtesy, ...] = ()  # among people, over the trials
 
     def __str__(self) -> str:
         from realgap.evaluation.wording import in_words
@@ -98,7 +100,7 @@ def stress(
     if engine != "mujoco":
         return _in_second_engine(policy, task, twin, keys, engine)
     replays = replay(policy, task, twin, scenarios)
-    success, diverged, unsound, first = _trials(policy, task, twin, keys)
+    success, diverged, unsound, first, social = _trials(policy, task, twin, keys)
     found, failures = search(policy, task, twin, first, rarest, seed), trials - success.successes
     if trials > len(first.keys) and (failures >= ENOUGH or not found.chance.value):
         found = replace(found, chance=Chance(1 - success.share, 1 - success.high, 1 - success.low))
@@ -119,6 +121,7 @@ def stress(
         replays,
         excursions(twin.robot, twin.coverage, traced.trace),
         unsound=unsound,
+        social=social,
     )
 
 
@@ -151,17 +154,20 @@ def _keys(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> Ran
 
 def _trials(
     policy: Policy, task: Task, twin: Twin, keys: Randomness
-) -> tuple[Rate, int, int, Tried]:
-    """The successes, blow-ups and unsound commands, and episodes for a search to begin with."""
-    counts, kept = np.zeros(3, int), []
+) -> tuple[Rate, int, int, Tried, tuple[Courtesy, ...]]:
+    """Successes, blow-ups, unsound commands, episodes to begin a search with, and courtesy."""
+    counts, kept, social = np.zeros(3, int), [], []
     with progress("Testing", -(-len(keys.keys) // _BATCH), "batch") as advance:
         for first in range(0, len(keys.keys), _BATCH):
             part, outcomes = tried(policy, task, twin, keys[first : first + _BATCH])
             counts += [outcomes.success.sum(), outcomes.diverged.sum(), outcomes.unsound.sum()]
+            social.append(outcomes.social)
             if first < _SEARCHED:
                 kept.append(replace(part, root=part.root + first))
             advance()
-    return Rate.of(counts[0], len(keys.keys)), int(counts[1]), int(counts[2]), together(kept)
+    success = Rate.of(counts[0], len(keys.keys))
+    treated = courtesies({name: np.hstack([part[name] for part in social]) for name in social[0]})
+    return success, int(counts[1]), int(counts[2]), together(kept), treated
 
 
 def _in_second_engine(

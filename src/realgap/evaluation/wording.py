@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
+from realgap.evaluation.courtesy import MEANINGS
 from realgap.evaluation.failures import Search
 from realgap.evaluation.margins import Margin
 from realgap.evaluation.shrinking import Failure
@@ -83,6 +84,22 @@ def replay_rows(replays: Sequence[Replay]) -> Rows:
 def tables(stress: Stress) -> Iterator[Rows]:
     if stress.replays:
         yield replay_rows(stress.replays)
+    if stress.social:
+        yield Rows(
+            f"Among people, for each of the {stress.success.trials} episodes.",
+            ("Measure", "Meaning", "Mean", "90 % from", "to", "Worst"),
+            [
+                (
+                    c.name,
+                    MEANINGS.get(c.name.rpartition(".")[2], ""),
+                    c.mean,
+                    c.low,
+                    c.high,
+                    c.worst,
+                )
+                for c in stress.social
+            ],
+        )
     if stress.events:
         yield Rows(
             "Each event alone, made certain. Recovery counts from its start, among the successes.",

@@ -13,8 +13,9 @@ from realgap.monitoring import Work
 from realgap.parameters.rules import resolve
 from realgap.project.effects import parse_effects, require_effects, require_heeded, with_effects
 from realgap.project.log_files import LogFiles, parse_log_files
+from realgap.project.people import parse_company
 from realgap.project.project import Project
-from realgap.project.setting import parse_setting, without_lidars
+from realgap.project.setting import parse_setting, without
 from realgap.project.signals import parse_signals
 from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
 from realgap.project.tables import Table, by_name, expanded, read_toml
@@ -33,6 +34,7 @@ _TABLES = (
     "explain",
     "randomize",
     "site",
+    "people",
     "task",
     "train",
     "stress",
@@ -90,12 +92,16 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     signals = parse_signals(model, entries.get("commands", {}), entries.get("measurements", {}))
     robot = signals.robot(model)
     assemble(robot)  # its own faults are not those of `effects`
-    effects, lidars = without_lidars(top.many("effects"))
+    effects, lidars = without("lidar", top.many("effects"))
+    effects, cameras = without("camera", effects)
     with at("effects"):
         robot = with_effects(robot, effects, folder)
     require_heeded(robot)
     with at("[site]"):
         setting = parse_setting(entries.get("site"), lidars, robot, folder)
+    setting = replace(setting, cameras=cameras)
+    with at("[people]"):
+        setting = replace(setting, people=parse_company(entries.get("people"), folder))
     rules = {}
     for table in ("fit", "randomize"):
         parameters = assemble(robot).parameters

@@ -1,4 +1,4 @@
-"""`[site]` and the LiDARs: what a policy meets, though no log is replayed with it."""
+"""`[site]`, `[people]`, LiDARs and cameras: what a policy meets, but no replay of a log has."""
 
 import functools
 from collections.abc import Mapping
@@ -11,6 +11,8 @@ import numpy as np
 from realgap import extras, plugins
 from realgap.errors import InputError, at, choices
 from realgap.parameters.names import matches, whole
+from realgap.project.cameras import camera
+from realgap.project.people import Company
 from realgap.project.tables import Table, expanded
 from realgap.robot import Robot
 from realgap.sites.layout import Layout, parse_layout
@@ -31,9 +33,11 @@ class Setting:
     site: Path | None = None
     version: int | None = None
     layout: Layout = field(default_factory=Layout)
+    people: Company | None = None
+    cameras: tuple[Mapping[str, Any], ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.site or self.lidars)
+        return bool(self.site or self.people or self.lidars or self.cameras)
 
     def apart(
         self, robot: Robot, rules: Mapping[str, Any]
@@ -43,17 +47,21 @@ class Setting:
         own = {k: v for k, v in rules.items() if not self or any(matches(k, n) for n in names)}
         return own, {key: rule for key, rule in rules.items() if key not in own}
 
-    def around(self, twin: Twin, fitted: bool = True) -> Twin:
-        """The twin with its LiDARs, in the site."""
+    def around(self, twin: Twin, fitted: bool = True, real: bool = False) -> Twin:
+        """The twin with its sensors, in the site, among its people. A stand-in is `real`."""
+        for entry in self.cameras:
+            with at('effects: "camera"'):
+                twin = twin.extended([camera(entry, self.folder, fitted, real)])
         for entry in self.lidars:
             with at('effects: "lidar"'):
                 twin = self._with_lidar(twin, dict(entry), fitted)
-        if not self.site:
-            return twin
-        from realgap.sites.surroundings import surrounded
+        if self.site:
+            from realgap.sites.surroundings import surrounded
 
-        with at("[site]"):
-            return surrounded(twin, self._surroundings)
+            with at("[site]"):
+                twin = surrounded(twin, self._surroundings)
+        with at("[people]"):
+            return self.people.around(twin) if self.people else twin
 
     @functools.cached_property
     def _surroundings(self) -> "Surroundings":
@@ -102,12 +110,12 @@ def _mounted(robot: Robot, name: str) -> Robot:
     return replace(robot, model=replace(robot.model, xml=spec.to_xml()))
 
 
-def without_lidars(entries: list[Any]) -> tuple[list[Any], tuple[Mapping[str, Any], ...]]:
-    """The entries of `effects` that belong to the robot, and the settings of each LiDAR."""
+def without(name: str, entries: list[Any]) -> tuple[list[Any], tuple[Mapping[str, Any], ...]]:
+    """The other entries of `effects`, and the settings of each of this name."""
     tables = [entry if isinstance(entry, dict) else {"name": entry} for entry in entries]
-    lidars = [table for table in tables if table.get("name") == "lidar"]
-    others = [entry for entry, table in zip(entries, tables, strict=True) if table not in lidars]
-    return others, tuple({k: v for k, v in table.items() if k != "name"} for table in lidars)
+    named = [table for table in tables if table.get("name") == name]
+    others = [entry for entry, table in zip(entries, tables, strict=True) if table not in named]
+    return others, tuple({k: v for k, v in table.items() if k != "name"} for table in named)
 
 
 def parse_setting(

@@ -155,10 +155,14 @@ class Lidar(OnPart):
         waits, held = state or (np.zeros(count, int), np.zeros((count, len(self.senses))))
         reported = np.empty((len(self.senses), count, ticks))
         reported[:] = held.T[..., None]
+        objects = self._scenery and self._scenery.objects
+        moving = [name for _, name in objects.placing if name in signals] if objects else []
         for first in range(0, ticks, period):
             rows = np.flatnonzero(waits + first < ticks)
             when = waits[rows] + first
-            ranges = self._reported(true[:, rows, when].T, parameters, rows, randomness[rows, when])
+            due = np.arange(count), np.minimum(waits + first, ticks - 1)
+            now = {**parameters, **{name: signals[name][due] for name in moving}}
+            ranges = self._reported(true[:, rows, when].T, now, rows, randomness[rows, when])
             for tick in np.unique(when):
                 reported[:, rows[when == tick], tick:] = ranges[when == tick].T[..., None]
         state = (waits - ticks) % period, reported[:, :, -1].T.copy()

@@ -36,7 +36,7 @@ class Placed(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objects:
-    """The mocap bodies named "object.<name>"."""
+    """The mocap bodies named "object.<name>". A hidden first geom stands for the whole body."""
 
     names: tuple[str, ...]
     rounded: Array  # (object,): a cylinder, not a box
@@ -50,7 +50,8 @@ class Objects:
         box, cylinder = int(mujoco.mjtGeom.mjGEOM_BOX), int(mujoco.mjtGeom.mjGEOM_CYLINDER)
         ids, rows = np.array([body.geomadr[0] for body in bodies], int), []
         for body, geom in zip(bodies, ids, strict=True):
-            if body.geomnum[0] != 1 or model.geom_type[geom] not in (box, cylinder):
+            one = body.geomnum[0] == 1 or (body.geomnum[0] and model.geom_group[geom] >= 3)
+            if not one or model.geom_type[geom] not in (box, cylinder):
                 raise InputError(f'a LiDAR sees "{body.name}" only if it is one box or cylinder.')
             size = model.geom_size[geom, [0, 1, 2] if model.geom_type[geom] == box else [0, 0, 1]]
             rows.append([*body.pos, 2 * np.arctan2(body.quat[3], body.quat[0]), *size])
@@ -61,14 +62,15 @@ class Objects:
         """Where they stand in the worlds `rows`."""
         table = np.empty((*self.nominal.shape, len(rows)))
         table[:] = self.nominal[..., None]
-        for place, name in self._parameters:
+        for place, name in self.placing:
             if name in parameters:
                 table[place] = parameters[name][rows]
         table = table.transpose(2, 0, 1)
         return Placed(table[..., :3], table[..., 3], table[..., 4:])
 
     @functools.cached_property
-    def _parameters(self) -> list[tuple[tuple[int, int], str]]:
+    def placing(self) -> list[tuple[tuple[int, int], str]]:
+        """The parameters or signals that may place them, each with its index in `nominal`."""
         own = [*(f"position[{a}]" for a in "xyz"), "yaw", *(f"size[{a}]" for a in "xyz")]
         return [((i, j), f"{n}.{q}") for i, n in enumerate(self.names) for j, q in enumerate(own)]
 

@@ -18,6 +18,7 @@ from realgap.robot import Robot
 from realgap.robot.effect import Effect, Field
 from realgap.sites.floor import Floor
 from realgap.sites.layout import Layout, Patch, parse_layout
+from realgap.sites.movable import AWAY, add_box, box_fields, box_parameters, box_values
 from realgap.sites.site import Site
 from realgap.sites.standing import cover, freed, material, outline, require_room, stand
 from realgap.sites.storing import load_site
@@ -25,7 +26,6 @@ from realgap.worlds import Twin
 
 COUNT, ARRANGEMENT = "site.clutter.count", "site.clutter.arrangement"
 _ARRANGEMENTS = 9999
-_AWAY = -1000.0  # m below the ground, where an absent object waits
 _SLACK = 0.15  # m by which the scanned pieces of an object may stick out of its box
 _CLUTTER = ((0.15, 0.15, 0.5), (0.3, 0.2, 0.35), (0.3, 0.3, 0.6), (0.08, 0.08, 0.9))  # in turn
 _REACH = max(math.hypot(*sides[:2]) for sides in _CLUTTER) / 2
@@ -96,7 +96,7 @@ class Surroundings(Effect):
 
     def present(self, values: Mapping[str, float], name: str) -> bool:
         """Whether a thing is there in a world."""
-        return values[f"object.{name}.position[z]"] != _AWAY
+        return values[f"object.{name}.position[z]"] != AWAY
 
     def edit(self, spec: mujoco.MjSpec) -> None:
         stand(spec, self.site, self.layout.start, self.origin_height)
@@ -104,15 +104,7 @@ class Surroundings(Effect):
             if area.surface:
                 cover(spec, name, area, float(self.site.ground_at(np.array(area[:2]))))
         for name, thing in self.things.items():
-            # With an inertia of its own, the body does not take its geom to be fixed in it.
-            spec.worldbody.add_body(
-                name=f"object.{name}", mocap=True, explicitinertial=True, mass=1, ipos=[0] * 3,
-                inertia=[1] * 3,
-            ).add_geom(
-                name=f"object.{name}", type=mujoco.mjtGeom.mjGEOM_BOX, pos=[0, 0, _AWAY],
-                size=np.array(thing[3:6]) / 2, quat=[1, 0, 0, 1], rgba=[0.8, 0.55, 0.25, 1],
-                material=material(spec, thing.surface), contype=1, conaffinity=1,
-            )  # fmt: skip
+            add_box(spec, f"object.{name}", thing[3:6], material(spec, thing.surface))
 
     def bound(self, model: mujoco.MjModel) -> Effect:
         require_room(model)
@@ -134,32 +126,19 @@ class Surroundings(Effect):
                 yield Parameter(f"area.{name}.size[{axis}]", size, "m", 0, swept=False)
             yield Parameter(f"area.{name}.yaw", area.yaw, "rad", swept=False)
         for name in self.things:
-            for part in (*(f"{q}[{a}]" for q in ("position", "size") for a in "xyz"), "yaw"):
-                yield Parameter(
-                    f"object.{name}.{part}", 0, "rad" if part == "yaw" else "m", swept=False
-                )
+            yield from box_parameters(f"object.{name}")
 
     def adjust(self, parameters: Named) -> Named:
-        found = {}
+        found: dict[str, Array] = {}
         for name, x, y, yaw, share in self._poses(parameters):
-            thing, stem = self.things[name], f"object.{name}"
-            z = self.site.ground_at(np.stack([x, y], -1)) + thing.height / 2
-            place = x, y, np.where(share > 0, z, _AWAY)
-            size: Any = np.where(share > 0, share, 1) * thing.length, thing.width, thing.height
-            for axis, centre, whole in zip("xyz", place, size, strict=True):
-                found[f"{stem}.position[{axis}]"] = centre
-                found[f"{stem}.size[{axis}]"] = whole / 2 + 0 * x
-            found[f"{stem}.yaw"] = yaw + 0 * x
+            thing, foot = self.things[name], (x, y, self.site.ground_at(np.stack([x, y], -1)))
+            sides = np.where(share > 0, share, 1) * thing.length, thing.width, thing.height
+            found |= box_values(f"object.{name}", foot, yaw, sides, share > 0)
         return found
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         for name in self.things:
-            stem, geom = f"object.{name}", model.geom(f"object.{name}").id
-            for field, quantity in (("geom_pos", "position"), ("geom_size", "size")):
-                for column, axis in enumerate("xyz"):
-                    yield Field(field, (geom, column), parameters[f"{stem}.{quantity}[{axis}]"])
-            yield Field("geom_quat", (geom, 0), np.cos(parameters[f"{stem}.yaw"] / 2))
-            yield Field("geom_quat", (geom, 3), np.sin(parameters[f"{stem}.yaw"] / 2))
+            yield from box_fields(model, f"object.{name}", parameters)
 
     def _poses(self, parameters: Named) -> Iterator[tuple[str, Array, Array, Any, Any]]:
         """Each thing's x, y and yaw, and the share of its length that is there."""

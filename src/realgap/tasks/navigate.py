@@ -45,6 +45,7 @@ class Navigate(Task):
     _floor: "Floor" = field(default=None, repr=False)  # type: ignore[assignment]
     _things: tuple[str, ...] = field(default=(), repr=False)
     _obstacles: tuple[str, ...] = field(default=(), repr=False)
+    _crowds: tuple[str, ...] = field(default=(), repr=False)
 
     def prepare(self, twin: Twin) -> Self:
         from realgap.sites.surroundings import surroundings_of
@@ -56,13 +57,18 @@ class Navigate(Task):
             )
         if min(self.speed, self.tolerance, self.lookahead) <= 0 or self.localisation < 0:
             raise InputError("[task] speed, tolerance and lookahead must be above 0.")
-        things = tuple(f"object.{name}" for name in around.things)
+        placed = (
+            n for n in twin.spread.parameters if n.startswith("object.") and n.endswith(".yaw")
+        )
+        things = tuple(name.removesuffix(".yaw") for name in placed)
+        tallies = (name for effect in twin.robot.effects for name in effect.tallies)
         found = replace(
             self,
             _base=Base(assemble(twin.robot).model, around),
             _floor=around.floor,
             _things=things,
             _obstacles=tuple(f"body.{body}.contacts" for body in ("world", *things)),
+            _crowds=tuple(n.removesuffix(".bumps") for n in tallies if n.endswith(".bumps")),
         )
         if not len(found._routes):
             raise InputError(
@@ -130,7 +136,7 @@ class Navigate(Task):
         return np.where(self.achieved(state), there, earned * wary)
 
     def margin(self, state: Named) -> Array:
-        """The gap from a circle around the robot to the nearest thing."""
+        """The gap from a circle around the robot to the nearest thing or person."""
         floor, here = self._floor, [self._of(state, f"position[{axis}]") for axis in "xyz"]
         nearest = floor.clearance.ravel()[floor.cells(*here[:2])]
         if self._things:
@@ -144,13 +150,12 @@ class Navigate(Task):
                 0
             )
             nearest = np.minimum(nearest, np.linalg.norm(outside, axis=0).min(axis=0))
-        return nearest - floor.radius
+        return np.min([nearest - floor.radius, *(state[f"{c}.gap"] for c in self._crowds)], axis=0)
 
     def failed(self, state: Named) -> Array:
         i, j = (self._of(state, f"orientation[{part}]") for part in "xy")
-        return (sum(state[name] for name in self._obstacles) > 0) | (
-            1 - 2 * (i * i + j * j) < _TIPPED
-        )
+        blows = (*self._obstacles, *(f"{crowd}.bumps" for crowd in self._crowds))
+        return (sum(state[name] for name in blows) > 0) | (1 - 2 * (i * i + j * j) < _TIPPED)
 
     def achieved(self, state: Named) -> Array:
         return self._left(state) <= self.tolerance

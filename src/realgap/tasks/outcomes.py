@@ -1,7 +1,7 @@
 """Running a policy through whole episodes."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,7 @@ class Outcomes:
     values: Named  # the parameters that each world really had, before any event
     trace: Named  # if asked for: true signals, commands, `reward` and `margin`, (world, step)
     surfaces: tuple[tuple[float, Surface], ...] = ()  # with a trace: the first world's, by time
+    social: Named = field(default_factory=dict)  # among people: `people.contacts` and the like
 
 
 def run_episodes(
@@ -57,12 +58,15 @@ def run_episodes(
     task, count, act = episodes.task, len(cases), started(policy, episodes)
     reward, lasted, effort = np.zeros((3, count))
     least, kept, surfaces = np.full(count, np.nan), [], []
+    names = (name for effect in twin.robot.effects for name in effect.tallies)
+    social = {name: episodes.state[name] for name in names}
     stride = -(-episodes.length // _MOST_SURFACES)
     while not episodes.over:
         before = episodes.running
         earned = episodes.step(act())
         reward += earned
         lasted += episodes.running
+        social = {n: np.where(before, episodes.state[n], value) for n, value in social.items()}
         for name, (low, high) in episodes.ranges.items():
             effort += before * ((2 * episodes.commands[name] - low - high) / (high - low)) ** 2
         row = {**episodes.state, **episodes.commands, "reward": earned}
@@ -88,4 +92,5 @@ def run_episodes(
         episodes.values,
         {name: np.stack([row[name] for row in kept], 1) for name in (kept[0] if kept else ())},
         tuple(surfaces),
+        social,
     )

@@ -1,0 +1,127 @@
+"""Parties that come in at the gates, and those that are already there at the start."""
+
+import math
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.parameters import Randomness
+from realgap.people.crowd.demand import looked_up
+from realgap.people.crowd.scene import FREE, Manner, Parties, Persons, Scene, Walkers, put
+from realgap.people.crowd.space import unit
+from realgap.people.tracks import ALONE
+
+# A world's parties take their chances from these strides round a circle, not independently, so
+# that even a short run has the learned shares of ways, sizes, speeds and stays.
+_STRIDES = np.array([(5**0.5 - 1) / 2, 2**0.5, 3**0.5, 7**0.5])
+
+
+def under_way(scene: Scene, manner: Manner, slots: int) -> Walkers:
+    """People as one would find them at a random moment. None is `present` yet."""
+    shape = (len(manner.pace), slots)
+    spot, real, whole = np.zeros(shape, complex), np.zeros(shape), np.zeros(shape, int)
+    persons = Persons(spot, spot, real, real > 0, whole + FREE, whole, whole, whole)
+    parties = Parties(whole, whole, real, whole, real, real, spot, real, real, real)
+    nobody = Walkers(persons, parties, *np.zeros((3, shape[0]), int))
+    expected = scene.demand.there.total[scene.demand.part(manner.daytime)] * manner.density
+    keys = _keys(manner).fold("start")[:, None]
+    come = keys.uniform(np.arange(slots)) < (expected / slots)[:, None]
+    return _admitted(nobody, come.sum(axis=1), scene, manner, manner.daytime, midway=True)
+
+
+def arrived(walkers: Walkers, scene: Scene, manner: Manner, seconds: float) -> Walkers:
+    """With the parties that come in the next `seconds`, as far as there are slots for them."""
+    daytime = manner.daytime + walkers.steps * seconds
+    expected = scene.demand.coming.total[scene.demand.part(daytime)] * manner.density * seconds
+    chance = _keys(manner).uniform(walkers.steps)
+    count = np.floor(expected + chance).astype(int)
+    return _admitted(walkers, count, scene, manner, daytime) if count.any() else walkers
+
+
+def stays(scene: Scene, parties: Parties, daytime: Array, table: Array) -> Array:
+    """The seconds for which each party stands at its next stop."""
+    spot = scene.ways.spots[parties.way, parties.stop]
+    chance = (parties.luck + parties.stop * math.e) % 1
+    return table[spot, looked_up(chance)] * scene.demand.longer[scene.demand.part(daytime), spot]
+
+
+def _keys(manner: Manner) -> Randomness:
+    return Randomness(manner.arrangement.astype(np.uint64)).fold("people")
+
+
+def _counted(counts: Array) -> tuple[Array, Array]:
+    """For so many of each: which each belongs to, and its place among its own."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
+
+
+def _drawn(scene: Scene, keys: Randomness, number: Array, daytime: Array, midway: bool) -> Parties:
+    demand, ways = scene.demand, scene.ways
+    chances = (keys[:, None].uniform(np.arange(4)) + number[:, None] * _STRIDES).T % 1
+    own, choice = keys.fold("party").fold(number), demand.there if midway else demand.coming
+    stop, way = np.divmod(choice.pick(demand.part(daytime), chances[0]), len(demand.order))
+    way, zero = demand.order[way], np.zeros(len(way))
+    size = 1 + (chances[1][:, None] > demand.sizes[way, :-1]).sum(axis=1)
+    speed = (demand.met_speeds if midway else demand.speeds)[looked_up(chances[2])]
+    speed = speed * demand.pace[way] * scene.paces[size]
+    made = Parties(
+        size, way, zero, stop, zero, speed, zero, zero, chances[3], own.uniform("temper")
+    )
+    if midway:
+        stands = np.isfinite(halt := ways.halts[way, stop])
+        along = np.where(stands, halt, own.uniform("along") * ways.length[way])
+        stay = stands * stays(scene, made, daytime, demand.met_stays)
+        made = made._replace(
+            along=along, stay=stay, stop=(ways.halts[way] <= along[:, None]).sum(1)
+        )
+    ahead = unit(ways.at(way, made.along + 1) - ways.at(way, made.along))
+    facing = np.exp(2j * np.pi * made.temper)
+    return made._replace(heading=np.where((made.stay > 0) | (ahead == 0), facing, ahead))
+
+
+def _admitted(
+    walkers: Walkers,
+    count: Array,
+    scene: Scene,
+    manner: Manner,
+    daytime: Array,
+    midway: bool = False,
+) -> Walkers:
+    """With `count` more parties in each world, less those for which no slots are left."""
+    persons, parties, steps, arrivals, heads = walkers
+    world, nth = _counted(count)
+    number = arrivals[world] + nth
+    new = _drawn(scene, _keys(manner)[world], number, daytime[world], midway)
+    free = persons.lead == FREE
+    vacant, room = np.flatnonzero(free), free.sum(axis=1)
+    before = new.size.cumsum() - new.size
+    before -= before[np.arange(len(world)) - nth]  # people who come earlier, in the same world
+    fits = before + new.size <= room[world]
+    new, world, number, before = (
+        new._make(c[fits] for c in new),
+        world[fits],
+        number[fits],
+        before[fits],
+    )
+    new = new._replace(stay=new.stay * manner.stay[world])
+    party, rank = _counted(new.size)
+    first = (room.cumsum() - room)[world] + before
+    middle, walking = scene.ways.at(new.way, new.along), new.stay <= 0
+    shape = scene.shapes[(~walking).astype(int)[party], new.size[party], rank]
+    offset = shape * scene.formation(new, middle)[party]
+    heading = new.heading[party]
+    persons = put(
+        persons,
+        vacant[first[party] + rank],
+        place=scene.space.snapped(middle[party] + offset),
+        velocity=(new.speed * manner.pace[world] * walking)[party] * heading,
+        yaw=np.angle(np.where(walking[party] | (offset == 0), heading, -offset)),
+        lead=vacant[first][party] % free.shape[1],
+        rank=rank,
+        number=1 + (heads[world] + before)[party] + rank,
+        group=np.where(new.size > 1, 1 + number, ALONE)[party],
+    )
+    heads = heads + np.bincount(world[party], minlength=len(heads))
+    return Walkers(
+        persons, put(parties, vacant[first], **new._asdict()), steps, arrivals + count, heads
+    )
