@@ -18,3 +18,5 @@ class Class(IntEnum):
 
 COUNTED = (Class.CAR, Class.LORRY, Class.BUS, Class.PERSON)  # each has a box, a mask and a pose
 GROUND = (Class.ROAD, Class.PAVEMENT)
+NUMBERS = dict(zip(Class, (10, 18, 13, 30, 40, 48, 50, 70, 80, 100), strict=True))
+"""In the files, for pixels as for points. They are SemanticKITTI's, which has none for the sky."""

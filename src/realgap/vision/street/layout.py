@@ -20,7 +20,7 @@ Values = Mapping[str, float]
 ENDS = (-60.0, 120.0)  # m, where buildings close the street
 _BUSY = (-25.0, 80.0)  # m, the stretch that has vehicles, people, trees and poles
 _SIDE_STREET = 4.0  # m, half its width
-_ZEBRA, _BAY, _KERB, _WIDE = 3.0, 2.3, 0.13, 60.0  # m
+_ZEBRA, _BAY, _KERB, _WIDE = 3.0, 2.7, 0.13, 60.0  # m
 _PAINT = Look((0.88, 0.88, 0.84), "grain")
 
 
@@ -151,7 +151,7 @@ def _traffic(plan: Plan, values: Values, rng: Generator) -> Iterator[Prop]:
 
     moving, parked = values["street.traffic.density"], values["street.parking.density"]
     rows = [((lane + 0.5) * plan.lane, moving, True) for lane in range(plan.lanes)]
-    for out, density, driven in [*rows, (plan.kerb - 1.3, parked, False)]:
+    for out, density, driven in [*rows, (plan.kerb - _BAY / 2, parked, False)]:
         for side in (-1, 1):
             x, y = _BUSY[0] + rng.uniform(0, 6), side * out
             while x < _BUSY[1]:

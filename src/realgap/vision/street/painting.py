@@ -1,8 +1,8 @@
 """The camera's picture of a street."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Mapping
 
 import cv2
 import mujoco
@@ -17,7 +17,7 @@ from realgap.sensors.camera.tones import encoded, linear
 from realgap.sensors.camera.views import Views
 from realgap.vision.street.classes import GROUND
 from realgap.vision.street.facings import ARBITRARY, facings
-from realgap.vision.street.layout import generator
+from realgap.vision.street.layout import Values, generator
 from realgap.vision.street.parts import Parts
 from realgap.vision.street.roadside import LAMP
 from realgap.vision.street.weather import Weather
@@ -31,10 +31,8 @@ _MIRROR = np.array([1.0, 1.0, -1.0])
 class Painter:
     """Several threads may use it at once."""
 
-    def __init__(self, calibration: Calibration, seed: int, supersampling: int) -> None:
-        self._calibration, self._supersampling = calibration, supersampling
-        self._coarse = calibration.scaled(min(1, _COARSE / calibration.width))
-        self._rays = self._coarse.rays()
+    def __init__(self, seed: int, supersampling: int) -> None:
+        self._supersampling = supersampling
         self._numbers, self._textures = facings(seed)
         self._palette = np.array(
             [random_colour(np.random.default_rng((abs(seed), n))) / 255 for n in range(256)]
@@ -42,11 +40,17 @@ class Painter:
         self._renderers: dict[tuple[int, Calibration], Renderer] = {}
 
     def picture(
-        self, parts: Parts, camera: Array, values: Mapping[str, float], luck: Randomness
+        self,
+        parts: Parts,
+        camera: Array,
+        calibration: Calibration,
+        values: Values,
+        luck: Randomness,
     ) -> Frames:
         """One frame from the pose `camera`, (4, 4). Its labels are props, or -1 for the sky."""
         weather, position, rotation = Weather.of(values), camera[:3, 3], camera[:3, :3]
-        aims = self._rays @ rotation.T
+        coarse = calibration.scaled(min(1, _COARSE / calibration.width))
+        aims = sight(coarse) @ rotation.T
         aims /= np.linalg.norm(aims, axis=-1, keepdims=True)
         ground = np.isin(parts.classes, GROUND)[parts.owners]
         fields = self._coats(parts, values, weather, luck) | {
@@ -55,7 +59,7 @@ class Painter:
         fields["colours"] *= 1 - 0.35 * weather.wet * ground[:, None]
         lights, ambient = weather.lighting(position, rotation[:, 2], _lamps(parts))
 
-        def render(calibration: Calibration, flip: Array, shown: Array) -> Frames:
+        def render(through: Calibration, flip: Array, shown: Array) -> Frames:
             count = _STEP * math.ceil(len(shown) / _STEP)
             sky = weather.sky(aims * flip, generator(luck, "clouds"))
             views = Views(
@@ -64,16 +68,16 @@ class Painter:
                 shown=np.pad(shown, (0, count - len(shown))),
                 lights=lights,
                 ambient=ambient,
-                background=cv2.resize(sky, (calibration.width, calibration.height)),
+                background=cv2.resize(sky, (through.width, through.height)),
                 **{name: np.resize(own, (count, *own.shape[1:])) for name, own in fields.items()},
             )
-            return self._renderer(count, calibration).render(views)
+            return self._renderer(count, through).render(views)
 
-        frames = render(self._calibration, np.ones(3), np.ones_like(ground))
+        frames = render(calibration, np.ones(3), np.ones_like(ground))
         assert frames.labels is not None
         if weather.wet:
             # What a level mirror shows is what a camera as far below it sees, with the ground gone.
-            mirrored = render(self._coarse, _MIRROR, ~ground).colour[0]
+            mirrored = render(coarse, _MIRROR, ~ground).colour[0]
             places = position + aims * position[2] / np.abs(aims[..., 2:]).clip(1e-3)
             share = weather.mirroring(aims, places, generator(luck, "puddles"))
             seen = np.append(ground, False)[frames.labels[0]]
@@ -81,7 +85,7 @@ class Painter:
         return dataclasses.replace(frames, labels=np.append(parts.owners, -1)[frames.labels])
 
     def _coats(
-        self, parts: Parts, values: Mapping[str, float], weather: Weather, luck: Randomness
+        self, parts: Parts, values: Values, weather: Weather, luck: Randomness
     ) -> dict[str, Array]:
         """Each part's look, by the fields of `Views`. Some give way to arbitrary ones."""
         colours, names, repeats, gloss, glows = map(np.array, zip(*parts.looks, strict=True))
@@ -114,6 +118,12 @@ class Painter:
                 model, calibration, textures=self._textures, supersampling=self._supersampling
             )
         return self._renderers[geoms, calibration]
+
+
+@functools.lru_cache(maxsize=8)
+def sight(calibration: Calibration) -> Array:
+    """The calibration's rays, which are slow to find through a lens that distorts."""
+    return calibration.rays().astype(np.float32)
 
 
 def _lamps(parts: Parts) -> Array:

@@ -15,7 +15,7 @@ from realgap.sensors.ranging import measure
 from realgap.sensors.scenery import Scenery
 from realgap.sites.layout import SURFACES
 from realgap.sites.rays import Caster
-from realgap.vision.street.classes import GROUND, Class
+from realgap.vision.street.classes import GROUND, NUMBERS
 from realgap.vision.street.parts import Parts
 from realgap.vision.street.solids import triangles
 from realgap.vision.street.weather import Weather
@@ -26,17 +26,6 @@ LIDAR_FAULTS = {name: fault for name, fault in LIDAR.faults.items() if name not 
 TO_CAMERA = np.array([[0, -1, 0, 0], [0, 0, -1, -0.08], [1, 0, 0, -0.27], [0, 0, 0, 1]])
 """From the LiDAR's frame (x ahead, z up): it is 27 cm behind the camera, and 8 cm above."""
 
-KITTI = {
-    Class.CAR: 10,
-    Class.BUS: 13,
-    Class.LORRY: 18,
-    Class.PERSON: 30,
-    Class.ROAD: 40,
-    Class.PAVEMENT: 48,
-    Class.BUILDING: 50,
-    Class.TREE: 70,
-    Class.POLE: 80,
-}
 OUTLIER = 1  # an echo from the air
 
 _FOG_ECHO = 0.02  # the share of fog's extinction that comes back as a false point
@@ -84,7 +73,7 @@ def scanned(parts: Parts, camera: Array, values: Mapping[str, float], luck: Rand
 
 def sweep_files(points: Points, classes: Array, instances: Array) -> dict[str, bytes]:
     """`classes` and `instances` are each prop's; an instance is 0 for what is not counted."""
-    labels = np.array([KITTI[kind] for kind in classes]) + (instances << 16)
+    labels = np.array([NUMBERS[kind] for kind in classes]) + (instances << 16)
     return {
         "velodyne/{}.bin": np.c_[points.places, points.remissions].astype("<f4").tobytes(),
         "labels/{}.label": np.append(labels, OUTLIER)[points.props].astype("<u4").tobytes(),

@@ -15,7 +15,7 @@ _OWN: list[tuple[Parameter, Any]] = [
     (Parameter("street.road.lanes", 1, "", 1, 3), Choice((1, 1, 2))),
     (Parameter("street.road.left", 0, "", 0, 1), None),
     (Parameter("street.lane.width", 3.3, "m", 3, 5), Uniform(3, 3.7)),
-    (Parameter("street.pavement.width", 3.5, "m", 1.5, 10), Uniform(2.5, 5)),
+    (Parameter("street.pavement.width", 3.5, "m", 1.6, 10), Uniform(2.5, 5)),
     (Parameter("street.junction.distance", 25, "m", -40, 100), Uniform(8, 50)),
     (Parameter("street.buildings.height", 12, "m", 4, 60), LogUniform(7, 17)),
     (Parameter("street.trees.density", 0.4, "", 0, 1), Uniform(0, 0.8)),

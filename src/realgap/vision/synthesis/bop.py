@@ -36,6 +36,7 @@ def picture_entries(scene: Scene, shot: Shot) -> dict[str, Any]:
             "cam_R_m2c": thing.rotation.ravel().round(9),
             "cam_t_m2c": (_MM * thing.position).round(5),
             **({} if thing.size is None else {"size": (_MM * thing.size).round(2)}),
+            **thing.notes,
         }
         for thing, _ in shown
     ]

@@ -32,6 +32,13 @@ class Thing:
     """If it has no mesh: (row, column), true where it would be seen were nothing before it."""
     pixel: Array | None = None  # of its origin. This and `beyond` are found by `photographed`
     beyond: Array | None = None  # (pixel, 2): the part of its outline that is out of the picture
+    notes: Mapping[str, Any] = field(default_factory=dict)  # more keys for its entry in `scene_gt`
+
+    @property
+    def pixels(self) -> int:
+        """How many its outline has, in the picture and beyond it."""
+        inside = 0 if self.outline is None else int(self.outline.sum())
+        return inside + (0 if self.beyond is None else len(self.beyond))
 
 
 @dataclass(frozen=True, eq=False)

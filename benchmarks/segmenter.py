@@ -1,5 +1,7 @@
-"""A small U-Net that gives each pixel a class, and its scores."""
+"""The small U-Net of street.py, which gives each pixel a class, and its score."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,16 +38,10 @@ def train(pictures: Array, classes: Array, count: int, updates: int, seed: int =
     # Unweighted, people and poles are so few pixels that it pays never to find them.
     weights = (np.bincount(classes.ravel(), minlength=count) / classes.size + 1e-3) ** -0.5
     weights = (weights / weights[classes].mean()).astype(np.float32)
-
-    def loss(layers: Layers, batch: Any) -> Any:
-        scores = _scores(layers, batch[0]).reshape(*batch[1].shape, count)
-        misses = optax.softmax_cross_entropy(scores, jax.nn.one_hot(batch[1], count))
-        return (misses * jnp.asarray(weights)[batch[1]]).mean()
-
     pictures, classes = (np.concatenate([own, own[:, :, ::-1]]) for own in (pictures, classes))
-    data = jax.device_put((pictures, _gathered(classes[..., None].astype(np.uint8), _PATCH)))
-    rounds = -(-updates // _AT_ONCE)
-    descend, layers, state = descent(loss, rounds * _AT_ONCE, _RATE), _drawn(count, rng), None
+    cells = _gathered(classes[..., None], _PATCH)
+    data, rounds = jax.device_put((pictures, cells, weights[cells])), -(-updates // _AT_ONCE)
+    descend, layers, state = _descent(rounds * _AT_ONCE), _drawn(count, rng), None
     with progress("Training the segmenter", rounds, "round") as advance:
         for rows in rng.integers(len(pictures), size=(rounds, _AT_ONCE, _BATCH)):
             layers, state = descend(layers, state, data, rows)
@@ -59,6 +55,19 @@ def overlaps(found: Array, true: Array, count: int) -> Array:
     confusion = pairs.reshape(count, count)
     union = confusion.sum(axis=0) + confusion.sum(axis=1) - confusion.diagonal()
     return confusion.diagonal() / np.where(union, union, np.nan)
+
+
+@functools.cache
+def _descent(updates: int) -> Callable[..., Any]:
+    """Compiled once for all seeds."""
+
+    def loss(layers: Layers, batch: Any) -> Any:
+        pictures, classes, weights = batch
+        scores = _scores(layers, pictures).reshape(*classes.shape, -1)
+        true = jax.nn.one_hot(classes, scores.shape[-1])
+        return (weights * optax.softmax_cross_entropy(scores, true)).mean()
+
+    return descent(loss, updates, _RATE)
 
 
 def _drawn(count: int, rng: np.random.Generator) -> list[Array]:
