@@ -18,7 +18,7 @@ _WITH_PROJECT = {
     "fit": "fit a twin: twin.xml and twin.json",
     "excite": "design commands for the next experiment: excite.csv and excite.png",
     "train": "train a policy across the twin's spread",
-    "stress": "find a policy's success rate, failures and margins",
+    "stress": "find a policy's success rate, failures and margins, or a locator's",
     "export": "write policy.onnx with its runner, and the twin for other trainers",
     "diagnose": "explain a run that failed on the robot, and store it as a scenario",
     "repair": "refit to a few real attempts, and train on from the old policy",
@@ -131,10 +131,15 @@ def _policy_options(*commands: argparse.ArgumentParser) -> None:
     train("--scenarios", action="store_true", help="mix the stored scenarios into the episodes")
     train("--resume", action="store_true", help="warn if there is no checkpoint to go on from")
     stress("--policy", help="a .json or .onnx file, or module:object (default: the trained one)")
-    stress("--trials", type=_whole, metavar="N", help="(default: 400)")
+    stress("--trials", type=_whole, metavar="N", help="(default: 400; 20 pictures for a locator)")
     stress("--require", type=_share, metavar="RATE", help="exit with 1 unless it is shown, as 0.95")
     stress("--scenario", type=Path, action="append", metavar="FILE", help="only replay this one")
     stress("--engine", choices=("mujoco", "pybullet"), default="mujoco")
+    locator = commands[1].add_argument_group("with a locator's folder as PROJECT").add_argument
+    locator("--photos", type=Path, metavar="DIR", help="labelled as in BOP (default: renders)")
+    locator("--object", type=_whole, metavar="N", help="its obj_id in their labels")
+    locator("--tolerance", type=float, metavar="M", help="(default: a quarter of its diameter)")
+    locator("--faults", nargs="+", metavar="NAME", help="only these, such as defocus exposure")
     for add in (train, stress, export):
         add("--fleet", action="store_true", help="use the spread of a unit that is not yet seen")
     export("--twin", action="store_true", help="only the twin's URDF and spread, with no policy")

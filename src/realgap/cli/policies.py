@@ -2,6 +2,7 @@
 
 import math
 from argparse import Namespace
+from pathlib import Path
 
 from realgap import deployment, extras, files
 from realgap.cli.outcome import Outcome
@@ -31,6 +32,14 @@ def train(options: Namespace) -> Outcome:
 
 
 def stress(options: Namespace) -> Outcome:
+    if _is_locator(options.project):
+        extras.require("vision", "testing a locator")
+        from realgap.cli.vision import stressing
+
+        return stressing.stress(options)
+    for name in "photos", "object", "tolerance", "faults":
+        if getattr(options, name) is not None:
+            raise InputError(f"--{name} is for a locator, and {options.project} holds none.")
     project, trials = load(options.project, options.out), options.trials
     if trials == 0:
         raise InputError("--trials must be at least 1.")
@@ -62,6 +71,13 @@ def stress(options: Namespace) -> Outcome:
     )
     data = {**files.plain(result), "required": options.require, "met": met, "report": page}
     return Outcome(data, text, int(not met))
+
+
+def _is_locator(path: Path) -> bool:
+    """In a folder that holds both, the project comes first, and `locator.json` names the other."""
+    if path.is_dir():
+        return (path / "locator.json").exists() and not (path / "realgap.toml").exists()
+    return path.name in ("locator.json", "locator.onnx")
 
 
 def export(options: Namespace) -> Outcome:

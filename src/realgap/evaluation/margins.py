@@ -1,7 +1,7 @@
 """How far each parameter can move, alone, before a policy fails."""
 
 import math
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -48,12 +48,19 @@ class Margin:
         return min(shares, default=math.inf)
 
 
-class _Axis(NamedTuple):
+class Axis(NamedTuple):
+    """Something to sweep, from its centre towards both ends."""
+
     name: str
     unit: str
     centre: float
     ends: tuple[float, float]
     moves: Callable[[float], Mapping[str, float]]
+
+    @classmethod
+    def of(cls, name: str, unit: str, centre: float, ends: tuple[float, float]) -> "Axis":
+        """One that moves the parameter of its own name."""
+        return cls(name, unit, centre, ends, lambda value: {name: value})
 
 
 @dataclass
@@ -89,7 +96,6 @@ def sweep(
     """Each parameter's margin, tightest first; and those of the whole loop's delay, gain and noise.
 
     There are none if the policy does not hold even at the centre.
-    Each side is tried at its far end, and bisected only if the policy fails there.
     """
     parameters, keys = twin.spread.parameters, Randomness.seeded(seed, TRIALS, "sweep")
     centre = twin.spread.completed(twin.spread.centre())
@@ -101,68 +107,80 @@ def sweep(
     for name in parameters:
         seen = [centre[name], *trained.get(name, ()), *drawn.get(name, ())]
         if name in swept and (ends := far_ends(name, centre, seen, task, twin)):
-            axes[name] = _Axis(name, parameters[name].unit, centre[name], ends, partial(_set, name))
-    sides = {name: [_Side(a.moves, a.centre, end) for end in a.ends] for name, a in axes.items()}
-    open_sides = [side for pair in sides.values() for side in pair if side.end != side.good]
-    with progress("Sweeping", 1 + _HALVINGS, "pass") as advance:
-        while open_sides:
-            _try(open_sides, centre, policy, task, twin, keys)
-            open_sides = [s for s in open_sides if s.bad is not None and len(s.points) <= _HALVINGS]
-            advance()
-    margins = [
-        Margin(
-            name,
-            axes[name].unit,
-            axes[name].centre,
-            (low.end, high.end),
-            (low.good, high.good),
-            low.bad,
-            high.bad,
-            trained.get(name),
-            tuple(sorted([*low.points, (axes[name].centre, share), *high.points])),
-        )
-        for name, (low, high) in sides.items()
-    ]
+            axes[name] = Axis.of(name, parameters[name].unit, centre[name], ends)
+    attempt = partial(_try, centre=centre, policy=policy, task=task, twin=twin, keys=keys)
+    margins = margins_along(list(axes.values()), share, trained, attempt)
     own = sorted((m for m in margins if m.name in parameters), key=lambda margin: margin.room)
     return tuple(own), {m.name: m for m in margins if m.name not in parameters}
 
 
-def _set(name: str, value: float) -> dict[str, float]:
-    return {name: value}
+def margins_along(
+    axes: Sequence[Axis],
+    share: float,
+    trained: Mapping[str, tuple[float, float]],
+    attempt: Callable[[Sequence[Mapping[str, float]]], Sequence[float]],
+    halvings: int = _HALVINGS,
+) -> list[Margin]:
+    """Try each side of each axis at its far end, and bisect it only if it fails there.
+
+    `attempt` gives the share of successes for each of some moves; `share` is that at the centre.
+    """
+    sides = [[_Side(axis.moves, axis.centre, end) for end in axis.ends] for axis in axes]
+    open_sides = [side for pair in sides for side in pair if side.end != side.good]
+    with progress("Sweeping", 1 + halvings, "pass") as advance:
+        while open_sides:
+            shares = attempt([side.moves(side.next) for side in open_sides])
+            for side, found in zip(open_sides, shares, strict=True):
+                side.record(found)
+            open_sides = [s for s in open_sides if s.bad is not None and len(s.points) <= halvings]
+            advance()
+    return [
+        Margin(
+            axis.name,
+            axis.unit,
+            axis.centre,
+            (low.end, high.end),
+            (low.good, high.good),
+            low.bad,
+            high.bad,
+            trained.get(axis.name),
+            tuple(sorted([*low.points, (axis.centre, share), *high.points])),
+        )
+        for axis, (low, high) in zip(axes, sides, strict=True)
+    ]
 
 
-def _loop_axes(centre: Mapping[str, float], task: Task, twin: Twin) -> Iterator[_Axis]:
+def _loop_axes(centre: Mapping[str, float], task: Task, twin: Twin) -> Iterator[Axis]:
     """Every command later, every actuator stronger or weaker, and every sensor noisier."""
     delays, gains, noises = (
         {name: value for name, value in centre.items() if matches(pattern, name)}
         for pattern in ("actuator.*.delay", "actuator.*.gain", "sensor.*.noise")
     )
     longest = max(0.2, 10 / task.rate)
-    yield _Axis(
+    yield Axis(
         "delay", "s", 0.0, (0.0, longest), lambda more: {n: v + more for n, v in delays.items()}
     )
     if gains:
-        yield _Axis("gain", "", 1.0, (0.1, 10.0), lambda by: {n: v * by for n, v in gains.items()})
+        yield Axis("gain", "", 1.0, (0.1, 10.0), lambda by: {n: v * by for n, v in gains.items()})
     unit, ends = "times the twin's noise", (1.0, 33.0)
     if not any(noises.values()):
         noises = {name: NOISE.get(twin.spread.parameters[name].unit, 1.0) / 100 for name in noises}
         unit, ends = "times a slight noise (1 mrad, 40 mrad/s, 0.5 mm, 10 mm/s)", (0.0, 128.0)
-    yield _Axis("noise", unit, ends[0], ends, lambda by: {n: v * by for n, v in noises.items()})
+    yield Axis("noise", unit, ends[0], ends, lambda by: {n: v * by for n, v in noises.items()})
 
 
 def _try(
-    sides: list[_Side],
+    moves: Sequence[Mapping[str, float]],
     centre: Mapping[str, float],
     policy: Policy,
     task: Task,
     twin: Twin,
     keys: Randomness,
-) -> None:
+) -> list[float]:
     before = {name: np.array(value) for name, value in centre.items()}
-    moved = ({name: np.array(value) for name, value in s.moves(s.next).items()} for s in sides)
+    moved = ({name: np.array(value) for name, value in move.items()} for move in moves)
     rows = [carried(twin.spread.parameters, before, changed) for changed in moved]
     values = {name: np.repeat([row[name] for row in rows], TRIALS) for name in centre}
-    everyone = keys[np.tile(np.arange(TRIALS), len(sides))]
+    everyone = keys[np.tile(np.arange(TRIALS), len(moves))]
     successes = run_episodes(policy, task, twin, everyone, values).success
-    for side, share in zip(sides, successes.reshape(-1, TRIALS).mean(axis=1), strict=True):
-        side.record(float(share))
+    return successes.reshape(-1, TRIALS).mean(axis=1).tolist()

@@ -1,5 +1,7 @@
 """How far each parameter can move before a policy fails."""
 
+from collections.abc import Sequence
+
 from realgap.evaluation import Margin, Stress
 from realgap.report.blocks import Bar, Section, Table, Text
 
@@ -11,20 +13,25 @@ def margin_section(stress: Stress) -> Section:
     if not stress.margins:
         fails = "None: the policy fails even at the centre of the spread."
         return Section("Margins", [Text("No parameter was swept." if stress.loop else fails)])
-    breaking = [m for m in stress.margins if m.breaks]
-    spare = [margin for margin in stress.margins if not margin.breaks]
     caption = (
         f"Each parameter is moved alone from the centre of {stress.tested_on}, in simulation. The "
         f"policy holds where it succeeds in {100 * stress.margin_share:.0f} % of "
         f"{stress.margin_trials} trials. Tightest first. In training, parameters that the logs tie "
         "together moved together, so one of them alone may fail inside its trained range."
     )
+    return Section("Margins", margin_tables(stress.margins, caption))
+
+
+def margin_tables(margins: Sequence[Margin], caption: str) -> list[Table]:
+    """Those with a failure, and the others folded away."""
+    breaking = [margin for margin in margins if margin.breaks]
+    spare = [margin for margin in margins if not margin.breaks]
     blocks = [Table(_HEADERS, list(map(_row, breaking)), caption, legend=_LEGEND)]
     if spare:
         blocks.append(
             Table(_HEADERS, list(map(_row, spare)), folded=f"{len(spare)} without a failure")
         )
-    return Section("Margins", blocks)
+    return blocks
 
 
 def _row(margin: Margin) -> tuple:

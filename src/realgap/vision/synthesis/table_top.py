@@ -120,18 +120,21 @@ class TableTop:
             wanted = size * own.uniform("size", 0.55, 1.45)[0]
             return self._shapes[np.abs(np.log(_SHAPE_SIZES / wanted)).argmin()]
 
-        clutter = []
+        # What stands right before the lens would fill the picture.
+        clutter, clear = [], 0.4 * values["view.camera.distance"][0]
         for number in range(round(values["clutter.distractors.count"][0])):
             own = luck.fold(f"distractor {number}")
             mesh = shape(values["clutter.distractors.size"][0], own)
-            clutter.append(self._laid(table, mesh, values, own))
+            laid = self._laid(table, mesh, values, own)
+            if np.linalg.norm(laid.centre - camera) > mesh.radius + clear:
+                clutter.append(laid)
         overlap = values["clutter.occluders.overlap"][0]
         for number in range(round(values["clutter.occluders.count"][0])):
             own = luck.fold(f"occluder {number}")
             mesh = shape(0.8 * target.mesh.radius / self._radius, own)
             if hung := in_the_way(mesh, target, camera, axes, overlap, _generator(own, "way")):
                 clutter.append(hung)
-        return [one for one in clutter if np.linalg.norm(one.centre - camera) > one.mesh.radius]
+        return clutter
 
     def _things(
         self, placed: Sequence[Placed], reach: float, values: Named, luck: Randomness

@@ -8,14 +8,14 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from realgap import files
 from realgap.errors import InputError, listed
-from realgap.parameters import Randomness, Spread
+from realgap.parameters import Parameter, Randomness, Spread
 from realgap.parameters.rules import spell_rule
 from realgap.progress import progress
 from realgap.vision.looks import drawn
@@ -91,6 +91,18 @@ def synthesise(
     instances = {one.name: seen[number] for number, one in pairs if not one.stuff}
     paths = (folder / name for name in (COCO, bop.FOLDER, SHEET))
     return LabelledSet(folder, count, len(wanted), instances, *paths)
+
+
+def drawn_across(folder: Path, parameters: Mapping[str, Parameter]) -> Spread | None:
+    """How a set varied those of `parameters` that it has; None if the folder is of no set."""
+    inside = folder.resolve()
+    home = next((f for f in (inside, *inside.parents[:3]) if (f / SETTINGS).is_file()), None)
+    if home is None:
+        return None
+    with files.stored(home / SETTINGS, "set", _VERSION) as settings:
+        nominal = {name: v for name, v in settings["nominal"].items() if name in parameters}
+        own = {name: replace(parameters[name], nominal=value) for name, value in nominal.items()}
+        return Spread(own).randomized({n: r for n, r in settings["randomize"].items() if n in own})
 
 
 def _settings(scene: Scene, spread: Spread, seed: int) -> dict[str, Any]:

@@ -1,0 +1,82 @@
+"""The pictures that a locator is tested on: rendered scenes, or labelled photos."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.errors import InputError, listed
+from realgap.parameters import Randomness
+from realgap.progress import progress
+from realgap.sensors.camera.frames import Frames
+from realgap.sensors.camera.photos import read_photo
+from realgap.vision.labels import read_labels
+from realgap.vision.locating import Locator
+from realgap.vision.looks import KINDS, drawn
+from realgap.vision.synthesis.exposing import photographed
+from realgap.vision.synthesis.table_top import TableTop
+
+LEAST_VISIBLE = 0.7
+_TRIES = 4  # renders for each one that is wanted, at most
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    frames: Frames  # of one picture, with depth
+    positions: Array  # (instance, 3), m: where the object's origin truly is
+
+
+def rendered(locator: Locator, count: int, seed: int) -> list[Subject]:
+    """On a cluttered table, at the distances that it was trained for, with no camera faults."""
+    kinds = [kind for kind in KINDS if kind != "faults"]
+    scene = TableTop([locator.mesh], locator.calibration, kinds=kinds, seed=seed)
+    away = {n: rule for n, rule in locator.spread.rules.items() if n == "view.camera.distance"}
+    spread = replace(scene.spread, rules={**scene.spread.rules, **away})
+    keys, subjects = Randomness.seeded(seed, _TRIES * count, "locator's stress"), []
+    with progress("Rendering", count, "picture") as advance:
+        for luck in (keys[index : index + 1] for index in range(_TRIES * count)):
+            shot = photographed(scene, drawn(spread, luck), luck)
+            (thing,) = shot.things
+            if np.count_nonzero(shot.instances == 0) >= LEAST_VISIBLE * max(thing.pixels, 1):
+                frames = Frames(shot.colour[None], shot.depth[None])
+                subjects.append(Subject(frames, thing.position[None]))
+                advance()
+            if len(subjects) == count:
+                return subjects
+    raise InputError(
+        "at the distances that it was trained for, the object seldom fits in the picture. "
+        "Give labelled --photos."
+    )
+
+
+def photographs(locator: Locator, folder: Path, number: int | None, count: int) -> list[Subject]:
+    """At most `count`, spaced evenly. They have no depth, so all lies as far away as the object."""
+    if number is None:
+        number = _own_number(locator, folder, [label.object for label in read_labels(folder)])
+    labels = read_labels(folder, number)
+    photos = list(dict.fromkeys(one.photo for one in labels if one.visible >= LEAST_VISIBLE))
+    if not photos:
+        raise InputError(f"{folder}: no photo shows {LEAST_VISIBLE * 100:g} % of object {number}.")
+    subjects = []
+    for index in np.linspace(0, len(photos) - 1, min(count, len(photos))).round().astype(int):
+        colour = read_photo(photos[index], locator.calibration)[None]
+        positions = np.array([one.position for one in labels if one.photo == photos[index]])
+        depth = np.full(colour.shape[:3], positions[0, 2], np.float32)
+        subjects.append(Subject(Frames(colour, depth), positions))
+    return subjects
+
+
+def _own_number(locator: Locator, folder: Path, numbers: Sequence[int]) -> int:
+    """That in the name of its mesh, as in obj_000005, or of the only object."""
+    known, named = sorted(set(numbers)), re.fullmatch(r"obj_(\d{1,6})", locator.mesh.name)
+    if named:
+        return int(named[1])
+    if len(known) != 1:
+        raise InputError(
+            f"{folder}: its objects are {listed(map(str, known)) or 'none'}. Say with --object "
+            f'which is "{locator.mesh.name}".'
+        )
+    return known[0]

@@ -1,0 +1,150 @@
+"""Each fault of the camera, moved alone against a locator's error."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.errors import InputError, choices
+from realgap.evaluation.margins import Axis, Margin, margins_along
+from realgap.evaluation.rates import Rate
+from realgap.parameters import Randomness
+from realgap.parameters.names import matches, whole
+from realgap.progress import progress
+from realgap.sensors.camera.faults import FAULTS, develop
+from realgap.sensors.camera.faults.shot import PAN
+from realgap.vision.locating import Locator
+from realgap.vision.stressing.subjects import Subject, photographs, rendered
+from realgap.worlds.worlds import thread_count
+
+PICTURES = 20
+MOST_PIXELS = 400_000_000  # in all the pictures together, which stay in memory
+_HALVINGS = 3
+_FEWEST = 0.25  # the share that must be located with no fault, for margins to mean anything
+# A locator does not read depth.
+_SWEPT = {n: f for n, f in FAULTS.items() if f.severe is not None and not n.startswith("depth")}
+
+
+@dataclass(frozen=True, order=True)
+class Point:
+    value: float
+    error: float  # m, the median lateral error; a miss counts as infinite
+    located: float  # the share of the pictures that are within the tolerance
+
+
+@dataclass(frozen=True)
+class LocatorStress:
+    """The faults are simulated, even where the pictures are real."""
+
+    object: str
+    tested_on: str
+    tolerance: float  # m of lateral error, within which the object counts as located
+    located: Rate  # with no fault added
+    error: float  # m, the median then
+    margins: tuple[Margin, ...]  # tightest first. Their shares are of `located`
+    curves: Mapping[str, tuple[Point, ...]]  # by fault
+
+
+def stress(
+    locator: Locator,
+    photos: Path | str | None = None,
+    *,
+    object: int | None = None,
+    trials: int = PICTURES,
+    tolerance: float | None = None,
+    faults: Sequence[str] = ("*",),
+    seed: int = 0,
+) -> LocatorStress:
+    """Sweep the `faults`, on `trials` rendered scenes or on `photos` labelled in BOP's form.
+
+    `object` is its number in the labels. `tolerance` is by default a quarter of its diameter.
+    Errors are those that a robot would suffer if it trusted its calibration and its mount.
+    """
+    camera, axes = locator.calibration, list(_axes(faults))
+    most = MOST_PIXELS // (camera.width * camera.height)
+    if not 1 <= trials <= most:
+        raise InputError(f"with this camera, the number of pictures must be from 1 to {most}.")
+    if tolerance is None:
+        tolerance = float(f"{locator.mesh.diameter / 4:.2g}")
+    elif not 0 < tolerance < math.inf:
+        raise InputError("the tolerance must be a length above 0, in metres.")
+    if photos is None:
+        if object is not None:
+            raise InputError("--object picks among the labels of --photos. Give those too.")
+        subjects, tested_on = rendered(locator, trials, seed), "rendered scenes"
+    else:
+        subjects, tested_on = (
+            photographs(locator, Path(photos), object, trials),
+            f"photos of {photos}",
+        )
+    keys = Randomness.seeded(seed, len(subjects), "faults")
+    with ThreadPoolExecutor(thread_count() or None) as pool:
+
+        def errors(moved: Mapping[str, float]) -> Array:
+            lucks = (keys[index : index + 1] for index in range(len(subjects)))
+            return np.array(list(pool.map(partial(_error, locator, moved), subjects, lucks)))
+
+        clean = errors({})
+        located = Rate.of(int((clean <= tolerance).sum()), len(clean))
+        points = {a.name: [Point(a.centre, float(np.median(clean)), located.share)] for a in axes}
+
+        def attempt(moves: Sequence[Mapping[str, float]]) -> list[float]:
+            shares = []
+            with progress("Trying faults", len(moves), "value") as advance:
+                for moved in moves:
+                    ((name, value),), found = moved.items(), errors(moved)
+                    within = found <= tolerance
+                    points[name].append(Point(value, float(np.median(found)), float(within.mean())))
+                    shares.append(min(int(within.sum()) / located.successes, 1.0))
+                    advance(name)
+            return shares
+
+        axes = axes if located.share >= _FEWEST else []
+        margins = margins_along(axes, 1.0, _trained(locator), attempt, _HALVINGS)
+    margins.sort(key=lambda margin: margin.room)
+    curves = {margin.name: tuple(sorted(points[margin.name])) for margin in margins}
+    median = float(np.median(clean))
+    return LocatorStress(
+        locator.mesh.name, tested_on, tolerance, located, median, tuple(margins), curves
+    )
+
+
+def _axes(patterns: Sequence[str]) -> Iterator[Axis]:
+    """From no fault to a severe one, and as far the other way if there is another way."""
+
+    def covered(pattern: str) -> list[str]:
+        bare = pattern.split(".")[-1]  # as in camera.main.fog
+        if found := [n for n in _SWEPT if matches(bare, n) or matches(bare, whole(n))]:
+            return found
+        raise InputError(f'"{pattern}" is no fault to sweep. {choices(bare, _SWEPT, "Those")}')
+
+    for name in dict.fromkeys(name for pattern in patterns for name in covered(pattern)):
+        fault = _SWEPT[name]
+        reach = abs((fault.severe or 0.0) - fault.nominal)
+        ends = max(fault.nominal - reach, fault.low), min(fault.nominal + reach, fault.high)
+        yield Axis.of(name, fault.unit, fault.nominal, ends)
+
+
+def _trained(locator: Locator) -> dict[str, tuple[float, float]]:
+    """The middle 98 % of each fault's values in training."""
+    values = locator.spread.draw(2000)
+    named = {name.split(".")[-1]: v for name, v in values.items() if name.startswith("camera.")}
+    return {name: tuple(np.quantile(v, (0.01, 0.99)).tolist()) for name, v in named.items()}
+
+
+def _error(
+    locator: Locator, moved: Mapping[str, float], subject: Subject, luck: Randomness
+) -> float:
+    if "delay" in moved:  # a late picture shows where a panning camera pointed before
+        moved = {"turn[y]": PAN * moved["delay"]}
+    picture = develop(subject.frames, locator.calibration, moved, luck).colour[0]
+    pixel = locator.locate(picture).pixel
+    if pixel is None:
+        return math.inf
+    misses = locator.calibration.rays(pixel) * subject.positions[:, 2:] - subject.positions
+    return float(np.linalg.norm(misses, axis=1).min())
