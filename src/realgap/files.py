@@ -14,6 +14,11 @@ import numpy as np
 
 from realgap.errors import InputError, at
 
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".gif"),
+    *(".ppm", ".pgm", ".pnm"),
+)
+
 
 def read_text(path: Path, most_bytes: int) -> str:
     """The text of a UTF-8 file of at most `most_bytes`."""

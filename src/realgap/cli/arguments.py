@@ -23,7 +23,7 @@ _WITH_PROJECT = {
     "diagnose": "explain a run that failed on the robot, and store it as a scenario",
     "repair": "refit to a few real attempts, and train on from the old policy",
     "trials": "record real attempts, and set their success beside the predicted one",
-    "watch": "say whether new logs still match the twin, and what has moved",
+    "watch": "say whether new logs still match the twin, or photos their reference",
     "twins": "list, compare, annotate and restore the twin's versions",
     "fleet": "fit several units of one design, and a spread for one not yet seen",
     "cycles": "score logged work cycles, and compare two operators",
@@ -151,10 +151,11 @@ def _log_options(*commands: argparse.ArgumentParser) -> None:
     diagnose("--policy", help="as for `stress`, or none (default: the trained one, if any)")
     repair("logs", type=Path, nargs="+", metavar="LOG", help="of attempts by the old policy")
     repair("--accept", action="store_true", help="take the new twin and policy, if it is no worse")
-    watch("logs", type=Path, nargs="+", metavar="LOG", help="logs, or folders of them")
+    watch("logs", type=Path, nargs="+", metavar="LOG", help="logs or photos, or folders of them")
+    watch("--reference", type=Path, nargs="+", metavar="PHOTO", help="from when all was well")
     watch("--follow", action="store_true", help="keep looking for new logs in the folders")
     watch("--new", action="store_true", help="pass over logs that were looked at before")
-    watch("--update", action="store_true", help="store a new version of the twin")
+    watch("--update", action="store_true", help="store a new twin, or reference photos")
     watch("--note", default="", metavar="TEXT", help='for that version, such as "pads replaced"')
     trials("files", type=Path, nargs="*", metavar="FILE", help="logs or tables of attempts to add")
     trials("--policy", metavar="NAME", help="the policy's version, for attempts that name none")

@@ -1,7 +1,9 @@
 """`watch` and `twins`."""
 
+import functools
 import time
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,69 +12,114 @@ from realgap.errors import InputError
 from realgap.monitoring import Watched
 from realgap.progress import logger, progress
 from realgap.project import Project, load, stages, versions, watching
-from realgap.project.arrivals import arriving, listed_logs
+from realgap.project.arrivals import arriving
+from realgap.project.photo_watching import Camera, is_photo, stands_for_photos
 from realgap.report import terminal
 from realgap.report.ageing import forecasts, show_watched, write_watch
 from realgap.worlds import Twin
 
 
+class _Watcher:
+    """Logs go to the project's twin, and photos to their reference. Each is loaded if needed."""
+
+    def __init__(self, options: Namespace) -> None:
+        self.options, alone = options, stands_for_photos(options.project)
+        if options.note and not options.update:
+            raise InputError(
+                "--note goes with --update. `realgap twins --note` adds one by itself."
+            )
+        if alone and (options.new or options.update or options.reference):
+            raise InputError("--new, --update and --reference need a project in the first place.")
+        self.project = None if alone else load(options.project, options.out)
+        self.camera = Camera(
+            self.project.history if self.project else None,
+            [options.project] if alone else options.reference or [],
+        )
+        self.page = (
+            self.project.out if self.project else options.out or Path("out")
+        ) / "watch.html"
+        self.twin: Twin | None = None
+
+    def look_at(self, path: Path) -> Watched | None:
+        if is_photo(path) or not self.project:
+            return self.camera.look_at(path, self.options.new, self.options.update)
+        self.twin = self.twin or stages.stored_twin(self.project)
+        return watching.look_at(self.project, self.twin, path, self.options.new)
+
+    def apart(self, seen: Sequence[Watched]) -> tuple[list[Watched], list[Watched]]:
+        """The logs, and the photos."""
+        logs = [own for own in seen if self.project and not is_photo(Path(own.path))]
+        paths = {own.path for own in logs}
+        return logs, [own for own in seen if own.path not in paths]
+
+    def write(self, seen: Sequence[Watched]) -> list[watching.Course]:
+        project = self.project
+        courses, rows = (watching.courses(project), _rows(project)) if project else ([], [])
+        name = project.robot.model.name if project else self.options.project.name
+        write_watch(self.page, name, *self.apart(seen), courses, rows)
+        return courses
+
+
 def watch(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
-    if options.note and not options.update:
-        raise InputError("--note goes with --update. `realgap twins --note` adds one by itself.")
-    twin, page = stages.stored_twin(project), project.out / "watch.html"
+    watcher = _Watcher(options)
     if options.follow:
-        twin, logs = _follow(project, twin, options, page)
+        seen = _follow(watcher, options.logs)
     else:
-        paths = listed_logs(options.logs)
-        with progress("Watching", len(paths), "log") as advance:
-            logs = []
+        paths, seen = watcher.camera.listed(options.logs), []
+        with progress("Watching", len(paths), "file") as advance:
             for path in paths:
-                logs += filter(None, [watching.look_at(project, twin, path, options.new)])
+                seen += filter(None, [watcher.look_at(path)])
                 advance()
-    version = options.update and watching.update(project, twin, logs, options.note, options.seed)
-    courses = watching.courses(project)
-    write_watch(page, twin.robot.model.name, logs, courses, _rows(project))
-    stored = (
-        f"The twin is now version {version.number}." if version else "No log can update the twin."
-    )
+    logs, photos = watcher.apart(seen)
+    version, stored = None, []
+    if options.update and watcher.project and watcher.twin:
+        version = watching.update(watcher.project, watcher.twin, logs, options.note, options.seed)
+    if version:
+        stored.append(f"The twin is now version {version.number}.")
+    elif options.update and (logs or not photos):
+        stored.append("No log can update the twin.")
+    if options.update and photos:
+        count = watcher.camera.update(photos)
+        stored.append(
+            f"The reference is now {count} of these photos." if count else "No photo can be read."
+        )
+    courses = watcher.write(seen)
+    nothing = f"There is no {'new ' * options.new}{'log' if watcher.project else 'photo'}."
     text = terminal.paragraphs(
-        "\n".join(map(show_watched, logs)) or f"There is no {'new ' * options.new}log.",
+        "\n".join(map(show_watched, seen)) or nothing,
         terminal.bullets(forecasts(courses)),
-        stored * options.update,
-        f"Report: {page}",
+        *stored,
+        f"Report: {watcher.page}",
     )
-    unread = [own for own in logs if own.verdict == watching.UNREAD]
+    unread = [own for own in seen if own.verdict == watching.UNREAD]
     for own in unread:
         logger.warning(own.message)
     data = {
-        "logs": logs,
+        "logs": seen,
         "trends": {c.name: c.trend for c in courses},
-        "version": version or None,
-        "report": page,
+        "version": version,
+        "report": watcher.page,
     }
-    return Outcome(data, text, 1 if any(own.drift for own in logs) else 2 * bool(unread))
+    return Outcome(data, text, 1 if any(own.drift for own in seen) else 2 * bool(unread))
 
 
-def _follow(
-    project: Project, twin: Twin, options: Namespace, page: Path
-) -> tuple[Twin, list[Watched]]:
-    """Until it is interrupted. A log that has changed is read again, and so is the twin."""
-    for path in options.logs:
+def _follow(watcher: _Watcher, given: Sequence[Path]) -> list[Watched]:
+    """Until it is interrupted. A file that has changed is read again, and so is the twin."""
+    for path in given:
         if not path.exists():
             raise InputError(f"{path}: there is no such folder or log.")
     seen: dict[Path, Watched] = {}
     with suppress(KeyboardInterrupt):
-        logger.info(f"Following, and keeping {page} up to date. Ctrl-C stops")
-        for paths in arriving(options.logs):
-            twin = stages.stored_twin(project)
+        logger.info(f"Following, and keeping {watcher.page} up to date. Ctrl-C stops")
+        for paths in arriving(functools.partial(watcher.camera.listed, given, quiet=True)):
+            if watcher.project and watcher.twin:
+                watcher.twin = stages.stored_twin(watcher.project)
             for path in paths:
-                if found := watching.look_at(project, twin, path, options.new):
+                if found := watcher.look_at(path):
                     seen[path] = found
                     logger.info(show_watched(found))
-            logs, courses = list(seen.values()), watching.courses(project)
-            write_watch(page, twin.robot.model.name, logs, courses, _rows(project))
-    return twin, list(seen.values())
+            watcher.write(list(seen.values()))
+    return list(seen.values())
 
 
 def twins(options: Namespace) -> Outcome:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +12,7 @@ import psutil
 from realgap.errors import InputError, listed
 from realgap.logs import Log
 from realgap.logs.readers.formats import folder_format, is_log
-from realgap.monitoring.trials.moments import in_name
+from realgap.logs.readers.moments import in_name
 from realgap.progress import logger
 from realgap.project.project import Project
 
@@ -76,15 +76,15 @@ def read_whole(project: Project, path: Path) -> Log:
         time.sleep(QUIET / 4)
 
 
-def arriving(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Without end: the logs that have been finished, or changed, since the last batch.
+def arriving(listing: Callable[[], Iterable[Path]]) -> Iterator[list[Path]]:
+    """Without end: the files of a listing that have been finished, or changed, since the last batch.
 
     One that is still being written does not hold up the others.
     """
     given: dict[Path, tuple[int, float]] = {}
     earlier: dict[Path, tuple[int, float]] = {}
     while True:
-        now = {path: state_of(path) for path in listed_logs(paths, quiet=True) if path.exists()}
+        now = {path: state_of(path) for path in listing() if path.exists()}
         still = [path for path in now if given.get(path) != now[path] == earlier.get(path)]
         held = writers() if still else {}
         if finished := [path for path in still if path.resolve() not in held]:

@@ -12,6 +12,7 @@ from realgap.project.watching import Course
 from realgap.report import terminal
 from realgap.report.blocks import Figure, Section, Table, Verdict
 from realgap.report.page import number, write_page
+from realgap.report.photos import photo_section, photo_verdict
 from realgap.report.traces import TWIN
 
 _MOST = 12  # plots
@@ -42,13 +43,16 @@ def write_watch(
     path: Path,
     name: str,
     seen: Sequence[Watched],
+    photos: Sequence[Watched],
     courses: Sequence[Course],
     versions: Sequence[tuple],
 ) -> None:
     distinct: dict[str, Watched] = {}
     for own in seen:
         distinct.setdefault(own.fingerprint or own.path, own)
-    said = [_verdict(list(distinct.values()))]
+    said = [_verdict(list(distinct.values()))] if seen or not photos else []
+    if photos:
+        said.append(photo_verdict(photos))
     if trends := forecasts(courses):
         said.append(Verdict(trends[0], " ".join(trends[1:]), "doubt"))
     rows = [
@@ -57,6 +61,8 @@ def write_watch(
     ]
     logs = Table(("Log", "Verdict", "Error, times the usual", ""), rows)
     sections = [Section("Logs", [logs])] if rows else []
+    if photos:
+        sections.append(photo_section(photos))
     if courses:
         sections.append(_over_time(sorted(courses, key=_interest)))
     if versions:

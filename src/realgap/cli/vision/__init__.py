@@ -7,6 +7,7 @@ from realgap import extras
 from realgap.cli.outcome import Outcome
 
 _HOMES: dict[str, str] = {
+    **dict.fromkeys(("calibrate", "estimate", "compare"), "cameras"),
     "synth": "synthesising",
 }
 

@@ -3,22 +3,28 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from realgap.arrays import Array
 from realgap.errors import InputError, at
+from realgap.files import PHOTO_SUFFIXES
 from realgap.sensors.camera.calibration import MOST_PIXELS, Calibration
 
-SUFFIXES = (
-    *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".gif"),
-    *(".ppm", ".pgm", ".pnm"),
-)
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "AVIF", "GIF", "PPM")
 _BEHIND = 128  # the grey that shows through a transparent photo
+_UNTURN = {  # by the EXIF tags that swap width and height
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 
 
 def read_photo(path: str | os.PathLike[str], calibration: Calibration | None = None) -> Array:
@@ -27,6 +33,72 @@ def read_photo(path: str | os.PathLike[str], calibration: Calibration | None = N
     With a `calibration` it must have that size. Where only the stored pixels have it, the camera
     was held on its side, and they are returned unturned, since the lens turned with them.
     """
+    size = calibration and (calibration.width, calibration.height)
+    with _opened(path) as image:
+        return _colour(_turned(image, size, "the calibration is for"))
+
+
+def read_sized(path: str | os.PathLike[str], size: tuple[int, int], others: str) -> Array:
+    """As `read_photo`, for a photo that must have the width and height of some `others`."""
+    with _opened(path) as image:
+        return _colour(_turned(image, size, f"{others} are"))
+
+
+def usual_size(paths: Iterable[Path]) -> tuple[int, int]:
+    """The width and height that most of the photos have, once turned."""
+    sizes: Counter[tuple[int, int]] = Counter()
+    for path in paths:
+        with _opened(path) as image:
+            sizes[image.size[::-1] if _tag(image) in _UNTURN else image.size] += 1
+    return sizes.most_common(1)[0][0]
+
+
+def shrunk(picture: Array, longest: int) -> Array:
+    """A picture with its longer side brought down to `longest` pixels, if it is above that."""
+    factor = longest / max(picture.shape[:2])
+    size = [max(round(side * factor), 1) for side in picture.shape[1::-1]]
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA) if factor < 1 else picture
+
+
+def listed_photos(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """`paths` in their order, with each folder replaced by its photos, "2.jpg" before "10.jpg".
+
+    The photos of a set in BOP's layout are those in its `rgb` folders.
+    """
+    photos = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise InputError(f"{path}: no such photo or folder.")
+        found = photos_in(path) if path.is_dir() else [path]
+        if not found or (path / "camera.json").exists():
+            inner = sorted(own for depth in ("", "*/", "*/*/") for own in path.glob(f"{depth}rgb"))
+            found = [photo for own in inner for photo in photos_in(own)] or found
+        if not found:
+            raise InputError(f"{path}: this folder holds no photos ({', '.join(PHOTO_SUFFIXES)}).")
+        photos += found
+    return photos
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """The photos that lie directly in a folder. Hidden files are passed over."""
+
+    def order(path: Path) -> list[str | int]:
+        parts = re.split(r"(\d+)", path.name.lower())
+        return [*(int(part) if index % 2 else part for index, part in enumerate(parts))]
+
+    found = (path for path in folder.glob("[!.]*") if path.suffix.lower() in PHOTO_SUFFIXES)
+    return sorted(sorted(filter(Path.is_file, found)), key=order)
+
+
+def evenly(paths: Sequence[Path], most: int) -> list[Path]:
+    """At most so many, from the first to the last."""
+    picked = np.linspace(0, len(paths) - 1, min(most, len(paths))).round().astype(int)
+    return [paths[index] for index in picked]
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    """Pixels are decoded when they are first used, so their errors arise in the caller's block."""
     with at(path):
         try:
             with warnings.catch_warnings():
@@ -34,7 +106,7 @@ def read_photo(path: str | os.PathLike[str], calibration: Calibration | None = N
                 with Image.open(path, formats=_FORMATS) as image:
                     if image.width * image.height > MOST_PIXELS:
                         raise Image.DecompressionBombError
-                    return _colour(_turned(image, calibration))
+                    yield image
         except InputError:
             raise
         except Image.DecompressionBombError:
@@ -49,55 +121,26 @@ def read_photo(path: str | os.PathLike[str], calibration: Calibration | None = N
             raise InputError(f"the image is damaged and cannot be read: {error}.") from None
 
 
-def listed_photos(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """`paths` in their order, with each folder replaced by its photos, "2.jpg" before "10.jpg"."""
-    photos = []
-    for path in map(Path, paths):
-        if not path.exists():
-            raise InputError(f"{path}: no such photo or folder.")
-        found = photos_in(path) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"{path}: this folder holds no photos ({', '.join(SUFFIXES)}).")
-        photos += found
-    return photos
+def _tag(image: Image.Image) -> int:
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
 
 
-def photos_in(folder: Path) -> list[Path]:
-    """The photos that lie directly in a folder. Hidden files are passed over."""
-
-    def order(path: Path) -> list[str | int]:
-        parts = re.split(r"(\d+)", path.name.lower())
-        return [*(int(part) if index % 2 else part for index, part in enumerate(parts))]
-
-    found = (path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES)
-    return sorted(sorted(filter(Path.is_file, found)), key=order)
-
-
-def _turned(image: Image.Image, calibration: Calibration | None) -> Image.Image:
-    tag = image.getexif().get(ExifTags.Base.Orientation, 1)
-    shown = ImageOps.exif_transpose(image)
-    if calibration is None or shown.size == (size := (calibration.width, calibration.height)):
+def _turned(image: Image.Image, size: tuple[int, int] | None, wanted: str) -> Image.Image:
+    tag, shown = _tag(image), ImageOps.exif_transpose(image)
+    if size is None or shown.size == size:
         return shown
     if tag in _UNTURN and shown.size == size[::-1]:
         return shown.transpose(_UNTURN[tag])
     if shown.size == size[::-1]:
         mend = "It seems to be turned on its side, with no EXIF tag to say which way. Turn it back."
     elif abs(shown.width * size[1] / (shown.height * size[0]) - 1) < 0.01:
-        mend = "If it shows the same view, resize it, or scale the calibration to match."
+        mend = "If it shows the same view from the same camera, resize it."
     else:
-        mend = "Give a photo from that camera, or calibrate at this size."
+        mend = "Give a photo from that camera, at that size."
     raise InputError(
-        f"the photo is {shown.width} × {shown.height} pixels, but the calibration is for "
+        f"the photo is {shown.width} × {shown.height} pixels, but {wanted} "
         f"{size[0]} × {size[1]}. {mend}"
     )
-
-
-_UNTURN = {
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_90,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_270,
-}
 
 
 def _colour(image: Image.Image) -> Array:

@@ -1,0 +1,1 @@
+"""Calibrations, and renders beside photos. They need the extra "vision"."""
