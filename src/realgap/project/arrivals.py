@@ -77,7 +77,7 @@ def read_whole(project: Project, path: Path) -> Log:
 
 
 def arriving(listing: Callable[[], Iterable[Path]]) -> Iterator[list[Path]]:
-    """Without end: the files of a listing that have been finished, or changed, since the last batch.
+    """Without end: the listed files that have been finished, or changed, since the last batch.
 
     One that is still being written does not hold up the others.
     """

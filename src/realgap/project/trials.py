@@ -7,7 +7,8 @@ from pathlib import Path
 from realgap import evaluation
 from realgap.errors import InputError, at, listed
 from realgap.logs.readers.headers import fold, split_unit
-from realgap.monitoring.trials.attempts import UNNAMED, Given, Prediction, one_line
+from realgap.logs.readers.sheets import one_line
+from realgap.monitoring.trials.attempts import UNNAMED, Given, Prediction
 from realgap.monitoring.trials.episodes import logged_attempts
 from realgap.monitoring.trials.ledger import Ledger
 from realgap.monitoring.trials.merging import Change

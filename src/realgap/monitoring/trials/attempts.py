@@ -1,13 +1,11 @@
 """One attempt at the task, and the success that simulation predicted for its policy."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from realgap.evaluation import Rate
 
 UNNAMED = "unnamed"
-_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,3 @@ class Prediction:
     fingerprint: str  # of the trained policy that was simulated
     success: Rate
     tested_on: str  # which twin, in words
-
-
-def one_line(text: str) -> str:
-    """A user's text without the characters that would steer a terminal."""
-    return " ".join(_UNPRINTABLE.sub(" ", text).split())

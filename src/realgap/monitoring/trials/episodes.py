@@ -10,9 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from realgap.arrays import Array
 from realgap.evaluation.recovery import recovery_times
 from realgap.logs import Log, Stretch
+from realgap.logs.readers.moments import in_name
 from realgap.monitoring.runs import judged
 from realgap.monitoring.trials.attempts import Attempt
-from realgap.monitoring.trials.moments import in_name
 from realgap.tasks import Task
 from realgap.worlds import Twin
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from realgap.errors import InputError, at
-from realgap.logs.readers import cells, headers
+from realgap.logs.readers import cells, headers, moments
 from realgap.logs.readers.layout import Row
+from realgap.logs.readers.sheets import Sheet
 from realgap.logs.readers.table import Field, Table
-from realgap.monitoring.trials import moments, words
+from realgap.monitoring.trials import words
 from realgap.monitoring.trials.attempts import Attempt
-from realgap.monitoring.trials.sheets import Sheet, read_sheets
+from realgap.monitoring.trials.sheets import read_sheets
 from realgap.progress import logger
 from realgap.tasks.stamps import fingerprint
 

@@ -1,4 +1,4 @@
-"""The day and the time of an attempt, as people write them."""
+"""Days and times of day, as people write them."""
 
 import re
 from collections.abc import Mapping
