@@ -47,18 +47,25 @@ class Project:
     _policy: Mapping[str, Any]  # how to call someone else's
     _fleet: Any  # `[fleet]`, as written
     _setting: Setting
-    _in_setting: Mapping[str, Any]  # the entries of `[randomize]` for the LiDARs and the site
+    _in_setting: Mapping[str, Any]  # the entries of `[randomize]` for the sensors and the site
     _teacher: str | None = None  # `[train] imitate`
     work: Work | None = None  # `[cycles]`
 
     def varied(self, twin: Twin | Robot) -> Twin:
         """What policies are trained and tested across: the twin under `[randomize]`, with the
-        project's LiDARs and in its site."""
+        project's LiDARs and cameras, and in its site."""
         with at(self.path):
             placed = self._setting.around(Twin.of(twin).randomized(self.randomize))
             with at("[randomize]"):
                 require_effects(placed.robot, self._in_setting)
                 return placed.randomized(self._in_setting)
+
+    def stand_in(self, seed: int = 0) -> Twin:
+        """The simulated robot that this seed hides, as a trial meets it."""
+        if self._stand_in is None:
+            raise InputError(f"{self.path}: it has no [stand_in].")
+        with at(self.path):
+            return self._stand_in.placed(seed)
 
     def train(self, twin: Twin | Robot, seed: int = 0, **settings: Any) -> Trained:
         """`rg.train` on this very twin, as `[task]` and `[train]` say, with any imitation first."""

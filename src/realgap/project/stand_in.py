@@ -25,7 +25,7 @@ class StandIn:
     rate: float  # Hz
     amplitude: float | None  # of the commands; None finds one
     setting: Setting
-    in_setting: Mapping[str, Any]  # the entries for its LiDARs and its site
+    in_setting: Mapping[str, Any]  # the entries for its sensors and its site
     each: Mapping[str, Any]  # what differs from trial to trial
     controller: str | None  # what drives it for its logs, in place of sums of sines
     task: Task | None  # what that controller does
@@ -35,8 +35,8 @@ class StandIn:
         return _one(Twin.ideal(self.robot), self.entries, seed)
 
     def placed(self, seed: int) -> Twin:
-        """That robot as a trial meets it: with its LiDARs, in the site, and under `each`."""
-        twin = self.setting.around(self.hidden(seed), fitted=False)
+        """That robot as a trial meets it: with its sensors, in the site, and under `each`."""
+        twin = self.setting.around(self.hidden(seed), fitted=False, real=True)
         with at("[stand_in]"):
             twin = _one(twin, self.in_setting, seed)
         with at("[stand_in.each]"):
