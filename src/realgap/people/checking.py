@@ -81,7 +81,7 @@ def _read(kind: Any, value: Any, key: str) -> Any:
         if not isinstance(value, str):
             raise InputError(f"expected text in quotes, not {_shown(value)}.")
         return value
-    return _clock(value) if key in CLOCKS else kind(_number(value, key))
+    return clock_seconds(value) if key in CLOCKS else kind(_number(value, key))
 
 
 def _record(kind: Any, entries: dict[str, Any]) -> Any:
@@ -91,9 +91,9 @@ def _record(kind: Any, entries: dict[str, Any]) -> Any:
             raise InputError(f'there is no key "{key}" here. {choices(key, known, "The keys")}')
         with at(key):
             found[key] = own = _read(known[key].type, value, key)
-            if key in ("speeds", "seconds") and isinstance(own, tuple):
-                if own != tuple(sorted(own)) or (not own and known[key].default):
-                    raise InputError("list one value or more, from least to most.")
+            listed = key in ("speeds", "seconds") and isinstance(own, tuple)
+            if listed and (own != tuple(sorted(own)) or (not own and known[key].default)):
+                raise InputError("list one value or more, from least to most.")
     for key, field in known.items():
         if key not in found and field.default is MISSING and field.default_factory is MISSING:
             raise InputError(f'it lacks "{key}".')
@@ -111,7 +111,8 @@ def _number(value: Any, key: str) -> float:
     return value
 
 
-def _clock(value: Any) -> float:
+def clock_seconds(value: Any) -> float:
+    """Since midnight, for "14:30" or a time of TOML's own."""
     typed = value.isoformat() if isinstance(value, time) else str(value)
     if not (found := re.fullmatch(r"([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d))?", typed, re.ASCII)):
         raise InputError(f'expected a time of day such as "14:30", not {_shown(value)}.')

@@ -24,7 +24,7 @@ WEIGHTS = (2.6, -3.3, -0.4, 2.9, -1.8)
 """Of the log odds, by cue. `benchmarks/people_groups.py` fits them, and tests them elsewhere."""
 
 TOO_DENSE = (
-    "People walk in so dense a stream that companions cannot be told from strangers, so those who "
+    "people walk in so dense a stream that companions cannot be told from strangers, so those who "
     "walk count as alone. A group column would settle it."
 )
 

@@ -51,7 +51,10 @@ class Approaches:
 
 def measure(tracks: Tracks, step: float | None = None) -> Measures:
     """Sampled each `step` seconds, or as the tracks are. Tracks with no groups count as alone."""
-    motion = motion_of(tracks, step)
+    return measures_of(motion_of(tracks, step))
+
+
+def measures_of(motion: Motion) -> Measures:
     met, near = meetings(motion), approaches(motion)
     return Measures(
         speed=median(motion.speed[motion.moving]),

@@ -148,6 +148,7 @@ class Habit(Pattern):
     hours: Hours = ()  # that share, by time of day
     usual: Point | None = None  # the times of day at which it comes and goes, if it keeps to any
     seconds: Quantiles = ()  # for which it stays; empty where that is not known
+    days: int = 0  # on which anyone kept watch
 
 
 @dataclass(frozen=True)

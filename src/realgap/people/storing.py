@@ -23,15 +23,13 @@ _SAME_PLACE = 1.5  # m
 
 
 def file_of(path: str | Path) -> Path:
-    return Path(path) if Path(path).suffix == ".toml" else Path(path) / FILE
+    path = Path(path)
+    return path if path.is_file() or path.suffix == ".toml" else path / FILE
 
 
 def load_patterns(path: str | Path) -> Patterns:
     """Open the folder that `people learn` wrote, or a file of patterns. Edits are checked."""
-    file = file_of(path)
-    if Path(path).is_file():
-        file = Path(path)
-    elif not file.exists():
+    if not (file := file_of(path)).exists():
         raise InputError(f"{file}: no such file. Make it with `realgap people learn TRACKS`.")
     with files.stored(file, _KIND, _VERSION, tomllib.loads, _MOST_BYTES) as document:
         return patterns_from({k: v for k, v in document.items() if k not in ("format", "version")})

@@ -46,6 +46,7 @@ Where parties stand: around `centre`, with standard deviations `spread`, for `se
 A `thing` that is often at one place, at an `angle` anticlockwise from x, with a `size` of
 [length, width], across a share `blocked` of the passage. It is there for a `share` of the time,
 or as `hours` has it, for `seconds` on end, and between the `usual` times if it keeps to any.
+It was `seen` so many times in so many `days`.
 """,
     "links": """
 What goes with what: the `chance` that `then` is there with `given`, and `otherwise`. Each names

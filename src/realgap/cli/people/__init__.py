@@ -6,7 +6,11 @@ from argparse import Namespace
 from realgap import extras
 from realgap.cli.outcome import Outcome
 
-_HOMES: dict[str, str] = {}
+_HOMES: dict[str, str] = {
+    "learn": "learning",
+    "show": "learning",
+    "compare": "comparing",
+}
 
 
 def people(options: Namespace) -> Outcome:

@@ -31,6 +31,12 @@ def parted(cell: str) -> tuple[str, str]:
     return cell[: found.start()], f"{hour:02}:{minute:02}:{second:02}"
 
 
+def seconds(clock: str) -> float:
+    """Since midnight, for a time of day as `parted` gives it."""
+    hour, minute, second = map(float, clock.split(":"))
+    return 3600 * hour + 60 * minute + second
+
+
 def days(typed: Mapping[str, str]) -> dict[str, str]:
     """Each typed date as 2025-03-14, given the place of each. "Day 2" stays a label."""
     readings = {text: _readings(text) for text in typed if not _LABEL.fullmatch(text)}

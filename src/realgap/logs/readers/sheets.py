@@ -1,4 +1,4 @@
-"""Finding the header and the rows of a table that people keep by hand, in a text file or a workbook."""
+"""The header and the rows of a table that people keep by hand, as text or in a workbook."""
 
 import re
 import warnings

@@ -22,9 +22,11 @@ def learn_gates(places: Array, shape: Any) -> dict[str, Gate]:
     """From the ends of tracks, (end, 2). The busiest comes first."""
     left, found = places[_near(places, shape)], list[Array]()
     for reach in _REACHES:
-        knots = _knots(left, reach, FEWEST + len(places) // 300) if len(left) else np.zeros(0, int)
-        found += [part for k in np.unique(knots[knots >= 0]) for part in _parts(left[knots == k])]
-        left = left[knots < 0]
+        labels = knots(left, reach, FEWEST + len(places) // 300) if len(left) else np.zeros(0, int)
+        found += [
+            part for k in np.unique(labels[labels >= 0]) for part in _parts(left[labels == k])
+        ]
+        left = left[labels < 0]
         if found and len(left):
             left = left[distances(left, np.array([_line(own) for own in found])).min(1) > _PART_OF]
     if len(found) < 2:  # too few to cluster: the two ends of the place stand in
@@ -55,7 +57,7 @@ def _near(places: Array, shape: Any) -> Array:
     return np.linalg.norm(inside(shape, places) - places, axis=1) < 3.0
 
 
-def _knots(places: Array, reach: float, least: int) -> Array:
+def knots(places: Array, reach: float, least: int) -> Array:
     """A label for each place with `least` others in reach, the same along a chain; else -1."""
     bins, which, counts = np.unique(
         np.round(places / _BIN), axis=0, return_inverse=True, return_counts=True

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from realgap.arrays import Array
 from realgap.people import measures
+from realgap.people.companions import TOO_DENSE
 from realgap.people.learning import manners
 from realgap.people.learning.area import learn_area, shape_of
 from realgap.people.learning.gates import learn_gates
+from realgap.people.learning.habits import learn_habits
 from realgap.people.learning.hours import watched_hours
 from realgap.people.learning.routes import journeys_of, learn_routes
 from realgap.people.learning.seen import Seen, seen_in
 from realgap.people.learning.spots import learn_spots, stands_of
-from realgap.people.patterns import DAY, FEWEST, Area, Patterns, Route, Spot, Watched
+from realgap.people.observations import WATCHED, Observations
+from realgap.people.patterns import DAY, FEWEST, Area, Habit, Link, Patterns, Route, Spot, Watched
 from realgap.people.tracks import Tracks
 from realgap.progress import progress
 from realgap.sites.site import Site
@@ -20,7 +24,7 @@ from realgap.sites.site import Site
 
 def learn(
     tracks: Tracks | Sequence[Tracks],
-    observations: None = None,
+    observations: Observations | None = None,
     site: Site | None = None,
     *,
     area: Area | None = None,
@@ -35,7 +39,11 @@ def learn(
 
 
 def learn_from(
-    seen: Seen, observations: None, site: Site | None, area: Area | None = None, name: str = "site"
+    seen: Seen,
+    observations: Observations | None,
+    site: Site | None,
+    area: Area | None = None,
+    name: str = "site",
 ) -> Patterns:
     too_few: list[str] = []
     with progress("Learning", 4, "step") as advance:
@@ -49,7 +57,7 @@ def learn_from(
         routes = learn_routes(seen, gates, journeys, paces, shape)
         advance()
         stands = stands_of(seen)
-        spots, routes, _ = learn_spots(seen, stands, journeys.route, routes, shape)
+        spots, routes, rows = learn_spots(seen, stands, journeys.route, routes, shape)
         too_few += _thin(seen, routes, spots)
         advance()
         speeds = speeds / paces[journeys.route]
@@ -57,10 +65,29 @@ def learn_from(
         passing = manners.learn_passing(seen, too_few)
         groups = manners.learn_groups(seen, stands, speeds, too_few)
         advance()
-    watched = _watched(seen)
+    watched, habits, links = _watched(seen), dict[str, Habit](), dict[str, Link]()
+    if observations and observations.entries:
+        people = _standing(seen, rows, observations)
+        habits, links = learn_habits(observations, area, people, too_few)
+    else:
+        too_few.append(
+            "Habits: no table of what was where and when was given (see --observations)."
+        )
     return Patterns(
-        area, gates, routes, spots, walking, passing, groups, {}, {}, watched, tuple(too_few)
+        area, gates, routes, spots, walking, passing, groups, habits, links, watched, tuple(too_few)
     )
+
+
+def _standing(seen: Seen, rows: dict[str, Array], observations: Observations) -> dict[str, Array]:
+    """On the table's clock: when someone stood at each spot, and when the recordings ran."""
+    dated = observations.date is not None
+    if not seen.timed or any((one.date is not None) != dated for one in seen.recordings):
+        return {}
+    ran = [
+        np.arange(0, length, 30) + at for at, length in zip(seen.clocks, seen.lengths, strict=True)
+    ]
+    clocks = {name: seen.clock[own] for name, own in rows.items()} | {WATCHED: np.concatenate(ran)}
+    return {name: clock - (observations.date or 0) * DAY for name, clock in clocks.items()}
 
 
 def _watched(seen: Seen) -> Watched:
@@ -91,6 +118,8 @@ def _thin(seen: Seen, routes: dict[str, Route], spots: dict[str, Spot]) -> list[
             f"Routes: {rare} of {len(routes)} had too few parties (under {FEWEST}) to show their "
             "way, pace or stops. They take the shortest way, and share their chances of stopping."
         )
+    if any(TOO_DENSE in one.notes for one in seen.recordings):
+        said.append(f"Groups: {TOO_DENSE}")
     if not spots:
         said.append("Stops: nobody stood for as long as a second, so nobody stops.")
     elif vague := [name for name, spot in spots.items() if spot.seen < FEWEST]:

@@ -87,7 +87,8 @@ def learn_passing(seen: Seen, too_few: list[str]) -> Passing:
         least, brushed = np.quantile(met.distance, 0.05), (met.distance < measures.BRUSH).mean()
         return replace(found, least=float(least), brushed=float(brushed))
     too_few.append(
-        f"How close strangers come: {_only(near, 'meetings', _MANY)}, so {found.least} m is assumed."
+        f"How close strangers come: {_only(near, 'meetings', _MANY)}, "
+        f"so {found.least} m is assumed."
     )
     return found
 

@@ -14,7 +14,7 @@ from realgap.people.patterns import FEWEST, Route, Spot, mean_of, point, quantil
 
 _RADII = ((1.2, 16), (3.0, 6))  # m and the most spots of that size: tight ones are found first
 _BIN = 0.5  # m
-_SHORTEST = 1.0  # s: anything less is a hesitation
+SHORTEST = 1.0  # s: anything less is a hesitation
 _PACKED, _HELD_UP = 1.9, 8.0  # people a square metre, and seconds: a short stand there is a jam
 _LEAST_SPREAD, _VAGUE = 0.15, 1.0  # m
 
@@ -49,7 +49,7 @@ def learn_spots(
     """The spots, the routes with their stops, and each spot's rows. `route` is each party's."""
     step, sizes = seen.motion.step, seen.sizes
     stood = np.bincount(stands.party, stands.people, len(sizes)) * step / sizes
-    real = stood[stands.party] >= _SHORTEST
+    real = stood[stands.party] >= SHORTEST
     if not real.any():
         return {}, routes, {}
     label = np.full(len(real), -1)
@@ -64,7 +64,7 @@ def learn_spots(
     for index in np.argsort(-np.bincount(label, stands.people), kind="stable"):
         own = label == index
         seconds = np.bincount(stands.party[own], stands.people[own], len(sizes)) * step / sizes
-        came = seconds >= min(_SHORTEST, seconds.max())
+        came = seconds >= min(SHORTEST, seconds.max())
         chance = np.bincount(pool, came) / np.bincount(pool).clip(1)
         standing = float(seconds @ sizes / seen.seconds)
         # Stays that the recording cut off were longer than they look; the time stood says how much.

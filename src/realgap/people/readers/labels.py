@@ -20,7 +20,7 @@ _LARGEST_PARTY = 8  # a "group 0" with more people than this holds those who are
 
 
 def people(field: Field, table: Table) -> tuple[Array, Array]:
-    """Each row's id, and whether it lacks one. Names are numbered from 1, in order of appearance."""
+    """Each row's id, and whether it lacks one. Names are numbered from 1 as they appear."""
     return _numbered(field, table, MISSING)
 
 

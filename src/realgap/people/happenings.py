@@ -1,0 +1,84 @@
+"""Things drawn from habits: what is there at a time of day, where, and for how much longer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from realgap.arrays import Array
+from realgap.people.patterns import Habit, Link, Patterns, at_hour, drawn
+
+CHANCES = 5  # for each habit: whether it is there, its x and y, its angle, and its stay
+_TAIL = 0.005  # of a normal spread, which is never drawn
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """One habit's thing in each world. What the habit does not say is NaN."""
+
+    there: Array  # (world,)
+    position: Array  # (world, 2) m
+    angle: Array  # (world,) rad
+    seconds: Array  # (world,) until it goes
+
+
+def placed(patterns: Patterns, daytime: Array | None, chance: Array) -> dict[str, Placed]:
+    """At times of day, (world,), from even chances between 0 and 1, (world, habit, 5).
+
+    Links change which things are there together, and not how often each one is.
+    """
+    habits = patterns.habits
+    own = dict(zip(habits, np.moveaxis(chance, -2, 0), strict=True))
+    shares = {name: at_hour(one.hours, daytime, one.share) for name, one in habits.items()}
+    there = {name: own[name][..., 0] < shares[name] for name in habits}
+    for link in _in_order(patterns):
+        leaders = _members(patterns, link.given)
+        given = np.any([there[name] for name in leaders], 0)
+        often = 1 - np.prod([1 - shares[name] + 0 * given for name in leaders], 0)
+        for name in (followers := _members(patterns, link.then)):
+            total = sum(shares[other] for other in followers)
+            wanted = link.chance * shares[name] / np.maximum(total, 1e-9)
+            joint = np.clip(wanted * often, shares[name] + often - 1, shares[name])
+            odds = np.where(given, joint, shares[name] - joint)
+            there[name] = own[name][..., 0] * np.where(given, often, 1 - often) < odds
+    return {name: _placed(habit, there[name], own[name]) for name, habit in habits.items()}
+
+
+def _placed(habit: Habit, there: Array, chance: Array) -> Placed:
+    normal = ndtri(chance[..., 1:4].clip(_TAIL, 1 - _TAIL))
+    position = np.array(habit.centre or (np.nan, np.nan)) + normal[..., :2] * habit.spread
+    angle = (np.nan if habit.angle is None else habit.angle) + normal[..., 2] * habit.angle_spread
+    return Placed(there, position, angle, _left(habit, chance[..., 4]))
+
+
+def _left(habit: Habit, chance: Array) -> Array:
+    """Met at a moment that is chosen blindly, a long stay is likelier, and is partly over."""
+    if not habit.seconds or not habit.seconds[-1]:
+        return np.full(chance.shape, np.nan)
+    stays, left = (
+        drawn(habit.seconds, np.linspace(0, 1, 100)),
+        np.linspace(0, habit.seconds[-1], 100),
+    )
+    below = np.minimum(left[:, None], stays).mean(1)
+    return np.interp(chance, below / below[-1], left)
+
+
+def _members(patterns: Patterns, name: str) -> list[str]:
+    if name in patterns.habits:
+        return [name]
+    return [own for own, habit in patterns.habits.items() if habit.thing == name]
+
+
+def _in_order(patterns: Patterns) -> list[Link]:
+    """The strongest link to each habit, after those to its leaders, and with no circle."""
+    waiting = sorted(patterns.links.values(), key=lambda link: link.otherwise - link.chance)
+    ordered, settled = [], set[str]()
+    while waiting:
+        led = {name for link in waiting for name in _members(patterns, link.then)}
+        ready = (link for link in waiting if led.isdisjoint(_members(patterns, link.given)))
+        waiting.remove(link := next(ready, waiting[0]))
+        followers = _members(patterns, link.then)
+        if followers and settled.isdisjoint(followers):
+            ordered.append(link)
+            settled |= {*followers, *_members(patterns, link.given)}
+    return ordered

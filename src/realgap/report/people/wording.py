@@ -1,0 +1,121 @@
+"""Patterns and comparisons in sentences and rows, for the terminal and the page alike."""
+
+import math
+from typing import TYPE_CHECKING
+
+from realgap.logs.readers.table import several
+from realgap.people.patterns import Habit, Link, Patterns, drawn, time_of_day
+from realgap.report.blocks import Table, Verdict
+
+if TYPE_CHECKING:
+    from realgap.people.comparing import Comparison
+
+_OVERLAPS = {
+    "gates": "gates used",
+    "routes": "routes taken",
+    "ways": "ground walked on",
+    "spots": "spots stood at",
+    "hours": "hours of arrival",
+}
+
+
+def lasting(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def learned(patterns: Patterns) -> list[Verdict]:
+    watched, walking, passing, groups = (
+        patterns.watched, patterns.walking, patterns.passing, patterns.groups,
+    )  # fmt: skip
+    side = "right" if passing.right > 0.5 else "left"
+    share = max(passing.right, 1 - passing.right)
+    keeping = f"{share:.0%} keep to the {side}" if share >= 0.6 else "People keep to neither side"
+    slow, fast = drawn(walking.speeds, [0.1, 0.9])  # type: ignore[arg-type]
+    found = [
+        Verdict(
+            f"{sum(route.per_hour for route in patterns.routes.values()):.0f} parties an hour use "
+            f"{several(len(patterns.gates), 'gate')} and {several(len(patterns.routes), 'route')}.",
+            f"From {watched.evidence} over {lasting(watched.seconds)}, with "
+            f"{watched.present:.1f} in view on average.",
+        ),
+        Verdict(
+            f"They walk at {walking.median:.2f} m/s, and stand for {watched.standing:.0%} of their "
+            f"time, at {several(len(patterns.spots), 'spot')}.",
+            f"8 in 10 choose a speed from {slow:.2f} to {fast:.2f} m/s. From {walking.evidence}.",
+        ),
+        Verdict(f"{keeping}, and pass {passing.room:.2f} m apart.", f"From {passing.evidence}."),
+    ]
+    if len(groups.sizes) > 1:
+        found.append(
+            Verdict(
+                f"{watched.grouped:.0%} are in groups, which claim {groups.claimed:.2f} m around "
+                f"their middle; {groups.crossed:.1%} of near strangers pass between companions.",
+                f"From {groups.evidence}.",
+            )
+        )
+    found += [
+        Verdict(f"{name}: {habit_sentence(habit)}", f"From {habit.evidence}.")
+        for name, habit in patterns.habits.items()
+    ]
+    return found + [
+        Verdict(link_sentence(link), f"From {link.evidence}.") for link in patterns.links.values()
+    ]
+
+
+def habit_sentence(habit: Habit) -> str:
+    parts = [f"there for {habit.share:.0%} of the watched time"]
+    if habit.usual:
+        parts.append("usually from {} to {}".format(*map(time_of_day, habit.usual)))
+    if habit.centre:
+        parts.append("at ({:.1f}, {:.1f})".format(*habit.centre))
+    if habit.angle is not None:
+        parts.append(
+            f"at {math.degrees(habit.angle):.0f}° ± {math.degrees(habit.angle_spread):.0f}°"
+        )
+    if habit.blocked is not None:
+        parts.append(f"across {habit.blocked:.0%} of the way")
+    return f"{', '.join(parts)}."
+
+
+def link_sentence(link: Link) -> str:
+    return (
+        f"{link.then} goes with {link.given}: for {link.chance:.0%} of the time with it, and "
+        f"{link.otherwise:.0%} without."
+    )
+
+
+def compared(comparison: "Comparison") -> list[Verdict]:
+    found, figures = [], comparison.figures.values()
+    if aims := [figure for figure in figures if figure.within is not None]:
+        missed = [figure.meaning for figure in aims if not figure.within]
+        said = f"Simulated people meet {len(aims) - len(missed)} of {len(aims)} aims."
+        detail = f"They miss: {'; '.join(missed)}." if missed else ""
+        if comparison.real and comparison.real.seen.inferred:
+            detail = f"{detail} The real groups are inferred.".strip()
+        found.append(Verdict(said, detail, "bad" if missed else "good"))
+    if not comparison.changes:
+        tone = "doubt" if comparison.too_few else "good"
+        return [*found, Verdict("No habit is seen to have changed.", "", tone)]  # type: ignore[arg-type]
+    return found + [
+        Verdict(f"Changed: {change.name} ({change.kind}).", change.message, "doubt")
+        for change in comparison.changes
+    ]
+
+
+def figure_tables(comparison: "Comparison") -> list[Table]:
+    if not comparison.figures:
+        return []
+    rows = []
+    for one in comparison.figures.values():
+        scale = 100 if one.unit == "%" else 1
+        aim = f"± {scale * one.tolerance:g}" if one.tolerance else ""
+        met = {True: " met", False: " missed", None: ""}[one.within]
+        name = f"{one.meaning} ({one.unit})" if one.unit else one.meaning
+        rows.append((name, scale * one.real, scale * one.simulated, aim + met))
+    shared = [(_OVERLAPS[key], 100 * share) for key, share in comparison.overlaps.items()]
+    return [
+        Table(("", "real", "simulated", "aim"), rows),
+        Table(("real and simulated", "in common (%)"), shared),
+    ]
