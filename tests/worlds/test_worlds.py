@@ -1,3 +1,4 @@
+import sys
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from scipy.integrate import solve_ivp
 import realgap as rg
 from realgap.parameters import Randomness
 from realgap.worlds.assembly import assemble
+from realgap.worlds.profiler import stop_profiler
 from realgap.worlds.regressor import Regressor
 
 ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
@@ -174,3 +176,18 @@ def test_the_regressor_agrees_with_mujocos_inverse_dynamics(model_of):
     data.qpos, data.qvel, data.qacc = state[:, 0]
     mujoco.mj_inverse(model, data)
     assert torques == pytest.approx(data.qfrc_inverse)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the profiler stays on there")
+def test_worlds_stop_mujocos_profiler_and_a_user_can_start_it_again(pole):
+    def timed():
+        model = pole.model.compiled
+        mujoco.mj_step(model, data := mujoco.MjData(model))
+        return data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0
+
+    rg.Worlds(pole)
+    assert not timed()
+    mujoco.set_mjcb_time(None)
+    rg.Worlds(pole)
+    assert timed()
+    stop_profiler.cache_clear()

@@ -29,6 +29,7 @@ from realgap.worlds.fields import Fields
 from realgap.worlds.mechanics import couple_joints
 from realgap.worlds.moves import Move
 from realgap.worlds.prescribing import following, locked
+from realgap.worlds.profiler import stop_profiler
 from realgap.worlds.running import column
 from realgap.worlds.stages import Stages
 
@@ -63,6 +64,7 @@ def require_engine(name: str) -> None:
 def _engine(name: str) -> Any:
     require_engine(name)
     if name == "mujoco":
+        stop_profiler()
         return Batch
     from realgap.worlds.bullet import BulletBatch
 
