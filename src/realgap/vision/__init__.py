@@ -1,1 +1,38 @@
-"""Synthetic pictures, and locators that are trained on them."""
+"""Synthetic pictures, and locators that are trained on them. They need the extra "vision"."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from realgap import extras
+
+if TYPE_CHECKING:
+    from realgap.vision.labels import read_labels
+    from realgap.vision.locating import Locator, train
+    from realgap.vision.meshes import read_mesh
+    from realgap.vision.seeing import LocatingCamera, LocatorErrors, measure_errors
+
+__all__ = [
+    "LocatingCamera",
+    "Locator",
+    "LocatorErrors",
+    "measure_errors",
+    "read_labels",
+    "read_mesh",
+    "train",
+]
+
+# Imported on first use, since JAX and Warp take seconds and most names need only one of them.
+_HOMES = {
+    "labels": ("read_labels",),
+    "locating": ("Locator", "train"),
+    "meshes": ("read_mesh",),
+    "seeing": ("LocatingCamera", "LocatorErrors", "measure_errors"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            extras.require("vision", "vision")
+            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
