@@ -59,8 +59,8 @@ def parser() -> argparse.ArgumentParser:
         "name",
         nargs="?",
         default="pendulum",
-        help="pendulum, quadruped, grasp, peg, quadcopter, excavator, navigate, randomization "
-        "or repair",
+        help="pendulum, quadruped, grasp, see, peg, quadcopter, excavator, navigate, "
+        "randomization or repair",
     )
     demo.add_argument("--copy", type=Path, metavar="DIR", help="copy its files here, and stop")
     inspect = add("inspect", "show what a log, a model or a scan holds", "none are written")
