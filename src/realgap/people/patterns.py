@@ -11,6 +11,7 @@ import numpy as np
 from realgap.arrays import Array
 
 DAY = 86_400.0
+MIDDLES = 3600.0 * np.arange(24) + 1800  # of the hours of a day
 MOVING = 0.2  # m/s: anyone slower is standing
 FEWEST = 3  # parties or sightings behind any pattern that has a place, so that it is no one's own
 BODY = 0.2  # m from a person's centre to their shoulder

@@ -38,7 +38,7 @@ def presences(entries: Sequence[Entry], habits: Mapping[str, list[Entry]]) -> di
     """A sighting stands for the time that is nearer to its round than to any other.
 
     Rows of `watched` say when anyone looked. Failing those, rows of `nothing` show that every round
-    was written down. Otherwise each day in the table was watched for the hours that the table spans.
+    was written down. Otherwise each of its days was watched for the hours that the table spans.
     """
     days = int(max(entry.end or entry.start for entry in entries) // 60 // MINUTES) + 1
     minutes = np.arange(days * MINUTES) + 0.5

@@ -51,6 +51,11 @@ def write_compared(path: Path, patterns: Patterns, comparison: Comparison) -> No
     write_page(path, "Real and simulated people", wording.compared(comparison), sections)
 
 
+def _legend(axes: Any) -> None:
+    axes.set_ylim(0, 1.2 * axes.get_ylim()[1])
+    axes.legend(loc="upper right", ncols=2)
+
+
 def _bars(axes: Any, names: Sequence[str], counts: Sequence[Array], title: str) -> None:
     """The shares of each of the commonest, in their order."""
     shares = [100 * own / max(own.sum(), 1) for own in counts]
@@ -59,7 +64,7 @@ def _bars(axes: Any, names: Sequence[str], counts: Sequence[Array], title: str) 
         axes.bar(np.arange(len(kept)) + off, own[kept], 0.4, color=colour, label=label)
     axes.set_xticks(range(len(kept)), [names[index][:12] for index in kept], fontsize=8)
     axes.set_title(title)
-    axes.legend()
+    _legend(axes)
 
 
 def _spread(
@@ -70,7 +75,7 @@ def _spread(
         counts = np.histogram(values.clip(bins[0], bins[-1]), bins)[0]
         axes.stairs(100 * counts / max(len(values), 1), bins, color=colour, label=label, lw=1.5)
     axes.set(title=f"{words[0]} (%)", xlabel=words[1])
-    axes.legend()
+    _legend(axes)
 
 
 def _gates(figure: Any, patterns: Patterns, both: Both) -> None:
@@ -118,6 +123,8 @@ def _stops(figure: Any, patterns: Patterns, both: Both) -> None:
     longest = max(one.stays.max(initial=10) for one in both)
     _spread(stays, both, lambda one: one.stays, np.geomspace(1, longest, 10), "Stays", "s")
     stays.set_xscale("log")
+    stays.xaxis.set_major_formatter("{x:g}")
+    stays.tick_params(which="minor", labelbottom=False)
 
 
 def _manners(figure: Any, patterns: Patterns, both: Both) -> None:
@@ -127,7 +134,7 @@ def _manners(figure: Any, patterns: Patterns, both: Both) -> None:
         return one.seen.motion.speed[one.seen.motion.moving]
 
     _spread(speeds, both, moving, np.linspace(0.2, 2.4, 23), "Moving time", "m/s")
-    across = "← keeping left     m     keeping right →"
+    across = "m apart: keeping left (−) or right (+)"
     _spread(sides, both, lambda one: one.passes, np.linspace(-2, 2, 17), "Head-on meetings", across)
     _spread(room, both, lambda one: one.nearest, np.linspace(0, 2, 21), "Near strangers", "m")
 

@@ -1,4 +1,4 @@
-"""The page of a place's patterns: a picture and the evidence for each. It is drawn from them alone."""
+"""The page of a place's patterns, drawn from them alone: a picture and the evidence for each."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from realgap.people.patterns import BODY, Habit, Hours, Patterns, at_hour, drawn
+from realgap.people.patterns import BODY, MIDDLES, Habit, Hours, Patterns, at_hour, drawn
 from realgap.report.blocks import Figure, Section, Table, Text
 from realgap.report.page import write_page
 from realgap.report.people import plans, wording
@@ -25,7 +25,7 @@ def write_learned(folder: Path, patterns: Patterns) -> None:
     gates = [(name, one.evidence, one.note) for name, one in patterns.gates.items()]
     routes = [(n, r.per_hour, r.pace, r.evidence, r.note) for n, r in patterns.routes.items()]
     where = [
-        Figure(plan, f"Routes are drawn wider the more they are used. {caption}", height),
+        Figure(plan, f"Routes are straight between bends, and wider with use. {caption}", height),
         Table(("gate", "evidence", "note"), gates, folded="Each gate"),
         Table(("route", "an hour", "pace", "evidence", "note"), routes, folded="Each route"),
     ]
@@ -62,15 +62,16 @@ def _sections(patterns: Patterns) -> Iterator[Section]:
     ):
         yield Section(title, [figure(draw, f"From {one.evidence}. {one.note}")])
     if patterns.habits:
-        yield Section("Habits", [
-            figure(partial(_habit, name=n, habit=h), f"{n}: {wording.habit_sentence(h)} From {h.evidence}. {h.note}", 2.6)
-            for n, h in list(patterns.habits.items())[:_MOST_DRAWN]
-        ])  # fmt: skip
+        pictures = []
+        for name, habit in list(patterns.habits.items())[:_MOST_DRAWN]:
+            caption = f"{name}: {wording.habit_sentence(habit)} From {habit.evidence}. {habit.note}"
+            pictures.append(figure(partial(_habit, name=name, habit=habit), caption))
+        yield Section("Habits", pictures)
     if links := patterns.links:
-        rows = [(name, one.apart, one.evidence, one.note) for name, one in links.items()]  # type: ignore[misc]
+        linked = [(name, one.apart, one.evidence, one.note) for name, one in links.items()]
         picture = figure(_links, "", 1 + 0.4 * min(len(links), _MOST_DRAWN))
         yield Section(
-            "What goes with what", [picture, Table(("", "apart (m)", "evidence", "note"), rows)]
+            "What goes with what", [picture, Table(("", "apart (m)", "evidence", "note"), linked)]
         )
 
 
@@ -94,8 +95,7 @@ def by_hour(axes: Any, values: Sequence[float] | Hours, **style: Any) -> None:
 
 def _hours(figure: Any, patterns: Patterns) -> None:
     arrivals, stops, stays = figure.subplots(1, 3)
-    middles = 3600 * np.arange(24) + 1800
-    rates = [route.per_hour * at_hour(route.hours, middles) for route in patterns.routes.values()]
+    rates = [route.per_hour * at_hour(route.hours, MIDDLES) for route in patterns.routes.values()]
     by_hour(arrivals, np.sum([np.zeros(24), *rates], 0), color=REAL)
     arrivals.set(title="Parties an hour", ylim=(0, None))
     for axes, key, title in ((stops, "hours", "chance of stopping"), (stays, "stay_hours", "stay")):

@@ -3,9 +3,11 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from realgap.logs.readers.table import several
-from realgap.people.patterns import Habit, Link, Patterns, drawn, time_of_day
-from realgap.report.blocks import Table, Verdict
+from realgap.people.patterns import Groups, Habit, Link, Passing, Patterns, drawn, time_of_day
+from realgap.report.blocks import Table, Tone, Verdict
 
 if TYPE_CHECKING:
     from realgap.people.comparing import Comparison
@@ -26,17 +28,12 @@ def lasting(seconds: float) -> str:
 
 
 def learned(patterns: Patterns) -> list[Verdict]:
-    watched, walking, passing, groups = (
-        patterns.watched, patterns.walking, patterns.passing, patterns.groups,
-    )  # fmt: skip
-    side = "right" if passing.right > 0.5 else "left"
-    share = max(passing.right, 1 - passing.right)
-    keeping = f"{share:.0%} keep to the {side}" if share >= 0.6 else "People keep to neither side"
-    slow, fast = drawn(walking.speeds, [0.1, 0.9])  # type: ignore[arg-type]
+    watched, walking, routes = patterns.watched, patterns.walking, patterns.routes.values()
+    slow, fast = drawn(walking.speeds, np.array([0.1, 0.9]))
     found = [
         Verdict(
-            f"{sum(route.per_hour for route in patterns.routes.values()):.0f} parties an hour use "
-            f"{several(len(patterns.gates), 'gate')} and {several(len(patterns.routes), 'route')}.",
+            f"{sum(route.per_hour for route in routes):.0f} parties an hour use "
+            f"{several(len(patterns.gates), 'gate')} and {several(len(routes), 'route')}.",
             f"From {watched.evidence} over {lasting(watched.seconds)}, with "
             f"{watched.present:.1f} in view on average.",
         ),
@@ -45,23 +42,32 @@ def learned(patterns: Patterns) -> list[Verdict]:
             f"time, at {several(len(patterns.spots), 'spot')}.",
             f"8 in 10 choose a speed from {slow:.2f} to {fast:.2f} m/s. From {walking.evidence}.",
         ),
-        Verdict(f"{keeping}, and pass {passing.room:.2f} m apart.", f"From {passing.evidence}."),
+        _passing(patterns.passing),
+        _groups(patterns.groups, watched.grouped),
     ]
-    if len(groups.sizes) > 1:
-        found.append(
-            Verdict(
-                f"{watched.grouped:.0%} are in groups, which claim {groups.claimed:.2f} m around "
-                f"their middle; {groups.crossed:.1%} of near strangers pass between companions.",
-                f"From {groups.evidence}.",
-            )
-        )
-    found += [
-        Verdict(f"{name}: {habit_sentence(habit)}", f"From {habit.evidence}.")
-        for name, habit in patterns.habits.items()
-    ]
-    return found + [
-        Verdict(link_sentence(link), f"From {link.evidence}.") for link in patterns.links.values()
-    ]
+    for name, habit in patterns.habits.items():
+        found.append(Verdict(f"{name}: {habit_sentence(habit)}", f"From {habit.evidence}."))
+    for link in patterns.links.values():
+        found.append(Verdict(link_sentence(link), f"From {link.evidence}."))
+    return found
+
+
+def _passing(passing: Passing) -> Verdict:
+    source, share = f"From {passing.evidence}.", max(passing.right, 1 - passing.right)
+    if (passing.right, passing.room) == (Passing.right, Passing.room):
+        return Verdict("The side that they keep to, and their room, are assumed.", source, "doubt")
+    side = "right" if passing.right > 0.5 else "left"
+    keeping = f"{share:.0%} keep to the {side}" if share >= 0.6 else "They keep to neither side"
+    return Verdict(f"{keeping}, and pass {passing.room:.2f} m apart.", source)
+
+
+def _groups(groups: Groups, share: float) -> Verdict:
+    space = (
+        f", which claim {groups.claimed:.2f} m around their middle; {groups.crossed:.1%} of near "
+        "strangers pass between companions"
+    )
+    measured = (groups.claimed, groups.crossed) != (Groups.claimed, Groups.crossed)
+    return Verdict(f"{share:.0%} are in groups{space * measured}.", f"From {groups.evidence}.")
 
 
 def habit_sentence(habit: Habit) -> str:
@@ -96,8 +102,8 @@ def compared(comparison: "Comparison") -> list[Verdict]:
             detail = f"{detail} The real groups are inferred.".strip()
         found.append(Verdict(said, detail, "bad" if missed else "good"))
     if not comparison.changes:
-        tone = "doubt" if comparison.too_few else "good"
-        return [*found, Verdict("No habit is seen to have changed.", "", tone)]  # type: ignore[arg-type]
+        tone: Tone = "doubt" if comparison.too_few else "good"
+        return [*found, Verdict("No habit is seen to have changed.", "", tone)]
     return found + [
         Verdict(f"Changed: {change.name} ({change.kind}).", change.message, "doubt")
         for change in comparison.changes
