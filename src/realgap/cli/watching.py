@@ -29,15 +29,14 @@ class _Watcher:
                 "--note goes with --update. `realgap twins --note` adds one by itself."
             )
         if alone and (options.new or options.update or options.reference):
-            raise InputError("--new, --update and --reference need a project in the first place.")
+            raise InputError("--new, --update and --reference need a project, not photos, first.")
         self.project = None if alone else load(options.project, options.out)
         self.camera = Camera(
             self.project.history if self.project else None,
             [options.project] if alone else options.reference or [],
         )
-        self.page = (
-            self.project.out if self.project else options.out or Path("out")
-        ) / "watch.html"
+        out = self.project.out if self.project else options.out or Path("out")
+        self.page = out / "watch.html"
         self.twin: Twin | None = None
 
     def look_at(self, path: Path) -> Watched | None:
@@ -80,9 +79,7 @@ def watch(options: Namespace) -> Outcome:
         stored.append("No log can update the twin.")
     if options.update and photos:
         count = watcher.camera.update(photos)
-        stored.append(
-            f"The reference is now {count} of these photos." if count else "No photo can be read."
-        )
+        stored.append(f"The reference is now {count} of these photos." * bool(count))
     courses = watcher.write(seen)
     nothing = f"There is no {'new ' * options.new}{'log' if watcher.project else 'photo'}."
     text = terminal.paragraphs(

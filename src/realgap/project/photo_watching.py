@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -70,9 +71,8 @@ class Camera:
                 seen = Watched(str(path), False, (), NEW_REFERENCE, "It starts the reference.")
         except InputError as error:
             fresh = time.time() - state_of(path)[1] < QUIET
-            return Watched(
-                str(path), False, (), UNREAD, f"{error}{' It may be half written.' * fresh}"
-            )
+            hint = " It may still be being written." * fresh
+            return Watched(str(path), False, (), UNREAD, f"{error}{hint}")
         if mark and not mark.exists():
             files.store(mark, "readings", VERSION, {"time": made_at(path), **files.plain(seen)})
         return seen
@@ -93,8 +93,9 @@ class Camera:
         return len(names)
 
     def _mark(self, path: Path) -> Path | None:
-        known = self.history and path.is_file()
-        return self.history / "seen" / f"{_digest(path)}.json" if known and self.history else None
+        if not self.history or not os.access(path, os.R_OK):
+            return None
+        return self.history / "seen" / f"{_digest(path)}.json"
 
     @functools.cached_property
     def _sources(self) -> Sequence[Path]:

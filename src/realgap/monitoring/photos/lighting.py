@@ -30,6 +30,7 @@ def change_of_light(old: Array, new: Array) -> dict[str, float]:
     white = np.maximum(before, after).max(axis=-1) > 0.95
     usable = (white.mean(axis=1) < 0.2) & ((means @ LUMA).min(axis=0) > 2 * _BLACK)
     same = usable & (_likeness(before @ LUMA, after @ LUMA) > 0.8)
+    same &= _neighbours(same) > 0  # one alone may be alike by chance
     chosen = next(own for own in (same, usable, ~usable | usable) if own.sum() >= _FEWEST)
     red, green, blue = np.log2((means[1, chosen] + _BLACK) / (means[0, chosen] + _BLACK)).T
     low, middle, high = np.quantile(green, [0.1, 0.5, 0.9])
@@ -45,6 +46,12 @@ def _patches(light: Array) -> Array:
     """(patch, pixel, 3)."""
     tiles = light.reshape(_SIZE[1] // _PATCH, _PATCH, -1, _PATCH, 3).swapaxes(1, 2)
     return tiles.reshape(-1, _PATCH**2, 3)
+
+
+def _neighbours(chosen: Array) -> Array:
+    """How many of the four patches beside each one are chosen."""
+    grid = np.pad(chosen.reshape(_SIZE[1] // _PATCH, -1).astype(int), 1)
+    return (grid[:-2, 1:-1] + grid[2:, 1:-1] + grid[1:-1, :-2] + grid[1:-1, 2:]).ravel()
 
 
 def _likeness(before: Array, after: Array) -> Array:

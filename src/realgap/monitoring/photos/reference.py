@@ -51,7 +51,7 @@ class Reference:
         lights = np.array([light_of(picture) for picture in pictures])
         for index, row in enumerate(rows):  # each against the others, as a new photo will be
             others = np.delete(lights, index, axis=0) if len(lights) > 1 else lights
-            row |= change_of_light(np.median(others[:: step if step < 3 else 3], 0), lights[index])
+            row |= change_of_light(np.median(others[::step], axis=0), lights[index])
         distances = np.array([move.distance for move in moves if move])
         return cls(size, _columns(rows) | {"mount": distances}, lasting, np.median(lights, axis=0))
 

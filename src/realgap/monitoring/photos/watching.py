@@ -32,7 +32,9 @@ class _Watch(NamedTuple):
 _LIGHT = "The lighting has changed: it is {:.2f} stops "
 _WATCHED = {
     "mount": _Watch("camera.main.mount", "px", 1.2, "The camera has been nudged, by {:.1f} px."),
-    "exposure": _Watch("camera.main.exposure", "stops", 0.3, _LIGHT + "brighter.", _LIGHT + "darker."),
+    "exposure": _Watch(
+        "camera.main.exposure", "stops", 0.3, _LIGHT + "brighter.", _LIGHT + "darker."
+    ),
     "red": _Watch(
         "camera.main.white_balance[red]", "stops", 0.15, _LIGHT + "redder.", _LIGHT + "less red."
     ),
@@ -40,7 +42,7 @@ _WATCHED = {
         "camera.main.white_balance[blue]", "stops", 0.15, _LIGHT + "bluer.", _LIGHT + "yellower."
     ),
     "pattern": _Watch(
-        "light.scene.pattern", "stops", 0.35,
+        "light.scene.pattern", "stops", 0.5,
         "The lighting has changed: some parts have gained {:.2f} stops on others.",
     ),
     "blur": _Watch("camera.main.defocus", "px", 0.5, "It is {:.1f} px more blurred."),

@@ -45,7 +45,7 @@ class Traits:
 
 
 def measure(paths: Sequence[Path], longest: int | None = None) -> dict[Path, Traits]:
-    """The traits of each photo, if need be as it looks with so many pixels on its `longest` side."""
+    """The traits of each photo; with `longest`, once its longer side is scaled to that."""
     found = {}
     with progress("Measuring", len(paths), "picture") as advance:
         for path in paths:
