@@ -71,6 +71,7 @@ def test_examples_use_public_names_only():
                     "report",
                     "sensors",
                     "sites",
+                    "vision",
                 }
                 assert {alias.name for alias in node.names} <= public, path
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":

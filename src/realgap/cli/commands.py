@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.resources
+import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,8 @@ from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
+
+_BORROWED = re.compile(rb'<include file="\.\./(\w+)/([^"]+)"')  # from another example
 
 
 def demo(options: Namespace) -> Outcome:
@@ -167,10 +170,16 @@ def _run(
 
 def _copy(example: Path, folder: Path) -> Outcome:
     sources = [path for path in sorted(example.iterdir()) if path.is_file() and path.name[0] != "_"]
-    for source in sources:
-        if (folder / source.name).exists():
-            raise InputError(f"{folder / source.name} exists, and stays. Copy to another folder.")
-    for source in sources:
-        files.write(folder / source.name, source.read_bytes())
-    copied = [folder / source.name for source in sources]
+    contents = {source.name: source.read_bytes() for source in sources}
+    for name in [name for name in contents if name.endswith(".xml")]:
+        for other, included in _BORROWED.findall(contents[name]):
+            source = example.parent / other.decode() / included.decode()
+            contents[source.name] = source.read_bytes()
+        contents[name] = _BORROWED.sub(rb'<include file="\2"', contents[name])
+    copied = [folder / name for name in contents]
+    for path in copied:
+        if path.exists():
+            raise InputError(f"{path} exists, and stays. Copy to another folder.")
+    for path in copied:
+        files.write(path, contents[path.name])
     return Outcome({"files": copied}, "\n".join(["Copied:", *(f"  {path}" for path in copied)]))

@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 
 import realgap as rg
+from realgap import sites
 from realgap.effects import Shape
 from realgap.errors import InputError
 from realgap.parameters import Randomness
+from realgap.people.crowd import Replay, populate
+from realgap.people.tracks import Tracks
 from realgap.sensors.camera import Calibration, Camera, pictures, seen_model
+from realgap.sensors.camera.calibration_files import write_calibration
 
 # The cart's camera looks along x at a glowing bar, 2 m away and 20 px wide, that slides along y.
 SCENE = """<mujoco><option timestep="0.01" gravity="0 0 0"/>
@@ -113,6 +117,69 @@ def test_cells_report_colour_and_depth(worlds_of):
     )
     assert red == pytest.approx([0, 10 / 16, 10 / 16, 0], abs=0.01)
     assert depth == pytest.approx([0, 2, 2, 0], abs=1e-3)
+
+
+def test_a_ball_joint_turns_what_it_carries(worlds_of):
+    arm = """<body name="arm" pos="1 0 0"><joint type="ball"/>
+    <geom name="tip" pos="0 0 .1" size=".03"/></body>"""
+    worlds = worlds_of(more=arm)
+    worlds.advance({}, 10, loads={"body.arm.torque[x]": np.full(1, 0.1)})
+    seen = np.argwhere(pictures(worlds).labels[0] == seen_model(worlds).geom("tip").id)
+    row, column = seen.mean(axis=0) - (23.5, 31.5)
+    mass = 4000 / 3 * np.pi * 0.03**3
+    angle = 0.1 / (mass * (0.1**2 + 0.4 * 0.03**2)) * 0.1 * 0.11 / 2
+    assert np.arctan2(column, -row) == pytest.approx(angle, abs=0.05)
+
+
+ROVER = """<mujoco><option timestep="0.01"/><worldbody><body name="base" pos="0 0 1.2">
+<joint name="x" type="slide" axis="1 0 0"/><joint name="y" type="slide" axis="0 1 0"/>
+<joint name="yaw"/><geom size="0.1"/></body></worldbody></mujoco>"""
+
+
+def test_it_sees_people_walk_by(model_of):
+    time = np.arange(0, 10, 0.1)
+    walker = Tracks.of(time, np.ones(100, int), np.c_[np.full(100, 4), 0.8 - time])
+    robot = rg.Robot(model_of(ROVER), effects=[Camera("base", LENS, frame_rate=10)])
+    worlds, columns = rg.Worlds(populate(robot, Replay(walker)).robot), []
+    for _ in range(2):
+        depth = pictures(worlds).depth[0]
+        columns.append(np.nonzero(depth)[1].mean() - 31.5)
+        assert np.median(depth[depth > 0]) == pytest.approx(3.85, abs=0.15)
+        worlds.advance({}, 120)
+    assert columns == pytest.approx([-20, 10], abs=3)
+
+
+@pytest.mark.parametrize("backdrop", [True, False])
+def test_a_site_shows_its_coloured_points_or_else_its_pieces(model_of, backdrop):
+    y, z = np.mgrid[-1.5:1.5:0.05, 0:2.4:0.05].reshape(2, -1)
+    colours = np.uint8(np.where(y[:, None] > 0, [250, 0, 0], [0, 0, 250]))
+    look = sites.Scan(np.c_[3 + 0 * y, y, z], colours=colours)
+    site = sites.Site(floor=0.0, boxes=np.array([[3, 0, 1, 0.1, 2, 2, 1, 0, 0, 0]]), look=look)
+    robot = rg.Robot(model_of(ROVER), effects=[Camera("base", LENS, backdrop=backdrop)])
+    frames = pictures(rg.Worlds(sites.place(robot, site, start=[0, 0]).robot))
+    left, right = frames.colour[0, 24, [10, 53], 0].astype(int)
+    assert (left - right > 200) == backdrop == (frames.labels == -1).all()
+    assert frames.depth == pytest.approx(3.0 if backdrop else 2.9, abs=0.01)
+
+
+def test_a_project_file_declares_it(folder, edit):
+    write_calibration(folder / "eye.yaml", LENS)
+    entry = """effects = [{ name = "camera", mount = "pole", calibration = "eye.yaml", cells = [2, 1],\
+    faults = { "turn[x]" = 0.1 } }]
+    [randomize]
+    "camera.pole.exposure" = { uniform = [-1, 1] }
+    [logs]"""
+    edit("[logs]", entry)
+    edit("<inertial", '<geom size="0.1" contype="0"/><inertial', "pole.xml")
+    project = rg.load(folder)
+    varied = project.varied(project.robot)
+    values = varied.spread.draw(50)
+    assert not project.robot.effects and "camera.pole.depth[1]" in varied.robot.reported
+    assert np.ptp(values["camera.pole.exposure"]) > 1.5
+    assert varied.spread.parameters["camera.pole.turn[x]"].nominal == 0.1
+    edit("cells", "cell")
+    with pytest.raises(InputError, match=r'effects: "camera".*no setting "cell"'):
+        rg.load(folder).varied(project.robot)
 
 
 def test_a_restarted_world_films_as_a_fresh_one_does(worlds_of):

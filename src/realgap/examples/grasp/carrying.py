@@ -44,6 +44,7 @@ class Carry(rg.Task):
     tolerance: float = 0.05  # m, from the moving place
     scatter: float = 0.02  # m along x and y, within which the object stands
     turn: float = 0.25  # rad, within which it is turned
+    poised: float = 0.1  # m, the height at which the hand starts
     bears: float = 3.0  # N on a pad, and `bears_weights` times its own weight more
     bears_weights: float = 3.0
 
@@ -76,6 +77,7 @@ class Carry(rg.Task):
             },
             "body.object.orientation[w]": np.cos(yaw / 2),
             "body.object.orientation[z]": np.sin(yaw / 2),
+            "joint.z.position": self.poised,
             "goal.heading": randomness.uniform("heading", -np.pi, np.pi),
         }
 

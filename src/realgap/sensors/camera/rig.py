@@ -34,6 +34,7 @@ _VISIBLE = ("geom_", "site_", "cam_", "light_", "mat_", "body_pos", "body_quat",
 _SHORTCUTS = ("body_sameframe", "geom_sameframe", "site_sameframe")
 _PLACING = ("position[x]", "position[y]", "position[z]", "yaw")
 _SUNK = 0.05  # m by which the ground lies under a backdrop, to show only through its gaps
+_GLOW = 0.7  # of that ground, whose colour is the scan's and so already lit
 
 World = tuple[mujoco.MjModel, mujoco.MjData]
 
@@ -140,6 +141,7 @@ class Rig:
             scanned, ground = self._scanned
             scenes["shown"][:, scanned] = False
             scenes["positions"][:, ground, 2] -= max(_SUNK, self.site.cell or 0)
+            scenes["emission"][:, ground] = _GLOW
         return Views(**scenes, lights=Lights(**lights))
 
     def _view(self, model: mujoco.MjModel, data: mujoco.MjData) -> tuple[dict[str, Any], ...]:
