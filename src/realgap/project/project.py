@@ -60,6 +60,12 @@ class Project:
                 require_effects(placed.robot, self._in_setting)
                 return placed.randomized(self._in_setting)
 
+    def without_people(self) -> "Project":
+        """The project as if it had no `[people]`, for `populate` to bring in others."""
+        setting, hidden = replace(self._setting, people=None), self._stand_in
+        stand_in = hidden and replace(hidden, setting=setting)
+        return replace(self, _setting=setting, _stand_in=stand_in)
+
     def stand_in(self, seed: int = 0) -> Twin:
         """The simulated robot that this seed hides, as a trial meets it."""
         if self._stand_in is None:

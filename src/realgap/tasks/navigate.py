@@ -37,6 +37,7 @@ class Navigate(Task):
     rate: float = 10.0
     seconds: float = 20.0
     route: float = 6.0  # m: the longest between a start and its goal
+    shortest: float = 0.0  # m: likewise; twice the tolerance at least
     speed: float = 0.5  # m/s along the route, past which it earns no more
     tolerance: float = 0.3  # m from the goal, at the end
     lookahead: float = 1.0  # m along the route, to the waypoint
@@ -73,7 +74,7 @@ class Navigate(Task):
         if not len(found._routes):
             raise InputError(
                 f"[task]: no two of the site's {len(around.floor.places)} places are from "
-                f"{2 * self.tolerance:g} to {self.route:g} m apart by the route. Give it "
+                f"{self._shortest:g} to {self.route:g} m apart by the route. Give it "
                 "a longer route, or [site] other places."
             )
         return found
@@ -163,7 +164,11 @@ class Navigate(Task):
     @property
     def _routes(self) -> Array:
         lengths = self._floor.lengths
-        return np.argwhere((lengths >= 2 * self.tolerance) & (lengths <= self.route))
+        return np.argwhere((lengths >= self._shortest) & (lengths <= self.route))
+
+    @property
+    def _shortest(self) -> float:
+        return max(self.shortest, 2 * self.tolerance)
 
     def _of(self, state: Named, signal: str) -> Array:
         return state[f"body.{self._base.name}.{signal}"]
