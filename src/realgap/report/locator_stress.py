@@ -58,7 +58,7 @@ def _verdicts(stress: LocatorStress) -> list[Verdict]:
         "good" if stress.located.share >= HOLDS else "doubt" if stress.margins else "bad",
     )
     if not stress.margins:
-        mend = "That is too few to have margins. Check the object, the camera and the tolerance."
+        mend = "It locates too few to have margins. Check the object and the camera, or adapt it."
         return [clean, Verdict("No fault was swept.", mend, "bad")]
     breaking = [margin for margin in stress.margins if margin.breaks]
     within = ", ".join(margin.name for margin in breaking if _fails_where_trained(margin))

@@ -41,11 +41,15 @@ def assert_red_above_blue(mesh):
     assert np.abs(colours[heights < -0.02] - BLUE).max() < 3
 
 
-@pytest.mark.parametrize("suffix", ["ply", "obj", "glb"])
+@pytest.mark.parametrize("suffix", ["ply", "obj", "glb", "gltf"])
 @pytest.mark.parametrize("painted", [with_vertex_colours, with_texture])
 def test_colours_survive_each_format_and_the_way_out_as_a_bop_model(tmp_path, suffix, painted):
     path = tmp_path / f"ball.{suffix}"
-    painted(ball()).export(path)
+    if suffix == "gltf":
+        for name, content in trimesh.exchange.gltf.export_gltf(painted(ball())).items():
+            (tmp_path / name.replace("model.gltf", path.name)).write_bytes(content)
+    else:
+        painted(ball()).export(path)
     if (suffix, painted) == ("ply", with_texture):
         painted(ball()).visual.material.image.save(tmp_path / "skin.png")
         remark = b"comment TextureFile Skin.PNG\nelement vertex"
@@ -85,10 +89,13 @@ def test_a_fine_mesh_is_thinned_with_its_shape_and_colours(tmp_path):
     assert_red_above_blue(mesh)
 
 
-def test_an_stl_that_is_inside_out_is_turned(tmp_path):
+@pytest.mark.parametrize("wrong", [[], [0, 5], range(1, 12), range(12)])
+@pytest.mark.parametrize("doubled", [False, True])
+def test_faces_are_turned_outwards(tmp_path, wrong, doubled):
     box = trimesh.creation.box((1, 2, 3))
-    box.invert()
-    box.export(tmp_path / "box.stl")
+    faces = np.where(np.isin(range(12), wrong)[:, None], box.faces[:, ::-1], box.faces)
+    faces = np.vstack([faces, faces[:, ::-1]]) if doubled else faces
+    trimesh.Trimesh(box.vertices, faces, process=False).export(tmp_path / "box.stl")
     mesh = read_mesh(tmp_path / "box.stl", "cm")
     assert not mesh.coloured
     assert volume(mesh.vertices, mesh.faces) == pytest.approx(6e-6)

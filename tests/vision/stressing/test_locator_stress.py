@@ -52,9 +52,7 @@ def test_margins_are_those_of_geometry_and_of_the_threshold(locator, photos):
     margins = {margin.name: margin for margin in result.margins}
     assert result.located.successes == 3 and result.error < 1e-9
     for name, limit in ("turn[y]", 0.016 / DEPTH), ("shift[x]", 0.016):
-        margin = margins[name]
-        assert margin.fails_below < -limit < margin.holds[0] < 0
-        assert margin.holds[1] < limit < margin.fails_above
+        assert 0 < margins[name].holds[1] < limit < margins[name].fails_above
     assert margins["delay"].holds[1] < 0.016 / DEPTH < margins["delay"].fails_above
     darkest = np.log2(((110 / 255 + 0.055) / (200 / 255 + 0.055)) ** 2.4)
     assert margins["exposure"].fails_below < darkest < margins["exposure"].holds[0]

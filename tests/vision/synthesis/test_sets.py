@@ -112,7 +112,7 @@ def test_masks_follow_the_colours_through_faults_that_move_them(table, fault):
         mask = (shot.instances == index).astype(np.uint8)
         inner, outer = (grow(mask, np.ones((3, 3))) > 0 for grow in (cv2.erode, cv2.dilate))
         assert inner.sum() > 50 and excess[inner].min() > 60 and excess[~outer].max() < 40
-        assert shot.things[index].outline[mask > 0].all()
+    assert np.array_equal(shot.things[0].outline | shot.things[1].outline, shot.instances >= 0)
     assert shot.depth[shot.instances >= 0].min() > 0.1
 
 

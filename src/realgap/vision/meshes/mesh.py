@@ -19,6 +19,7 @@ from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.vision.meshes.painting import GREY, wrapped
 from realgap.vision.meshes.resting import Resting, resting_poses
+from realgap.vision.meshes.winding import two_sided
 
 _VERSION = 1
 _ARRAYS = ("vertices", "faces", "uv", "texture", "colours")
@@ -88,15 +89,6 @@ class Mesh:
         return ConvexHull(self.vertices, qhull_options="QJ" if flat else None)
 
     @cached_property
-    def _open(self) -> bool:
-        """Whether the back of a face can be seen, through a hole or because it is turned over."""
-        starts, ends = self.faces.ravel(), np.roll(self.faces, 1, axis=1).ravel()
-        count = np.int64(len(self.vertices))
-        rim = ~np.isin(starts * count + ends, ends * count + starts)
-        lengths = np.linalg.norm(self.vertices[starts[rim]] - self.vertices[ends[rim]], axis=1)
-        return bool(lengths.sum() > self.radius / 2)
-
-    @cached_property
     def digest(self) -> str:
         """The same for two meshes only if they look the same."""
         parts = (self.vertices, self.faces, self.uv, self.texture)
@@ -104,10 +96,7 @@ class Mesh:
 
     def add_assets(self, spec: mujoco.MjSpec, name: str) -> None:
         """Add a mesh, a texture and a material, each called `name`."""
-        vertices, faces, uv = self.vertices, self.faces, self.uv
-        if self._open:  # the renderer does not draw the backs of faces
-            faces = np.vstack([faces, faces[:, ::-1] + len(vertices)])
-            vertices, uv = np.vstack([vertices, vertices]), np.vstack([uv, uv[:, ::-1]])
+        vertices, faces, uv = two_sided(self.vertices, self.faces, self.uv, self.radius)
         spec.add_mesh(
             name=name,
             uservert=vertices.ravel(),

@@ -11,8 +11,8 @@ from realgap.logs.units import FACTORS, factor
 from realgap.progress import logger
 from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.meshes.painting import Paint, from_corners
-from realgap.vision.meshes.resting import volume
 from realgap.vision.meshes.thinning import distinct, means, repainted, thinned
+from realgap.vision.meshes.winding import turned_over
 
 MOST_FACES = 50_000  # a mesh with more is thinned to this
 MOST_READ = 5_000_000  # faces
@@ -90,14 +90,15 @@ def _assembled(
     if not len(sound):
         raise InputError("none of its faces has an area.")
     vertices, faces = _welded(corners[sound])
-    kept, turn = distinct(faces), -1 if volume(vertices, faces) < 0 else 1
-    faces, kept = faces[kept, ::turn], sound[kept]
+    kept = distinct(faces)
+    turn = np.where(turned_over(vertices, faces[kept])[:, None], (2, 1, 0), (0, 1, 2))
+    faces, kept = faces[kept[:, None], turn], sound[kept, None]
     if len(vertices) < 4:
         raise InputError("it is a single triangle.")
     if paint:
-        paint = Paint(paint.uv[kept, ::turn], paint.image)
+        paint = Paint(paint.uv[kept, turn], paint.image)
     if colours is not None:
-        colours = colours[kept, ::turn]
+        colours = colours[kept, turn]
         # Exporters give a mesh without colours one shade of grey.
         colours = None if np.ptp(colours) == 0 else colours
     if len(faces) > most:

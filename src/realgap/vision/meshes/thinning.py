@@ -40,10 +40,9 @@ def thinned(vertices: Array, faces: Array, most: int) -> tuple[Array, Array, Arr
 
 
 def distinct(faces: Array) -> Array:
-    """The numbers of the faces that have three corners and repeat no earlier one."""
+    """The faces that have three corners and repeat no earlier one, either way round."""
     whole = np.flatnonzero((faces != np.roll(faces, 1, axis=1)).all(axis=1))
-    turns = (faces[whole].argmin(axis=1)[:, None] + np.arange(3)) % 3
-    rows = np.take_along_axis(faces[whole], turns, axis=1).astype(np.int64)
+    rows = np.sort(faces[whole], axis=1).astype(np.int64)
     return whole[np.sort(np.unique(rows.view("V24").ravel(), return_index=True)[1])]
 
 

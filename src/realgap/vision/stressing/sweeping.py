@@ -127,7 +127,8 @@ def _axes(patterns: Sequence[str]) -> Iterator[Axis]:
         fault = _SWEPT[name]
         reach = abs((fault.severe or 0.0) - fault.nominal)
         ends = max(fault.nominal - reach, fault.low), min(fault.nominal + reach, fault.high)
-        yield Axis.of(name, fault.unit, fault.nominal, ends)
+        alike = whole(name) in ("turn", "shift")  # a mount is as bad either way, so one is tried
+        yield Axis.of(name, fault.unit, fault.nominal, (0.0, reach) if alike else ends)
 
 
 def _trained(locator: Locator) -> dict[str, tuple[float, float]]:
