@@ -17,7 +17,7 @@ import numpy as np
 from tabulate import tabulate
 
 from realgap.people.comparing import compare
-from realgap.people.crowd.simulating import simulate_many
+from realgap.people.crowd import simulate
 from realgap.people.learning import learn
 from realgap.people.measures import measure
 from realgap.people.readers import read_tracks
@@ -37,7 +37,7 @@ def heedless(tracks: Tracks) -> Tracks:
 def rows_of(path: Path, runs: int, infer: bool) -> list[tuple[str, ...]]:
     early, late = read_tracks(path).split(0.6)
     patterns = learn(replace(early, group=None) if infer else early)
-    found = [compare(patterns, late, simulated=[run]) for run in simulate_many(patterns, runs)[0]]
+    found = [compare(patterns, late, simulated=[simulate(patterns, seed=k)]) for k in range(runs)]
     learned, ignoring, rows = vars(measure(early)), vars(measure(heedless(late))), []
     for key, figure in found[0].figures.items():
         scale = 100 if figure.unit == "%" else 1

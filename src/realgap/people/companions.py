@@ -37,6 +37,7 @@ _LOOKS = 24  # moments at which each pair is looked at
 _JOINS = 0.25  # the mean chance between their members at which two groups are one
 _SHIFT = 8.0  # s by which tracks are set apart in time, to see what pairs chance makes
 _BY_CHANCE, _ENOUGH = 0.6, 10  # so large a share of the walking pairs, and so many, say nothing
+_LARGEST_GROUP = 6  # any more who keep together are likelier a queue
 _LARGEST = 200  # people linked by likely pairs: any more are a crowd that moves as one
 
 
@@ -110,6 +111,7 @@ def _parties(found: Candidates, chance: Array) -> Array:
             doubt = 1 - np.eye(len(members))
             doubt[a, b] = doubt[b, a] = 1 - chance[own]
             tree = linkage(squareform(doubt), "average")
+            tree[tree[:, 3] > _LARGEST_GROUP, 2] = 1.0
             party[members] += fcluster(tree, 1 - _JOINS, "distance") - 1
     return np.unique(party, return_inverse=True)[1]
 

@@ -16,7 +16,7 @@ def tracks_of(options: Namespace) -> list[Tracks]:
     paths, found = options.tracks, []
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("a file of tracks is named twice, and its people would count twice.")
-    starts = [_seconds(text) for text in options.start or ()] or [None] * len(paths)
+    starts = [daytime_of(text) for text in options.start or ()] or [None] * len(paths)
     if len(starts) != len(paths):
         raise InputError(
             f"--start is given {len(starts)} times for {len(paths)} files. Give it once for each."
@@ -55,7 +55,7 @@ def _part(tracks: Tracks, low: float, high: float) -> Tracks:
     return tracks.rows((share >= low) & ((share < high) | (high == 1)))
 
 
-def _seconds(text: str) -> float | None:
+def daytime_of(text: str) -> float | None:
     rest, clock = moments.parted(text.strip())
     if rest or not clock:
         raise InputError(f'--start: "{text}" is no time of day. Write it as 14:30.')

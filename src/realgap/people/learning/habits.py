@@ -135,7 +135,10 @@ def _posed(entries: list[Entry]) -> Habit:
     if len(angles := np.array([entry.angle for entry in entries if entry.angle is not None])):
         angle = _mode(angles)
         angle += float(np.median(turn(angle, angles)))
-        spread = float(_deviation(turn(angle, angles)))
+        offsets = turn(angle, angles)
+        spread = float(_deviation(offsets))
+        # People note angles in steps, as of 15°: a mean can fall between those, a median cannot.
+        angle += float(offsets[np.abs(offsets) <= 2.5 * spread + np.abs(offsets).min()].mean())
         habit = replace(habit, angle=angle % math.pi, angle_spread=spread)
     sizes = [entry.size for entry in entries if entry.size]
     return replace(habit, size=point(np.median(sizes, 0))) if sizes else habit

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import reduce
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import ndtr
 
 from realgap.arrays import Array
 from realgap.people.learning.presence import Presence
@@ -16,6 +16,8 @@ from realgap.people.patterns import FEWEST, Habit, Link
 
 _CHANCE = 0.05  # of any false link at all, among those that are tried
 _LEAST_RISE = 0.25  # in the chance of one, with the other there
+_DAYS = 7  # that it takes to shuffle them
+_SHUFFLES = (200, 20_000)  # the second only where the first leaves it open
 _MOST_TRIED = 40  # habits, the most often seen
 
 
@@ -32,16 +34,17 @@ def learn_links(
             kinds.setdefault(thing, thing)
     pairs = [(a, b) for a, b in itertools.combinations(masks, 2) if kinds[a] != kinds[b]]
     spots = _spots(people, masks[names[0]].there.shape)
-    pairs += itertools.product(list(masks), spots)
-    masks |= spots
+    families, masks = (pairs, list(itertools.product(masks, spots))), masks | spots
     links, linked = {}, set()
-    for a, b in pairs:
+    for (a, b), tried in ((pair, len(family)) for family in families for pair in family):
         both = frozenset((kinds[a], kinds.get(b, b)))
         if both in linked and not {a, b} <= habits.keys() | spots.keys():
             continue
-        ways = [(a, b)] if b in spots else [(a, b), (b, a)]
-        found = (_link(*way, masks, habits, _CHANCE / len(pairs)) for way in ways)
-        if link := max(filter(None, found), key=lambda link: link.chance, default=None):
+        watched = masks[a].watched & masks[b].watched
+        own = {name: Presence(masks[name].there & watched, watched) for name in (a, b)}
+        found = (_link(*way, own, habits) for way in [(a, b), (b, a)][: 1 + (b not in spots)])
+        link = max(filter(None, found), key=lambda link: link.chance, default=None)
+        if link and _by_chance(own[a], own[b]) <= _CHANCE / tried:
             links[f"{link.then} with {link.given}"] = link
             linked.add(both)
     return links
@@ -58,27 +61,39 @@ def _spots(people: Mapping[str, Array], shape: tuple[int, ...]) -> dict[str, Pre
 
 
 def _link(
-    given: str, then: str, masks: Mapping[str, Presence], habits: Mapping[str, Habit], rarest: float
+    given: str, then: str, masks: Mapping[str, Presence], habits: Mapping[str, Habit]
 ) -> Link | None:
-    watched = masks[given].watched & masks[then].watched
-    first, second = (Presence(masks[name].there & watched, watched) for name in (given, then))
-    without = watched & ~first.there
-    if (occasions := len(first.runs)) < FEWEST or not without.any():
+    first, second = masks[given], masks[then]
+    without = first.watched & ~first.there
+    if (stays := len(first.runs)) < FEWEST or not without.any():
         return None
-    chance, otherwise = second.there[first.there].mean(), second.there[without].mean()
+    chance, otherwise = (float(second.there[own].mean()) for own in (first.there, without))
     if chance < otherwise + _LEAST_RISE:
         return None
-    # Minutes of one stay are not independent, so each stay counts once in the binomial tail.
-    due = float(np.average(second.by_minute, weights=first.there.sum(0)))
-    if betainc(chance * occasions, (1 - chance) * occasions + 1, due) > rarest:
-        return None
-    centres = [habits[name].centre if name in habits else None for name in (given, then)]
-    return Link(
-        given,
-        then,
-        float(chance),
-        float(otherwise),
-        math.dist(centres[0], centres[1]) if centres[0] and centres[1] else None,
-        seen=occasions,
-        evidence=f"{occasions} stays of {given}; the time of day alone would give {due:.0%}",
-    )
+    a, b = (habits[name].centre if name in habits else None for name in (given, then))
+    due = np.average(second.by_minute, weights=first.there.sum(0))
+    evidence = f"{stays} stays of {given}"
+    if first.watched.any(1).sum() >= _DAYS:
+        evidence += f"; the time of day alone would give {due:.0%}"
+    apart = math.dist(a, b) if a and b else None
+    return Link(given, then, chance, otherwise, apart, seen=stays, evidence=evidence)
+
+
+def _by_chance(first: Presence, second: Presence) -> float:
+    """How often they would be together as much if the days of one were shuffled.
+
+    With too few days for that, one is slid along the watched time instead.
+    """
+    days = first.watched.any(1)
+    if (count := int(days.sum())) < _DAYS:
+        a, b = (np.fft.rfft(one.there[one.watched]) for one in (first, second))
+        slid = np.fft.irfft(a * b.conj(), first.watched.sum())
+        return float(ndtr((slid.mean() - slid[0]) / max(slid.std(), 1e-9)))
+    a, b = (((one.there - one.by_minute) * one.watched)[days] for one in (first, second))
+    together, generator = a @ b.T, np.random.default_rng(0)
+    for shuffles in _SHUFFLES:
+        orders = generator.random((shuffles, count)).argsort(1)
+        share = (together[np.arange(count), orders].sum(1) >= together.trace() - 1e-9).mean()
+        if share > _CHANCE:
+            break
+    return float(share)

@@ -34,14 +34,15 @@ def draw_area(axes: Any, patterns: Patterns, floor: bool = True) -> None:
 def draw_routes(axes: Any, patterns: Patterns) -> None:
     """Each keeps a little to its right, so that the two ways between two gates lie apart."""
     busiest = max((route.per_hour for route in patterns.routes.values()), default=0) or 1
+    widest = 3.5 * min(1, 5 * busiest / (sum(r.per_hour for r in patterns.routes.values()) or 1))
     for route in patterns.routes.values():
         ends = [np.mean(patterns.gates[n].ends, 0) for n in (route.origin, route.destination)]
         way, share = np.array([ends[0], *route.via, ends[1]]), route.per_hour / busiest
         along = ends[1] - ends[0]
         way += 0.15 * np.array([along[1], -along[0]]) / max(np.linalg.norm(along), 1e-9)
         style = {"color": REAL, "alpha": 0.25 + 0.6 * share**0.5}
-        axes.plot(*way.T, lw=0.4 + 3.5 * share, **style)
-        if share > 0.15 and (length := np.linalg.norm(last := way[-1] - way[-2])):
+        axes.plot(*way.T, lw=0.4 + widest * share, **style)
+        if widest * share > 0.6 and (length := np.linalg.norm(last := way[-1] - way[-2])):
             tip = way[-1] - last * min(0.3, 1.5 / length)
             arrow = {"arrowstyle": "-|>", "mutation_scale": 12 + 10 * share, "lw": 0, **style}
             axes.annotate("", tip, tip - 0.05 * last, arrowprops=arrow)

@@ -77,9 +77,8 @@ def habit_sentence(habit: Habit) -> str:
     if habit.centre:
         parts.append("at ({:.1f}, {:.1f})".format(*habit.centre))
     if habit.angle is not None:
-        parts.append(
-            f"at {math.degrees(habit.angle):.0f}° ± {math.degrees(habit.angle_spread):.0f}°"
-        )
+        angle, spread = (round(math.degrees(one)) for one in (habit.angle, habit.angle_spread))
+        parts.append(f"at {angle % 180}° ± {spread}°")
     if habit.blocked is not None:
         parts.append(f"across {habit.blocked:.0%} of the way")
     return f"{', '.join(parts)}."
