@@ -10,14 +10,19 @@ if TYPE_CHECKING:
     from realgap.vision.locating import Locator, train
     from realgap.vision.meshes import read_mesh
     from realgap.vision.seeing import LocatingCamera, LocatorErrors, measure_errors
+    from realgap.vision.stressing import stress
+    from realgap.vision.synthesis import TableTop, synthesise
 
 __all__ = [
     "LocatingCamera",
     "Locator",
     "LocatorErrors",
+    "TableTop",
     "measure_errors",
     "read_labels",
     "read_mesh",
+    "stress",
+    "synthesise",
     "train",
 ]
 
@@ -27,6 +32,8 @@ _HOMES = {
     "locating": ("Locator", "train"),
     "meshes": ("read_mesh",),
     "seeing": ("LocatingCamera", "LocatorErrors", "measure_errors"),
+    "stressing": ("stress",),
+    "synthesis": ("TableTop", "synthesise"),
 }
 
 

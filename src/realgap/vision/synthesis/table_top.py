@@ -34,6 +34,7 @@ _TEXTURES, _TEXELS = 160, 256
 # The renderer cannot rescale a mesh, so there is a shape of every size, in objects' radii.
 _SHAPE_SIZES = np.geomspace(0.15, 3.5, 96)
 _TILES = np.array([10.0, 40.0])  # the width of a texture on the table and the floor, in those radii
+_DUSKY = 0.8  # of a plain table and floor, so that a grey mesh shows against them
 
 
 class TableTop:
@@ -143,7 +144,8 @@ class TableTop:
         count, rng = self._model.ngeom, _generator(luck, "table")
         known = {mesh: index for index, mesh in enumerate((*self._meshes, *self._shapes))}
         positions, rotations = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
-        meshes, sizes, repeats = np.zeros(count, int), np.ones((count, 3)), np.ones((count, 2))
+        meshes, sizes = np.zeros(count, int), np.ones((count, 3))
+        repeats = np.full((count, 2), values["look.surface.repeats"][0])
         colours, textures = (part[0] for part in coats(values, luck, count, _TEXTURES))
         textures = np.where(textures < 0, -1, textures + self._model.ntex)
         own = finish(values)
@@ -154,18 +156,12 @@ class TableTop:
                 known[one.mesh],
             )
             if one.mesh.coloured:
-                colours[geom], textures[geom] = own.colours[0], known[one.mesh]
+                colours[geom], textures[geom], repeats[geom] = own.colours[0], known[one.mesh], 1
         distance = values["view.camera.distance"][0]
         sizes[-2, :2] = reach + distance * rng.uniform(0.02, 0.5, 2)
         sizes[-1, :2], positions[-1, 2] = 4 * distance + reach, -8 * self._radius
-        repeats[-2:] = 2 * sizes[-2:, :2] / (_TILES[:, None] * self._radius)
-        plain = textures < 0
-        repeats[[*range(len(placed)), -2, -1]] *= [
-            [1.0 if coloured else values["look.surface.repeats"][0]]
-            for coloured in (*(one.mesh.coloured for one in placed), False, False)
-        ]
-        if (colours[-2] == colours[0]).all() and plain[[0, -2]].all():
-            colours[-2:] *= 0.6  # or a grey mesh would vanish on a grey table
+        repeats[-2:] *= 2 * sizes[-2:, :2] / (_TILES[:, None] * self._radius)
+        colours[-2:] *= np.where(textures[-2:, None] < 0, _DUSKY, 1)
         return {
             "positions": positions,
             "rotations": rotations,
