@@ -15,7 +15,7 @@ _TIME_UNITS = {
 _SYMBOL = (
     r"(?:[kcmuμn]?(?:m|s|g|n|nm|v|a|w|j|t|pa|hz|rad|ah|wh|ohm|bar)|hpa|°[cf]?|deg[cf]?|degrees?"
     r"|rads?|radians?|revs?|rp[ms]|dps|turns?|met(?:er|re)s?|inch(?:es)?|in|ft|lbf?s?|kgf|psi|k|c"
-    r"|volts?|amps?|newtons?|gauss|db|%|percent|counts?|ticks?|steps?|lsb|raw|pwm|px|bool|ω|"
+    r"|volts?|amps?|newtons?|gauss|db|%|percent|counts?|ticks?|steps?|lsb|raw|pwm|px|fps|bool|ω|"
     + "|".join(_TIME_UNITS.values())
     + r")(?:\^?-?[123]|\*\*[23]|[²³])?"
 )

@@ -72,7 +72,7 @@ class Seen:
         """(party, 2): whether it was there as its clip began, and as it ended."""
         clip, step = self.clip[self.ends[:, 0]], self.motion.step
         since = self.motion.tracks.time[self.ends] - self.starts[clip, None]
-        return np.c_[since[:, 0] < step / 2, since[:, 1] > self.lengths[clip] - 1.99 * step]
+        return np.c_[since[:, 0] < 1.5 * step, since[:, 1] > self.lengths[clip] - 2.5 * step]
 
     @cached_property
     def walked(self) -> Array:

@@ -128,8 +128,10 @@ def _clustered(party: Array, place: Array, step: float) -> tuple[Array, list[tup
                 take(members)
             tried |= around <= radius / 2
     if len(left := np.flatnonzero(label < 0)):
-        if found and len(np.unique(whose[left])) < FEWEST and weight[left].sum() < weight.sum() / 4:
-            label[left] = cKDTree([centre for centre, _ in found]).query(places[left])[1]
-        else:
+        if found:
+            away, label[left] = cKDTree([centre for centre, _ in found]).query(places[left])
+            left = left[away > 2 * _RADII[0][0]]
+        # The rest make one wide spot. A few who stood briefly only add their time to the nearest.
+        if len(np.unique(whose[left])) >= FEWEST or weight[left].sum() > weight.sum() / 4:
             take(left)
     return label[which], found

@@ -38,7 +38,7 @@ def _without_repeats(tracks: Tracks, notes: list[str]) -> Tracks:
 
 
 def _untangled(tracks: Tracks, notes: list[str]) -> Tracks:
-    """Where an id is in two places at once, each row goes on from the nearest earlier one."""
+    """Where an id is in two places at once, each row goes on from the nearest recent one."""
     same, seconds, _ = _steps(tracks)
     shared = np.unique(tracks.who[1:][same & (seconds == 0)])
     if not len(shared):
@@ -50,7 +50,7 @@ def _untangled(tracks: Tracks, notes: list[str]) -> Tracks:
         for row in range(tracks.firsts[who] + 1, tracks.lasts[who] + 1):
             latest = [r for r in latest[-_MOST_SHARERS:] if times[row] - times[r] <= _LONG_GAP]
             near = [
-                (distance, r)
+                (distance + 2 * since, r)
                 for r in latest
                 if (since := times[row] - times[r]) > 0
                 and (distance := abs(places[row] - places[r])) < _SLACK + _FASTEST * min(since, 0.5)
