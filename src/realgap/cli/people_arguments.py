@@ -12,9 +12,11 @@ def people_commands(add: Add) -> None:
         "learn", "find the patterns in tracks of people, and in a table of things", "people"
     )
     show = add("show", "check edited patterns, and draw them again", "the patterns' folder")
+    simulate = add("simulate", "make new people who follow the patterns", "the patterns' folder")
     compare = add("compare", "set simulated people beside new recordings", "the patterns' folder")
-    for command in (show, compare):
+    for command in (show, simulate, compare):
         command.add_argument("patterns", type=Path, metavar="DIR", help="that `people learn` wrote")
+    _simulate(simulate)
     _observed(learn, "+")
     _observed(compare, "*")
     learn.add_argument(
@@ -40,6 +42,29 @@ def _observed(command: argparse.ArgumentParser, count: str) -> None:
     )
     add("--part", type=_part, metavar="A-B", help="per cent of each recording's time, as 0-60")
     add("--infer-groups", action="store_true", help="even where the tracks name their groups")
+
+
+def _simulate(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--tracks", type=Path, metavar="FILE", help="the CSV to write (default: simulated.csv)")
+    add("--seconds", type=float, metavar="S", help="(default: as long as the recording)")
+    add("--start", metavar="HH:MM", help="the time of day (default: the recording's)")
+    add(
+        "--set", type=_setting, action="append", metavar="NAME=VALUE",
+        help="a parameter, such as people.density=2",
+    )  # fmt: skip
+    add("--unstructured", action="store_true", help="as many people, with nothing else learned")
+    either = command.add_mutually_exclusive_group().add_argument
+    either(
+        "--draws", type=int, metavar="N", help="keep the most typical of N runs (default: to 16)"
+    )
+    either("--episodes", type=int, metavar="N", help="write N, with annotations, as Parquet")
+
+
+def _setting(text: str) -> tuple[str, float]:
+    if not (found := re.fullmatch(r"\s*(.+?)\s*=\s*(-?\d*\.?\d+)\s*", text)):
+        raise argparse.ArgumentTypeError(f'"{text}" is no setting, such as people.density=2')
+    return found[1], float(found[2])
 
 
 def _part(text: str) -> tuple[float, float]:

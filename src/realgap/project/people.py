@@ -52,7 +52,7 @@ def parse_company(entries: Any, folder: Path) -> Company | None:
     if entries is None:
         return None
     extras.require("people", "[people]")
-    from realgap.people.checking import _clock as clock_seconds
+    from realgap.people.checking import clock_seconds
 
     table = Table(entries, _KEYS)
     path, replay = (folder / expanded(entries[k]) if k in entries else None for k in _KEYS[:2])

@@ -20,7 +20,11 @@ def animation(
     runs: Mapping[str, tuple[str, Outcomes]], task: Task, twin: Twin, caption: str
 ) -> Animation | Figure:
     """Traced episodes side by side: by name, a colour as "#rrggbb" and the outcomes. A robot that
-    drives about a site is shown on the site's plan."""
+    drives about a site is shown on the site's plan, and one among people from above."""
+    if any(name.endswith(".bumps") for effect in twin.robot.effects for name in effect.tallies):
+        from realgap.report.crowds import among_people  # it needs the extra "people"
+
+        return among_people(runs, task, twin, caption)
     if isinstance(task, Navigate):
         return drives(runs, task, twin, caption)
     return Animation(film(runs, task, twin), caption)

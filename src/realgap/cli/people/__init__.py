@@ -9,6 +9,7 @@ from realgap.cli.outcome import Outcome
 _HOMES: dict[str, str] = {
     "learn": "learning",
     "show": "learning",
+    "simulate": "simulating",
     "compare": "comparing",
 }
 

@@ -14,14 +14,13 @@ from realgap.errors import InputError
 from realgap.parameters import Parameter, Randomness
 from realgap.people.crowd.scene import Persons
 from realgap.people.crowd.social import Social, Tally
-from realgap.people.crowd.steering import Movers
+from realgap.people.crowd.steering import NOWHERE, Movers
 from realgap.people.patterns import BODY, DAY
 from realgap.people.tracks import ALONE
 from realgap.robot.effect import TIMESTEP, Effect
 from realgap.sites.movable import AWAY, add_mocap
 
 ARRANGEMENTS = 1e9
-MOST_PEOPLE = 2000  # in one world at once
 DAYTIME = Parameter("people.daytime", DAY / 2, "s", 0, DAY)
 """Since midnight, at the episode's start. All crowds and things share this one."""
 OF_EACH = (
@@ -34,7 +33,6 @@ OF_EACH = (
     "id",
     "group",
 )
-_NOWHERE = 1e5  # m along x: where the robot is taken to be when there is none
 # Of a figure 1 tall and 1 from its middle to its shoulder: (centre, half sizes) of ellipsoids.
 _FIGURE = {
     "left": ((0, 0.42, -0.23), (0.45, 0.42, 0.27)),
@@ -162,11 +160,11 @@ class Crowd(Effect):
     def _robot(self, signals: Named, parameters: Named) -> Movers:
         zero = np.zeros(len(parameters[DAYTIME.name]))
         if not self.base:
-            return Movers(zero + complex(_NOWHERE), zero + 0j, zero)
+            return Movers(zero + complex(NOWHERE), zero + 0j, zero)
         place, velocity = (
             signals[f"{name}[x]"] + 1j * signals[f"{name}[y]"] for name in self.reads
         )
         sound = abs(place) + abs(velocity) < 1e8  # a world may have blown up
         return Movers(
-            np.where(sound, place, _NOWHERE), np.where(sound, velocity, 0), zero + self.reach
+            np.where(sound, place, NOWHERE), np.where(sound, velocity, 0), zero + self.reach
         )

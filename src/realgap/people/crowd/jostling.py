@@ -15,7 +15,8 @@ from realgap.people.patterns import BODY
 
 TOUCH = 2 * BODY - 0.04  # m between centres: nobody comes nearer
 _REACH = 1.6  # m
-_GAP = 0.8  # s that someone keeps behind the one in front
+FOLLOWING = 0.8  # s that someone keeps behind one who goes the same way
+PASSING = 0.3  # s that they keep from anyone else
 _FADE = 0.12  # m over which a push weakens e-fold
 _PUSH = 0.8  # m/s, at touch
 
@@ -25,10 +26,10 @@ def push(gap: Array) -> Array:
     return _PUSH * np.exp(np.minimum(-gap / _FADE, 1))
 
 
-def behind(seen: Array, touch: Array | float, leaving: Array | float = 0.0) -> Array:
+def behind(seen: Array, touch: Array | float, seconds: Array | float) -> Array:
     """The fastest that one walks with something at `seen`: ahead + i to the left."""
     blocks = (seen.real > 0) & (abs(seen.imag) < touch)
-    return np.where(blocks, np.maximum(abs(seen) - touch, 0) / _GAP + leaving, np.inf)
+    return np.where(blocks, np.maximum(abs(seen) - touch, 0) / seconds, np.inf)
 
 
 class Near(NamedTuple):
@@ -48,22 +49,24 @@ class Near(NamedTuple):
         rows = np.flatnonzero(chosen)
         return self._make(column[rows] for column in self)
 
-    def pushes(self, place: Array, spoke: Array, respects: Array) -> Array:
-        """To those who respect groups, a member's body reaches along `spoke` to their middle."""
+    def pushes(self, place: Array, spoke: Array, minds: Array) -> Array:
+        """In pairs that `minds` marks, a member's body reaches along `spoke` to their middle."""
         apart = place[self.one] - place[self.other]
-        spoke = spoke[self.other] * (self.strangers & respects[self.one])
+        spoke = spoke[self.other] * (self.strangers & minds)
         along = (apart * spoke.conj()).real / np.maximum(spoke.real**2 + spoke.imag**2, 1e-9)
         apart = apart - along.clip(0, 1) * spoke
         distance = np.maximum(abs(apart), 1e-9)
         strength = push(distance - TOUCH) * np.where(self.strangers, 1.0, 0.3)
         return summed(self.one, apart * (strength / distance), len(place))
 
-    def limits(self, place: Array, wanted: Array) -> Array:
-        """The fastest that each can go where they want to."""
+    def limits(self, place: Array, heading: Array, wanted: Array) -> Array:
+        """The fastest that each can go along their heading."""
         one, other, _ = self.only(self.strangers)
-        seen = (place[other] - place[one]) * unit(wanted).conj()[one]
+        seen = (place[other] - place[one]) * heading.conj()[one]
+        way = unit(wanted)
+        follows = (way[one] * way[other].conj()).real > 0.7
         fastest = np.full(len(place), np.inf)
-        np.minimum.at(fastest, one, behind(seen, TOUCH))
+        np.minimum.at(fastest, one, behind(seen, TOUCH, np.where(follows, FOLLOWING, PASSING)))
         return fastest
 
     def parted(self, place: Array, gives: Array) -> Array:

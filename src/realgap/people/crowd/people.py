@@ -1,7 +1,6 @@
 """New people who follow the patterns of a place, as an effect."""
 
 import functools
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -13,31 +12,14 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError
 from realgap.parameters import Parameter
 from realgap.people.crowd.arriving import arrived, under_way
-from realgap.people.crowd.effect import ARRANGEMENTS, DAYTIME, MOST_PEOPLE, Crowd
-from realgap.people.crowd.scene import Manner, Scene, Walkers
+from realgap.people.crowd.cast import begun
+from realgap.people.crowd.effect import ARRANGEMENTS, DAYTIME, Crowd
+from realgap.people.crowd.rehearsing import scene_of
+from realgap.people.crowd.scene import MOST_PEOPLE, Manner, Scene, Walkers
 from realgap.people.crowd.steering import Boxes, Movers
-from realgap.people.crowd.walking import begun, walked
+from realgap.people.crowd.walking import walked
 from realgap.people.patterns import Patterns
 from realgap.sites.movable import AWAY
-
-
-@functools.lru_cache(maxsize=8)
-def _scene(holder: "_Same") -> Scene:
-    return Scene.of(holder.patterns)
-
-
-@dataclass(frozen=True)
-class _Same:
-    """Equal patterns share one scene, though their mappings cannot be hashed."""
-
-    patterns: Patterns
-
-    def __hash__(self) -> int:
-        return hash(self.patterns.area)
-
-
-def scene_of(patterns: Patterns) -> Scene:
-    return _scene(_Same(patterns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +41,7 @@ class People(Crowd):
 
     @functools.cached_property
     def slots(self) -> int:
-        demand = self.scene.demand
-        usual, largest = demand.people.max(), demand.sizes.shape[1]
-        if self.most is None and usual > MOST_PEOPLE:
-            raise InputError(
-                f"the patterns bring {usual:.0f} people at once, and the limit is {MOST_PEOPLE}."
-            )
-        return self.most or min(math.ceil(1.2 * usual + 4 * usual**0.5 + largest), MOST_PEOPLE)
+        return self.most or self.scene.slots(1.0)
 
     def varied(self) -> dict[str, Any]:
         return {f"{self.name}.arrangement": {"uniform": [0, ARRANGEMENTS]}}

@@ -12,8 +12,8 @@ import numpy as np
 from realgap.arrays import Array, Named
 from realgap.errors import InputError
 from realgap.parameters import Parameter
-from realgap.people.crowd.effect import DAYTIME, MOST_PEOPLE, Crowd
-from realgap.people.crowd.scene import FREE, Persons
+from realgap.people.crowd.effect import DAYTIME, Crowd
+from realgap.people.crowd.scene import FREE, MOST_PEOPLE, Persons
 from realgap.people.crowd.space import unit
 from realgap.people.crowd.steering import Movers
 from realgap.people.motion import motion_of

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import InputError
 from realgap.people.crowd.demand import Demand
 from realgap.people.crowd.space import Space
 from realgap.people.crowd.ways import Ways
@@ -14,6 +15,7 @@ from realgap.people.patterns import BODY, Patterns
 
 FREE = -1
 """The `lead` of a slot that nobody has."""
+MOST_PEOPLE = 2000  # in one world at once
 _ABREAST = 3
 _LEAST = 2 * BODY + 0.05  # m between companions
 
@@ -43,7 +45,12 @@ class Parties(NamedTuple):
     heading: Array  # of length 1
     stuck: Array  # s for which it has got nowhere
     luck: Array  # (world, slot), from 0 to 1: decides its stays
-    temper: Array  # likewise: decides its sway, and whom it heeds
+    temper: Array  # likewise: decides its traits
+
+    def trait(self, which: int) -> Array:
+        """A chance from 0 to 1 that a party keeps. Each of the first five is independent."""
+        scaled = self.temper * 128.0**which
+        return scaled - np.floor(scaled)
 
 
 class Walkers(NamedTuple):
@@ -112,10 +119,24 @@ class Scene:
         usual = np.average(paces[1 : len(groups.sizes) + 1], weights=groups.sizes)
         return cls(patterns, space, ways, demand, shapes, widths, paces / usual)
 
+    def slots(self, factor: float) -> int:
+        """Enough for the busiest hour with `factor` times its people, and for its swings."""
+        usual, largest = factor * self.demand.people.max(), self.demand.sizes.shape[1]
+        if usual > MOST_PEOPLE:
+            raise InputError(f"that is {usual:.0f} people at once, and the limit is {MOST_PEOPLE}.")
+        return min(math.ceil(1.2 * usual + 4 * usual**0.5 + largest), MOST_PEOPLE)
+
+    def width(self, parties: Parties) -> Array:
+        """m from each party's middle to its outermost member, sideways."""
+        return self.widths[(parties.stay > 0).astype(int), parties.size] * _looseness(parties)
+
     def formation(self, parties: Parties, middle: Array) -> Array:
         """What turns each party's shape into the world's frame. In narrows it goes in file."""
-        width = self.widths[(parties.stay > 0).astype(int), parties.size]
         soon = self.ways.at(parties.way, parties.along + (parties.stay <= 0))
         room = np.minimum(self.space.clearance(middle), self.space.clearance(soon)) - BODY
-        abreast = (room / np.maximum(width, 1e-9)).clip(0, 1)
-        return parties.heading * (abreast + 1j * np.sqrt(1 - abreast**2))
+        abreast = (room / np.maximum(self.width(parties), 1e-9)).clip(0, 1)
+        return parties.heading * (abreast + 1j * np.sqrt(1 - abreast**2)) * _looseness(parties)
+
+
+def _looseness(parties: Parties) -> Array:
+    return 0.7 + 0.6 * parties.trait(4)

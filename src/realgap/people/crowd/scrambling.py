@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from realgap.people.crowd.people import scene_of
+from realgap.people.crowd.rehearsing import scene_of
 from realgap.people.patterns import Groups, Passing, Patterns, Point, Route, Spot, Walking
 
 _ROUTES = 48

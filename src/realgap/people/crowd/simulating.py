@@ -1,4 +1,4 @@
-"""People with no robot among them, as tracks."""
+"""People with no robot among them."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -9,93 +9,138 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.people.crowd.effect import ARRANGEMENTS, DAYTIME
+from realgap.people.crowd.footage import Footage, in_order, rows_of
 from realgap.people.crowd.people import People
+from realgap.people.crowd.rehearsing import scene_of
 from realgap.people.crowd.things import ARRANGEMENT, Things
+from realgap.people.measures import measure
 from realgap.people.patterns import DAY, Patterns
 from realgap.people.tracks import Tracks
 from realgap.progress import progress
 from realgap.robot import Model, Robot
 from realgap.worlds import Worlds
 
+MOST_ROWS = 10_000_000
 _STEP = 0.1  # s, at most
-_CHUNK = 50  # rows of the tracks that are simulated at a time
-MOST_ROWS = 20_000_000
+_CHUNK = 200_000  # slots × ticks that are simulated at a time
+_DRAWS, _ROWS_DRAWN = 16, 400_000  # at most, to choose a typical run from
 _EMPTY = Model("an empty place", "<mujoco/>")
+# How far from the usual a run's figure may be before it counts for much.
+_USUAL = {"speed": 0.015, "standing": 0.01, "grouped": 0.02, "crossed": 0.005, "present": 0.15}
 
 
 def simulate(
-    patterns: Patterns, seconds: float | None = None, seed: int = 0, daytime: float | None = None
+    patterns: Patterns,
+    seconds: float | None = None,
+    seed: int = 0,
+    daytime: float | None = None,
+    *,
+    draws: int | None = None,
 ) -> Tracks:
-    """New people for `seconds` from `daytime`: by default, those of the recording."""
-    return simulate_many(patterns, 1, seconds, seed, daytime)[0][0]
+    """New people for `seconds` from `daytime`: by default, those of the recording.
+
+    It is the most typical of `draws` runs: by default up to 16, and fewer of a long one.
+    """
+    footage, episode = typical(patterns, seconds, seed, daytime, draws)
+    return footage.tracks(episode, patterns.watched.daytime if daytime is None else daytime)
 
 
-def simulate_many(
+def typical(
+    patterns: Patterns,
+    seconds: float | None = None,
+    seed: int = 0,
+    daytime: float | None = None,
+    draws: int | None = None,
+    values: Mapping[str, float] | None = None,
+) -> tuple[Footage, int]:
+    """Several runs, and which of them has figures nearest to what the patterns lead to.
+
+    A few minutes hold few parties, and one long conversation can double the time spent standing.
+    """
+    seconds = _checked(patterns, seconds, 1, values)
+    if draws is None:
+        draws = int(np.clip(_ROWS_DRAWN / _rows_in(patterns, seconds, values), 1, _DRAWS))
+    footage = filmed(patterns, draws, seconds, seed, daytime, values)
+    runs = {k: run for k in range(draws) if (run := footage.tracks(k)).step}
+    if len(runs) < 2:
+        return footage, next(iter(runs), 0)
+    measured = [vars(measure(run)) for run in runs.values()]
+    table = np.ma.masked_invalid([[one[key] for key in _USUAL] for one in measured])
+    usual, scales = table.mean(axis=0), np.array(list(_USUAL.values()))
+    scales[-1] *= usual[-1]
+    if not values:  # the share of standing is known, and few runs tell it poorly
+        demand = scene_of(patterns).demand
+        parts = demand.part(footage.values[DAYTIME.name][0] + np.linspace(0, seconds, 100))
+        usual[1] = demand.standing[parts].sum() / max(demand.people[parts].sum(), 1e-9)
+    return footage, list(runs)[(((table - usual) / scales) ** 2).filled(0).sum(axis=1).argmin()]
+
+
+def filmed(
     patterns: Patterns,
     count: int,
     seconds: float | None = None,
     seed: int = 0,
-    daytime: float | None = None,
-    values: Mapping[str, Array | float] | None = None,
-) -> tuple[list[Tracks], Named]:
-    """The tracks of `count` worlds, and each world's parameters. `values` sets some of those."""
-    watched, people = patterns.watched, People(patterns)
-    seconds = watched.seconds if seconds is None else seconds
-    daytime = watched.daytime if daytime is None else daytime
-    if not 0 < seconds < math.inf:
-        raise InputError(f"the seconds to simulate must be above 0, not {seconds:g}.")
-    step = row_seconds(patterns)
-    if (rows := count * seconds / step * max(people.scene.demand.people.mean(), 1)) > MOST_ROWS:
-        raise InputError(
-            f"that would be about {rows:,.0f} rows, and the limit is {MOST_ROWS:,}. "
-            "Simulate less at a time, with other seeds."
-        )
+    daytime: Array | float | None = None,
+    values: Mapping[str, float] | None = None,
+) -> Footage:
+    """`count` independent episodes. `values` sets parameters, such as `people.density`."""
+    seconds, step = _checked(patterns, seconds, count, values), _row_seconds(patterns)
+    daytime = patterns.watched.daytime if daytime is None else daytime
     ticks = math.ceil(step / _STEP - 1e-6)
-    people = People(patterns, steps_a_second=ticks / step)
+    most = scene_of(patterns).slots(_fuller(values))
+    people = People(patterns, most, steps_a_second=ticks / step)
     things = [Things(patterns.habits, patterns.links)] if patterns.habits else []
-    chosen = np.floor(
-        Randomness.seeded(seed, count, "people").uniform("arrangement") * ARRANGEMENTS
-    )
+    seeds = np.floor(Randomness.seeded(seed, count, "people").uniform("seed") * ARRANGEMENTS)
     given = {
-        "people.arrangement": chosen,
+        "people.arrangement": seeds,
         DAYTIME.name: DAYTIME.nominal if daytime is None else daytime % DAY,
-        **({ARRANGEMENT: chosen} if things else {}),
+        **({ARRANGEMENT: seeds} if things else {}),
         **(values or {}),
     }
     worlds = Worlds(Robot(_EMPTY, effects=[people, *things]), given, timestep=step / ticks)
-    parts = list(_rows(worlds, people, max(1, round(seconds / step)), ticks))
-    world, frame, x, y, number, group = (
-        np.concatenate(column) for column in zip(*parts, strict=True)
-    )
-    shares = np.split(
-        np.argsort(world, kind="stable"), np.bincount(world, minlength=count).cumsum()[:-1]
-    )
-    tracks = [
-        Tracks.of(
-            frame[own] * step, number[own], np.c_[x[own], y[own]], group[own], daytime, "simulated"
-        )
-        for own in shares
-    ]
-    return tracks, worlds.values
+    chunk = int(np.clip(_CHUNK / (most * count * ticks), 1, 50))
+    rows = _rows(worlds, max(1, round(seconds / step)), ticks, chunk)
+    return Footage(step, in_order(list(rows)), worlds.values)
 
 
-def row_seconds(patterns: Patterns) -> float:
+def _row_seconds(patterns: Patterns) -> float:
     """Between two rows of one person: as in the recording, within 0.04 to 0.5 s."""
     return round(min(max(patterns.watched.step, 0.04), 0.5), 4)
 
 
-def _rows(worlds: Worlds, people: People, frames: int, ticks: int) -> Iterator[tuple[Array, ...]]:
-    def present(true: Named, first: int, every: int) -> tuple[Array, ...]:
-        x, y, number, group = (
-            np.array([true[f"{body}.{quantity}"][:, every - 1 :: every] for body in people.bodies])
-            for quantity in ("position[x]", "position[y]", "id", "group")
-        )
-        at = np.nonzero(number)
-        return at[1], first + at[2], x[at], y[at], number[at], group[at]
+def _fuller(values: Mapping[str, float] | None) -> float:
+    """At most, how many times as many people these values bring into view."""
+    density, stay, pace = (
+        (values or {}).get(f"people.{q}", 1.0) for q in ("density", "stay", "pace")
+    )
+    return max(density, 0) * max(stay, 1 / max(pace, 0.3))
 
-    yield present(worlds.reset().true, 0, 1)
-    with progress("simulating people", math.ceil(frames / _CHUNK), "part") as stepped:
-        for first in range(0, frames, _CHUNK):
-            trace = worlds.advance({}, min(_CHUNK, frames - first) * ticks)
-            yield present(trace.true, first + 1, ticks)
+
+def _rows_in(patterns: Patterns, seconds: float, values: Mapping[str, float] | None) -> float:
+    present = scene_of(patterns).demand.people.max() * _fuller(values)
+    return seconds / _row_seconds(patterns) * max(present, 1)
+
+
+def _checked(
+    patterns: Patterns, seconds: float | None, count: int, values: Mapping[str, float] | None
+) -> float:
+    seconds = patterns.watched.seconds if seconds is None else seconds
+    if not 0 < seconds < math.inf:
+        raise InputError(f"the seconds to simulate must be above 0, not {seconds:g}.")
+    if count < 1:
+        raise InputError("at least one run must be simulated.")
+    if (rows := count * _rows_in(patterns, seconds, values)) > MOST_ROWS:
+        raise InputError(
+            f"{count} × {seconds:g} s could be {rows:,.0f} rows, and the limit is {MOST_ROWS:,}. "
+            "Simulate less at a time, with other seeds."
+        )
+    return seconds
+
+
+def _rows(worlds: Worlds, frames: int, ticks: int, chunk: int) -> Iterator[Named]:
+    yield rows_of(worlds.reset().true, "people", 0)
+    with progress("Simulating people", math.ceil(frames / chunk), "part") as stepped:
+        for first in range(0, frames, chunk):
+            trace = worlds.advance({}, min(chunk, frames - first) * ticks)
+            yield rows_of(trace.true, "people", first + 1, ticks)
             stepped()

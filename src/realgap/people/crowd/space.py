@@ -16,7 +16,6 @@ SQUEEZE = 0.12  # m from a wall: the nearest that a centre comes, with the shoul
 _CELL = 0.05  # m, unless there would be more than
 _MOST_CELLS = 500_000
 _COMFORT = 0.6  # m from a wall, within which a way costs more
-_BENDS = 24  # points that are kept of a way round something
 
 
 def unit(vectors: Array) -> Array:
@@ -102,47 +101,43 @@ class Space:
             )
         return clear
 
-    def bends(self, starts: Array, ends: Array, anchor: complex) -> list[Array]:
+    def bends(self, starts: Array, ends: Array, anchors: Array) -> list[Array]:
         """The points between each start and its end, on a short way round the walls.
 
-        The ends lie about the `anchor`, so that one search serves them all.
+        Each end lies about its anchor, and one search serves all that share an anchor.
         """
         found = [np.zeros(0, complex)] * len(starts)
-        hidden = np.flatnonzero(~self.sees(starts, ends))
-        if not len(hidden):
-            return found
-        after = self._towards(int(self._nearest[self._cells(np.array(anchor))]))
-        there, back = (self._trail(after, places[hidden]) for places in (starts, ends))
-        points = np.hstack([there, back[:, ::-1]])
-        first = points.shape[1] - 1 - self.sees(starts[hidden, None], points)[:, ::-1].argmax(1)
-        onward = np.arange(points.shape[1]) >= first[:, None]
-        last = (self.sees(ends[hidden, None], points) & onward).argmax(1)
-        for row, own, begin, end in zip(hidden, points, first, last, strict=True):
-            found[row] = own[begin : max(begin, end) + 1]
+        hidden, goals = ~self.sees(starts, ends), self._nearest[self._cells(anchors)]
+        for goal in np.unique(goals[hidden]):
+            rows, after = np.flatnonzero(hidden & (goals == goal)), self._towards(int(goal))
+            there, back = (self._trail(after, places[rows]) for places in (starts, ends))
+            points = np.hstack([there, back[:, ::-1]])
+            first = points.shape[1] - 1 - self.sees(starts[rows, None], points)[:, ::-1].argmax(1)
+            onward = np.arange(points.shape[1]) >= first[:, None]
+            last = (self.sees(ends[rows, None], points) & onward).argmax(1)
+            for row, own, begin, end in zip(rows, points, first, last, strict=True):
+                found[row] = own[begin : max(begin, end) + 1]
         return found
 
     def _trail(self, after: Array, places: Array) -> Array:
-        """(place, point): evenly along the way from each to where `after` leads."""
+        """(place, point): along the way from each to where `after` leads."""
         cells = [self._nearest[self._cells(places)]]
         while ((onward := after[cells[-1]]) != cells[-1]).any():
             cells.append(onward)
-        trail = np.array(cells).T
-        steps = (trail != trail[:, -1:]).sum(1)
-        count = max(_BENDS, math.ceil(steps.max() * self.cell / 0.25))
-        picks = np.rint(np.linspace(0, steps, count, axis=1)).astype(int)
-        return self._centres[np.take_along_axis(trail, picks, 1)]
+        return self._centres[np.array(cells).T]
 
     def _towards(self, goal: int) -> Array:
-        """(cell,): the next on the way to the cell `goal`."""
+        """(cell,): the fourth next on the way to the cell `goal`."""
         if goal not in self._next:
             after = dijkstra(self._graph, False, goal, return_predecessors=True)[1]
-            self._next[goal] = np.where(after >= 0, after, np.arange(len(after), dtype=np.int32))
+            after = np.where(after >= 0, after, np.arange(len(after), dtype=np.int32))
+            self._next[goal] = after[after[after[after]]]
         return self._next[goal]
 
     def _cells(self, places: Array) -> Array:
         at = (places - self.corner) * (1 / self.cell)
-        row = np.clip(at.imag + 0.5, 0, self.shape[0] - 1).astype(int)
-        return row * self.shape[1] + np.clip(at.real + 0.5, 0, self.shape[1] - 1).astype(int)
+        row = (at.imag + 0.5).clip(0, self.shape[0] - 1).astype(int)
+        return row * self.shape[1] + (at.real + 0.5).clip(0, self.shape[1] - 1).astype(int)
 
     @functools.cached_property
     def _nearest(self) -> Array:

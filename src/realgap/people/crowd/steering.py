@@ -3,16 +3,15 @@
 The whole party steps aside for the whole of another, so neither is split.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.people.crowd.neighbours import pairs, summed
 from realgap.people.crowd.space import Space, limited, unit
 from realgap.people.patterns import BODY, MOVING
 
-_SIGHT = 5.0  # m
+NOWHERE = 1e9  # m along x: where the robot is taken to be when there is none
 _HORIZON = 3.0  # s
 _HURRY = 0.5  # s: no step aside is planned to take less
 _ROUND = 3.0  # m before a thing, at which the way round it begins
@@ -36,6 +35,13 @@ class Boxes(NamedTuple):
     there: Array
 
 
+Many = TypeVar("Many", Movers, Boxes)
+
+
+def chosen(many: Many, rows: Array) -> Many:
+    return many._make(column[rows] for column in many)
+
+
 def aside(
     mine: Movers, theirs: Movers, room: Array, lean: float, space: Space
 ) -> tuple[Array, Array]:
@@ -49,7 +55,7 @@ def aside(
     need = room + mine.width + theirs.width
     time = seen.real / speed
     rows = np.flatnonzero((time > 0) & (time < _HORIZON) & (abs(seen.imag) < need))
-    mine, theirs = (Movers._make(column[rows] for column in of) for of in (mine, theirs))
+    mine, theirs = chosen(mine, rows), chosen(theirs, rows)
     miss, need, time, left = seen.imag[rows], need[rows], time[rows], 1j * unit(closing[rows])
     opposed = (mine.velocity * theirs.velocity.conj()).real < 0
     side = np.where(miss + lean * opposed > 0, 1.0, -1.0)  # 1 to pass with them on the left
@@ -62,23 +68,11 @@ def aside(
     return rows, -left * side * (need - side * miss) * share / np.maximum(time, _HURRY)
 
 
-def among(
-    world: Array, parties: Movers, wanted: Array, room: Array, lean: float, space: Space
-) -> Array:
-    """What each party adds to the velocity that it wants, for all the others."""
-    a, b = pairs(world, parties.place, _SIGHT)
-    a, b = np.append(a, b), np.append(b, a)
-    walks = np.flatnonzero((wanted != 0)[a])
-    a, b = a[walks], b[walks]
-    mine = Movers(parties.place[a], wanted[a], parties.width[a])
-    rows, added = aside(mine, Movers._make(c[b] for c in parties), room[a], lean, space)
-    return summed(a[rows], added, len(wanted))
-
-
 def course(wanted: Array, added: Array) -> Array:
-    """The wanted velocity with a step aside, which is never a step back, nor a run."""
+    """The wanted velocity with a step aside, which hardly changes the speed."""
     speed = abs(wanted)
-    return limited(wanted + limited(added, 0.9 * speed), 1.05 * speed)
+    turned = wanted + limited(added, 0.9 * speed)
+    return unit(turned) * abs(turned).clip(0.9 * speed, 1.1 * speed)
 
 
 def round_boxes(parties: Movers, left: Array, boxes: Boxes, space: Space) -> Array:

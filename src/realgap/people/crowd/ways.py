@@ -23,7 +23,8 @@ class Way(NamedTuple):
     spots: tuple[str, ...]  # at which it stops, in order
     stands_for: float  # the share of the route's ways with just these stops
     corners: Array
-    halts: tuple[int, ...]  # the corners that are stops
+    anchors: Array  # the middles of its gates and spots
+    halts: tuple[int, ...] = ()  # the corners that are stops
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,14 +39,15 @@ class Ways:
     @classmethod
     def of(cls, patterns: Patterns, space: Space) -> Self:
         total = sum(route.per_hour for route in patterns.routes.values())
-        each = tuple(
-            way
+        drafts = [
+            draft
             for name, route in patterns.routes.items()
             if route.per_hour > 0 and _joined(name, patterns, space)
-            for way in _ways(name, patterns, space, _WAYS * route.per_hour / total)
-        )
-        if not each:
+            for draft in _drafts(name, patterns, _WAYS * route.per_hour / total)
+        ]
+        if not drafts:
             raise InputError("the patterns have no route that people can take.")
+        each = tuple(_laid(drafts, patterns, space))
         names = {name: index for index, name in enumerate(patterns.spots)}
         halts = np.full((len(each), 1 + max(len(way.spots) for way in each)), np.inf)
         spots, lines, length = np.zeros(halts.shape, int), [], np.empty(len(each))
@@ -93,61 +95,64 @@ def _outings(route: Route, count: float, rng: np.random.Generator) -> dict[tuple
     return found
 
 
-def _ways(name: str, patterns: Patterns, space: Space, count: float) -> Iterator[Way]:
+def _drafts(name: str, patterns: Patterns, count: float) -> Iterator[Way]:
+    """A route's ways as straight lines from gate to spot to gate, with no regard for walls."""
     route, rng = patterns.routes[name], np.random.default_rng(list(name.encode()))
-    origin, destination = (
-        _places(*patterns.gates[g].ends) for g in (route.origin, route.destination)
-    )
-    if abs(origin - destination).sum() > abs(origin - destination[::-1]).sum():
-        destination = destination[::-1]  # so that people mostly keep their lanes
-    entrance, exit_ = origin.mean(), destination.mean()
+    origin, goal = (_places(*patterns.gates[g].ends) for g in (route.origin, route.destination))
+    if abs(origin - goal).sum() > abs(origin - goal[::-1]).sum():
+        goal = goal[::-1]  # so that people mostly keep their lanes
+    centres = {spot: complex(*patterns.spots[spot].centre) for spot in route.stops}
+    onward = {s: abs(at - origin.mean()) - abs(at - goal.mean()) for s, at in centres.items()}
     for stops, size in _outings(route, count, rng).items():
-        lane = (rng.permutation(size) + rng.random(size)) / size
+        order = tuple(sorted(stops, key=onward.__getitem__))
+        anchors = np.array([origin.mean(), *(centres[spot] for spot in order), goal.mean()])
+        lane = (np.arange(size) + rng.random(size)) / size
         later = 1 - abs(1 - abs(lane + rng.normal(0, _LANES, size)))
-        centres = {spot: complex(*patterns.spots[spot].centre) for spot in stops}
-        order = tuple(
-            sorted(stops, key=lambda s: abs(centres[s] - entrance) - abs(centres[s] - exit_))
-        )
-        anchors = [entrance, *(centres[spot] for spot in order), exit_]
-        drawn = [
-            origin[0] + lane * np.diff(origin),
-            *(
-                centres[s] + rng.normal(0, patterns.spots[s].spread, (size, 2)) @ [1, 1j]
-                for s in order
-            ),
-            destination[0] + later * np.diff(destination),
-        ]
-        marks = [_about(a, places, space) for a, places in zip(anchors, drawn, strict=True)]
-        legs = [
-            space.bends(starts, ends, anchor) if stops else _through(route, anchors, marks, space)
-            for (starts, ends), anchor in zip(itertools.pairwise(marks), anchors[1:], strict=True)
-        ]
-        for k in range(size):
-            parts = [np.append(leg[k], mark[k]) for leg, mark in zip(legs, marks[1:], strict=True)]
-            halts = tuple(itertools.accumulate(map(len, parts[:-1])))
-            yield Way(name, order, 1 / size, np.concatenate([marks[0][k : k + 1], *parts]), halts)
+        spreads = np.reshape([patterns.spots[spot].spread for spot in order], (-1, 2))
+        stands = anchors[1:-1] + rng.normal(0, spreads, (size, *spreads.shape)) @ [1, 1j]
+        ends = (gate[0] + at * (gate[1] - gate[0]) for gate, at in ((origin, lane), (goal, later)))
+        for corners in np.column_stack([next(ends), stands, next(ends)]):
+            yield Way(name, order, 1 / size, corners, anchors)
 
 
-def _about(anchor: complex, places: Array, space: Space) -> Array:
-    """The places, but none in a wall or shut off from their anchor."""
-    middle = np.array([anchor])
-    return space.snapped(np.where(space.region(places) == space.region(middle), places, middle))
+def _laid(drafts: list[Way], patterns: Patterns, space: Space) -> Iterator[Way]:
+    """The ways round the walls. No gate or stop is left in a wall, or shut off from its anchor."""
+    marks = np.concatenate([draft.corners for draft in drafts])
+    anchors = np.concatenate([draft.anchors for draft in drafts])
+    marks = space.snapped(np.where(space.region(marks) == space.region(anchors), marks, anchors))
+    firsts = np.cumsum([0, *(len(draft.corners) for draft in drafts)])
+    legs: dict[int, Array] = {}  # the bends after each mark
+    direct = (
+        (draft.route, first)
+        for draft, first in zip(drafts, firsts[:-1], strict=True)
+        if not draft.spots
+    )
+    for name, own in itertools.groupby(direct, lambda pair: pair[0]):
+        rows = np.array([first for _, first in own])
+        gates = anchors[rows[0] : rows[0] + 2]
+        via = _places(*patterns.routes[name].via)
+        legs |= {
+            rows[k]: bends for k, bends in _through(via, gates, marks[rows], marks[rows + 1], space)
+        }
+    rows = np.setdiff1d(np.arange(len(marks)), [*legs, *(firsts[1:] - 1)])
+    legs |= dict(
+        zip(rows, space.bends(marks[rows], marks[rows + 1], anchors[rows + 1]), strict=True)
+    )
+    for draft, (first, end) in zip(drafts, itertools.pairwise(firsts), strict=True):
+        parts = [np.append(marks[k], legs[k]) for k in range(first, end - 1)]
+        halts = tuple(itertools.accumulate(map(len, parts[:-1])))
+        yield draft._replace(corners=np.concatenate([*parts, marks[end - 1 : end]]), halts=halts)
 
 
-def _through(route: Route, gates: list[complex], marks: list[Array], space: Space) -> list[Array]:
-    """The route's own bends, each party to its side of them, as far as the walls allow."""
-    starts, ends = marks
-    found: list[Array] = [np.zeros(0, complex)] * len(starts)
-    left, via = np.arange(len(starts)), _places(*route.via)
-    along = abs(np.diff([gates[0], *via, gates[1]])).cumsum()
+def _through(
+    via: Array, gates: Array, starts: Array, ends: Array, space: Space
+) -> Iterator[tuple[int, Array]]:
+    """A route's own bends for those whom the walls let follow them, each to their own side."""
+    left, along = np.arange(len(starts)), abs(np.diff([gates[0], *via, gates[1]])).cumsum()
     share = along[:-1] / max(along[-1], 1e-9)
     sides = np.outer(starts - gates[0], 1 - share) + np.outer(ends - gates[1], share)
     for factor in (0.8, 0.4, 0.0) if len(via) else ():
         line = np.c_[starts[left], space.snapped(via + factor * sides[left]), ends[left]]
         clear = space.sees(line[:, :-1], line[:, 1:]).all(axis=1)
-        for row, own in zip(left[clear], line[clear], strict=True):
-            found[row] = own[1:-1]
+        yield from zip(left[clear], line[clear, 1:-1], strict=True)
         left = left[~clear]
-    for row, own in zip(left, space.bends(starts[left], ends[left], gates[1]), strict=True):
-        found[row] = own
-    return found

@@ -3,17 +3,17 @@ for (const figure of document.querySelectorAll(".animation")) {
   const scene = JSON.parse(figure.querySelector("script").textContent);
   const [canvas, button, slider, clock, speed, follow] =
     ["canvas", "button", "input", "output", "select", "label"].map((tag) => figure.querySelector(tag));
-  const paint = (scene.radii ? rodPainter : solidPainter)(scene, canvas);
+  const paint = (scene.plan ? crowdPainter : scene.radii ? rodPainter : solidPainter)(scene, canvas);
   const last = scene.count - 1, view = {azimuth: scene.azimuth, elevation: scene.elevation};
   let frame = 0, before = null, inSight = false;
   let playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
   slider.max = last;
   follow.hidden = !scene.close;
-  if (!scene.radii) speed.value = last / scene.rate > 30 ? "5" : "1";
+  if (!scene.radii) speed.value = last / scene.rate > 30 && !scene.plan ? "5" : "1";
 
   function draw() {
     const shown = Math.floor(frame);
-    paint(shown, {...view, playing, follows: scene.close && follow.control.checked});
+    paint(shown, {...view, playing, exact: frame, follows: scene.close && follow.control.checked});
     slider.value = shown;
     clock.textContent = (scene.start + shown / scene.rate).toFixed(2) + " s";
     button.textContent = playing ? "Pause" : "Play";

@@ -1,0 +1,75 @@
+"""The command `people simulate`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from realgap import files
+from realgap.arrays import Array
+from realgap.cli.outcome import Outcome
+from realgap.cli.people.options import daytime_of
+from realgap.errors import InputError, at
+from realgap.parameters import Randomness
+from realgap.people import storing
+from realgap.people.crowd import exporting, scrambling, simulating
+from realgap.people.measures import measure
+from realgap.people.patterns import DAY, Patterns, time_of_day
+from realgap.report.crowds import figure_rows, write_simulated
+from realgap.report.terminal import paragraphs, table
+
+
+def simulate(options: Namespace) -> Outcome:
+    source = storing.file_of(options.patterns)
+    patterns, out = storing.load_patterns(options.patterns), options.out or source.parent
+    path, page = options.tracks or out / "simulated.csv", out / "simulated.html"
+    _spare(path, page, source)
+    daytime = daytime_of(options.start) if options.start else patterns.watched.daytime
+    seconds = patterns.watched.seconds if options.seconds is None else options.seconds
+    values, written = dict(options.set or ()), [path, page]
+    with at(source):
+        followed = scrambling.unstructured(patterns) if options.unstructured else patterns
+        if options.episodes is None:
+            footage, episode = simulating.typical(
+                followed, seconds, options.seed, daytime, options.draws, values
+            )
+        else:
+            hours = daytime if options.start else _hours(patterns, options.episodes, options.seed)
+            footage = simulating.filmed(
+                followed, options.episodes, seconds, options.seed, hours, values
+            )
+            episode, daytime = 0, None if hours is None else float(np.ravel(hours)[0])
+            written += exporting.save_episodes(out / "episodes", footage, followed)
+    exporting.write_tracks(path, footage, episode)
+    tracks = footage.tracks(episode)
+    made = measure(tracks) if tracks.step else None
+    figures = figure_rows(patterns, made) if made else None
+    since = "" if daytime is None else f" from {time_of_day(daytime)}"
+    which = "the most typical" if options.episodes is None else "the first"
+    among = f", {which} of {footage.count} runs" * (footage.count > 1)
+    headline = f"Simulated {len(tracks.firsts)} people in {seconds:.0f} s{since}{among}."
+    write_simulated(page, headline, patterns, footage, episode, figures)
+    data = {
+        "seconds": seconds,
+        "step": footage.step,
+        "daytime": daytime,
+        "runs": footage.count,
+        "people": len(tracks.firsts),
+        "measures": files.plain(made),
+        "files": written,
+    }
+    shown = table(figures.headers, figures.rows) if figures else ""
+    return Outcome(data, paragraphs(headline, shown, f"Wrote {', '.join(map(str, written))}."))
+
+
+def _spare(path: Path, *others: Path) -> None:
+    if path.is_dir() or path.resolve() in {other.resolve() for other in others}:
+        raise InputError(f"--tracks names the CSV to write, and {path} cannot be that.")
+
+
+def _hours(patterns: Patterns, count: int, seed: int) -> Array | float | None:
+    """Episodes are spread through the day where the time of day matters."""
+    timed = (*patterns.routes.values(), *patterns.spots.values(), *patterns.habits.values())
+    if not any(pattern.hours for pattern in timed):
+        return patterns.watched.daytime
+    return Randomness.seeded(seed, count, "hours").uniform("daytime", 0, DAY)
