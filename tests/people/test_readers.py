@@ -121,6 +121,12 @@ def test_gaps_strays_and_repeats_are_mended_and_named(saved, truth):
         assert word in " ".join(read.notes)
 
 
+def test_jitter_is_named(saved):
+    noise = np.random.default_rng(0).normal
+    path = saved("t,id,x,y", lambda t, i, x, y, g: f"{t},{i},{noise(x, 0.06)},{noise(y, 0.06)}")
+    assert "jitter by about 6 cm" in read_tracks(path).notes[0]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

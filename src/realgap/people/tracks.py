@@ -87,4 +87,5 @@ class Tracks:
     def step(self) -> float:
         """The usual seconds between two rows of one person."""
         steps = np.diff(self.time)[np.diff(self.person) == 0]
+        steps = steps[steps > 0]
         return float(np.median(steps)) if len(steps) else 0.0

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from realgap.arrays import Array
+from realgap.errors import InputError
 from realgap.logs.readers.table import several
 from realgap.people.motion import joined
 from realgap.people.tracks import ALONE, Tracks
@@ -13,6 +15,7 @@ _FASTEST = 6.0  # m/s
 _SLACK = 1.0  # m that a tracker may be out by
 _SHORT_GAP, _LONG_GAP = 2.0, 15.0  # s: always bridged, and bridged for one who holds their course
 _SAME = 0.05  # m within which two rows of one id and time are one
+_JITTER = 0.03  # m
 _MOST_SHARERS = 50
 
 
@@ -20,6 +23,11 @@ def mended(tracks: Tracks, notes: list[str]) -> Tracks:
     """Afterwards each id is one person on one unbroken visit, and each group is met once."""
     for mend in (_without_repeats, _untangled, _without_strays, _parted, _regrouped):
         tracks = mend(tracks, notes)
+    if (jitter := _jitter(tracks)) > _JITTER:
+        notes.append(
+            f"Positions jitter by about {100 * jitter:.0f} cm, so some who stand will count as "
+            "walking slowly. Smooth the tracks for a true share of standing."
+        )
     return tracks
 
 
@@ -27,6 +35,14 @@ def _steps(tracks: Tracks) -> tuple[Array, Array, Array]:
     """From each row to the next: whether it is the same id, the seconds, and the metres."""
     moved = np.linalg.norm(np.diff(tracks.position, axis=0), axis=1)
     return np.diff(tracks.person) == 0, np.diff(tracks.time), moved
+
+
+def _jitter(tracks: Tracks) -> float:
+    """The standard deviation of white noise in m, from second differences where rows are close."""
+    same, seconds, _ = _steps(tracks)
+    even = same[1:] & same[:-1] & (np.abs(np.diff(seconds)) < 0.05 * tracks.step)
+    bends = np.abs(np.diff(tracks.position, 2, axis=0))[even & (seconds[1:] < 0.55)]
+    return float(np.median(bends)) / 0.6745 / 6**0.5 if len(bends) else 0.0
 
 
 def _without_repeats(tracks: Tracks, notes: list[str]) -> Tracks:
@@ -38,29 +54,34 @@ def _without_repeats(tracks: Tracks, notes: list[str]) -> Tracks:
 
 
 def _untangled(tracks: Tracks, notes: list[str]) -> Tracks:
-    """Where an id is in two places at once, each row goes on from the nearest recent one."""
+    """Where an id is in two places at once, each row goes on from the one who was headed there."""
     same, seconds, _ = _steps(tracks)
     shared = np.unique(tracks.who[1:][same & (seconds == 0)])
     if not len(shared):
         return tracks
     person, fresh = tracks.person.copy(), int(tracks.person.max()) + 1
-    times, places = tracks.time.tolist(), (tracks.position @ [1, 1j]).tolist()
+    times, places = tracks.time, tracks.position @ np.array([1, 1j])
+    velocity = np.zeros_like(places)
     for who in shared:
-        latest = [tracks.firsts[who]]
-        for row in range(tracks.firsts[who] + 1, tracks.lasts[who] + 1):
-            latest = [r for r in latest[-_MOST_SHARERS:] if times[row] - times[r] <= _LONG_GAP]
-            near = [
-                (distance + 2 * since, r)
-                for r in latest
-                if (since := times[row] - times[r]) > 0
-                and (distance := abs(places[row] - places[r])) < _SLACK + _FASTEST * min(since, 0.5)
-            ]
-            if near:
-                latest.remove(before := min(near)[1])
-                person[row] = person[before]
-            else:
-                person[row], fresh = fresh, fresh + 1
-            latest.append(row)
+        own = np.arange(tracks.firsts[who], tracks.lasts[who] + 1)
+        latest = own[:0]  # the last row so far of each who shares the id
+        for rows in np.split(own, np.flatnonzero(np.diff(times[own])) + 1):
+            if len(rows) > _MOST_SHARERS:
+                raise InputError(
+                    f"the id {tracks.person[rows[0]]} is in {len(rows)} places at one time. Each "
+                    "person needs an id of their own, and the clock must tell the rows apart."
+                )
+            latest = latest[times[rows[0]] - times[latest] <= _SHORT_GAP + tracks.step]
+            since = times[rows[0]] - times[latest]
+            missed = np.abs(places[rows, None] - places[latest] - velocity[latest] * since)
+            gain = (_SLACK + 2 * tracks.step - missed).clip(0) / (1 + since)
+            now, before = linear_sum_assignment(gain, maximize=True)
+            now, before = (side[gain[now, before] > 0] for side in (now, before))
+            person[rows], fresh = fresh + np.arange(len(rows)), fresh + len(rows)
+            person[rows[now]] = person[latest[before]]
+            moved = places[rows[now]] - places[latest[before]]
+            velocity[rows[now]] = (velocity[latest[before]] + moved / since[before]) / 2
+            latest = np.r_[np.delete(latest, before), rows]
     notes.append(
         f"Found {several(len(shared), 'id')} in two places at once, such as "
         f"{tracks.person[tracks.firsts[shared[0]]]}. Each place is taken as another person. "

@@ -46,12 +46,13 @@ def read_tracks(
         person, unnamed = labels.people(form.person, table)
         position = np.stack([numbers(field, table).values for field in form.place], 1)
         clock = clock_of(form, table, person, position, rate, contents.constants, notes)
-        whole = np.isfinite(clock.seconds) & (np.abs(position) < _FARTHEST).all(1) & ~unnamed
+        time = clock.seconds.round(6)  # so that sums of steps which should be equal are
+        whole = np.isfinite(time) & (np.abs(position) < _FARTHEST).all(1) & ~unnamed
         _account(whole, table, notes)
         group = None if form.group is None else labels.groups(form.group, table, person, notes)
-        daytime = clock.daytime if start is None else start - float(clock.seconds[whole].min())
-        rows = np.flatnonzero(whole)[np.lexsort((clock.seconds[whole], person[whole]))]
-        tracks = Tracks(clock.seconds, person, position, group, daytime, str(path), (), clock.date)
+        daytime = clock.daytime if start is None else start - float(time[whole].min())
+        rows = np.flatnonzero(whole)[np.lexsort((time[whole], person[whole]))]
+        tracks = Tracks(time, person, position, group, daytime, str(path), (), clock.date)
         tracks = tracks.rows(rows)
         if not tracks.step:
             raise InputError(
@@ -62,7 +63,8 @@ def read_tracks(
         tracks = scales.in_metres(tracks, stated, matrix, form, notes)
     if form.name == OBSMAT and (beside := path.with_name("groups.txt")).is_file():
         tracks = labels.with_listed_groups(tracks, beside, notes)
-    tracks = mending.mended(tracks, notes)
+    with at(path):
+        tracks = mending.mended(tracks, notes)
     return replace(tracks, notes=tuple(notes))
 
 

@@ -19,7 +19,8 @@ WIDEST = 5_000.0  # m
 _WALKING = 1.45  # m/s: the usual brisk speed, which a tenth of people beat
 _POSSIBLE = (0.1, 3.5)  # m/s: that speed, from a jam to a hurry
 _FREE = (1.0, 2.3)  # m/s: that speed where people have room
-_PACKED = (0.33, 0.75)  # m to the nearest neighbour in a crowd that is too dense for it
+_PACKED = (0.35, 0.75)  # m to the nearest neighbour in a crowd that is too dense for it
+_EVEN = 1.7  # and the third nearest over that
 _HOW = "Give the metres in one unit with --unit, or a tilted camera's matrix with --homography."
 
 
@@ -83,7 +84,7 @@ def _guessed(tracks: Tracks, brisk: float, form: Form, notes: list[str]) -> floa
     for name, factor in (("centimetres", 1e-2), ("millimetres", 1e-3)):
         speed = brisk * factor
         slowed = _POSSIBLE[0] < speed <= _FREE[0] and (
-            form.name == JULICH or _PACKED[0] < _neighbour(tracks) * factor < _PACKED[1]
+            form.name == JULICH or _is_packed(tracks, factor)
         )
         if _FREE[0] < speed < _FREE[1] or slowed:
             notes.append(
@@ -114,11 +115,12 @@ def _brisk(tracks: Tracks) -> float:
     return float(np.nanquantile(quantile_by(tracks.who[rows], speed, len(tracks.firsts), 0.7), 0.9))
 
 
-def _neighbour(tracks: Tracks) -> float:
-    """The usual distance to the third nearest person, over √3: a crowd's spacing, not a pair's."""
+def _is_packed(tracks: Tracks, factor: float) -> bool:
+    """Whether, at this scale, people stand as close and as evenly as in a jam."""
     found = []
     for time in np.quantile(tracks.time, np.linspace(0.1, 0.9, 9), method="nearest"):
-        here = tracks.position[np.abs(tracks.time - time) < tracks.step / 2][:500]
+        here = factor * tracks.position[np.abs(tracks.time - time) < tracks.step / 2][:500]
         if len(here) > 3:
-            found += np.sort(np.linalg.norm(here - here[:, None], axis=2))[:, 3].tolist()
-    return float(np.median(found)) / math.sqrt(3) if found else math.inf
+            found += np.sort(np.linalg.norm(here - here[:, None], axis=2))[:, [1, 3]].tolist()
+    nearest, third = np.median(found or [[0, 0]], 0)
+    return bool(_PACKED[0] < nearest < _PACKED[1] and third < _EVEN * nearest)

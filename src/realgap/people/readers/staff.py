@@ -12,6 +12,7 @@ from realgap.arrays import Array
 from realgap.errors import InputError, at, listed
 from realgap.logs import units
 from realgap.logs.readers import cells, moments
+from realgap.logs.readers.formats import format_of
 from realgap.logs.readers.headers import fold, is_unit, split_unit, words
 from realgap.logs.readers.layout import Row, trimmed
 from realgap.logs.readers.sheets import Score, Sheet, read_sheets
@@ -50,8 +51,8 @@ def read_observations(path: str | Path) -> Observations:
     """
     path, notes = Path(path), list[str]()
     with at(path):
-        if not path.is_file():
-            raise InputError("it is not a file." if path.exists() else "there is no such file.")
+        if (kind := format_of(path).name) not in ("text", "xlsx"):
+            raise InputError(f"it is {kind}. Save the table as CSV or xlsx.")
     sheets = read_sheets(path, _headers)
     with at(path):
         if not sheets:
