@@ -1,3 +1,4 @@
+import functools
 import importlib.util
 import json
 import os
@@ -236,3 +237,37 @@ def benchmark_module():
 @pytest.fixture(scope="session")
 def studies(data):
     return Path(__file__).parent.parent / "studies"
+
+
+@pytest.fixture(scope="session")
+def discs():
+    """A sharp picture of overlapping discs with no noise, for a seed. Do not change it."""
+    import cv2
+
+    from realgap.sensors.camera.tones import encoded, linear
+
+    @functools.cache
+    def picture(seed, width=320, height=240):
+        random = np.random.default_rng(seed)
+        fine = np.full((3 * height, 3 * width, 3), 100, np.uint8)
+        for radius in np.sort(9 / random.uniform(0.04, 1, 350))[::-1]:
+            place = random.uniform(0, (3 * width, 3 * height)).astype(int).tolist()
+            colour = random.uniform(30, 190) + random.normal(0, 10, 3)
+            cv2.circle(fine, place, int(radius), colour.tolist(), -1)
+        return encoded(cv2.resize(linear(fine), (width, height), interpolation=cv2.INTER_AREA))
+
+    return picture
+
+
+@pytest.fixture(scope="session")
+def faulty():
+    """One picture through a camera with some faults."""
+    from realgap.sensors.camera.calibration import Calibration
+    from realgap.sensors.camera.faults import develop
+    from realgap.sensors.camera.frames import Frames
+
+    def through(picture, faults, seed=0):
+        camera = Calibration.ideal(*picture.shape[1::-1], 300)
+        return develop(Frames(picture[None]), camera, faults, Randomness.seeded(seed, 1)).colour[0]
+
+    return through
