@@ -21,7 +21,7 @@ from realgap.people.tracks import ALONE, Tracks
 
 CUES = ("constant", "distance", "velocity", "overlap", "behind")
 WEIGHTS = (2.6, -3.3, -0.4, 2.9, -1.8)
-"""Of the log odds, by cue. `benchmarks/people_groups.py` fits them, and tests them elsewhere."""
+"""Of the log odds, by cue. `benchmarks/people_groups.py` fits and tests them."""
 
 TOO_DENSE = (
     "people walk in so dense a stream that companions cannot be told from strangers, so those who "

@@ -24,7 +24,7 @@ Hours = tuple[float, ...]  # a value for each equal part of the day; empty where
 
 def drawn(quantiles: Quantiles, chance: Array | float) -> Array:
     """The value below which a share `chance` of the distribution lies."""
-    return np.interp(chance, np.linspace(0, 1, len(quantiles)), quantiles)
+    return np.asarray(np.interp(chance, np.linspace(0, 1, len(quantiles)), quantiles))
 
 
 def quantiles_of(values: Array, steps: int = 10) -> Quantiles:

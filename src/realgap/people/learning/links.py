@@ -29,8 +29,8 @@ def learn_links(
     kinds = {name: habits[name].thing for name in names}
     masks = {name: present[name] for name in names}
     for thing in dict.fromkeys(kinds.values()):
-        if len(own := [present[name] for name in names if habits[name].thing == thing]) > 1:
-            masks.setdefault(thing, reduce(operator.or_, own))
+        if len(several := [present[name] for name in names if habits[name].thing == thing]) > 1:
+            masks.setdefault(thing, reduce(operator.or_, several))
             kinds.setdefault(thing, thing)
     pairs = [(a, b) for a, b in itertools.combinations(masks, 2) if kinds[a] != kinds[b]]
     spots = _spots(people, masks[names[0]].there.shape)

@@ -56,8 +56,9 @@ def presences(entries: Sequence[Entry], habits: Mapping[str, list[Entry]]) -> di
         covered = (np.abs(minutes - middles[nearest]) <= interval / 2) | (gaps < 1.5 * interval)
     stated = _within([entry for entry in entries if entry.thing == WATCHED], len(minutes))
     active = (covered | _within(entries, len(minutes))).reshape(days, MINUTES)
-    hours = np.maximum.accumulate(active.any(0)) & np.maximum.accumulate(active.any(0)[::-1])[::-1]
-    spanned = (active.any(1)[:, None] & hours).ravel()
+    counts = active.sum(0)
+    hours = (counts.cumsum() > 0) & (counts[::-1].cumsum()[::-1] > 0)
+    spanned = np.outer(active.any(1), hours).ravel()
     found = {}
     for name, own in habits.items():
         sighted = np.searchsorted(firsts, [e.start / 60 for e in own if _is_look(e)], "right") - 1

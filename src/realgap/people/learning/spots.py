@@ -60,7 +60,8 @@ def learn_spots(
     pool_of = np.zeros(len(routes), int)
     pool_of[route] = pool
     rates = np.array([one.per_hour for one in routes.values()]) / 3600
-    spots, rows, stops = {}, {}, list[dict[str, float]]({} for _ in routes)
+    spots, rows = dict[str, Spot](), dict[str, Array]()
+    stops: list[dict[str, float]] = [{} for _ in routes]
     for index in np.argsort(-np.bincount(label, stands.people), kind="stable"):
         own = label == index
         seconds = np.bincount(stands.party[own], stands.people[own], len(sizes)) * step / sizes

@@ -66,7 +66,8 @@ def with_listed_groups(tracks: Tracks, path: Path, notes: list[str]) -> Tracks:
         unknown |= set(members) - index.keys()
         seen = [index[member] for member in members if member in index]
         pairs += [(seen[0], other) for other in seen[1:]]
-    party = joined(*np.array(pairs, int).reshape(-1, 2).T, len(ids))
+    a, b = np.array(pairs, int).reshape(-1, 2).T
+    party = joined(a, b, len(ids))
     group = np.where(np.bincount(party)[party] > 1, party, ALONE)
     absent = f" It names {several(len(unknown), 'id')} with no track." if unknown else ""
     notes.append(f"Groups are from {path.name}.{absent}")

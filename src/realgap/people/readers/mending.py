@@ -62,7 +62,7 @@ def _untangled(tracks: Tracks, notes: list[str]) -> Tracks:
     person, fresh = tracks.person.copy(), int(tracks.person.max()) + 1
     times, places = tracks.time, tracks.position @ np.array([1, 1j])
     velocity = np.zeros_like(places)
-    for who in shared:
+    for who in shared.tolist():
         own = np.arange(tracks.firsts[who], tracks.lasts[who] + 1)
         latest = own[:0]  # the last row so far of each who shares the id
         for rows in np.split(own, np.flatnonzero(np.diff(times[own])) + 1):

@@ -95,7 +95,7 @@ def _maps(figure: Any, patterns: Patterns, both: Both, moving: bool) -> None:
     cell = max(CELL / 2, np.ptp(corners, axis=0).max() / _MOST_CELLS)
     edges = [np.arange(axis.min(), axis.max() + cell, cell) for axis in corners.T]
     motions = [one.seen.motion for one in both]
-    times = [np.histogram2d(*m.tracks.position[m.moving == moving].T, edges)[0] for m in motions]
+    times = [np.histogramdd(m.tracks.position[m.moving == moving], edges)[0] for m in motions]
     shades = [np.sqrt(own / max(own.sum(), 1)) for own in times]
     box = [edges[0][0], edges[0][-1], edges[1][0], edges[1][-1]]
     for axes, shade, (label, _) in zip(figure.subplots(1, 2), shades, _KINDS, strict=True):

@@ -24,7 +24,7 @@ def write_learned(folder: Path, patterns: Patterns) -> None:
     caption = f"The area is {patterns.area.evidence}. {patterns.area.note}"
     gates = [(name, one.evidence, one.note) for name, one in patterns.gates.items()]
     routes = [(n, r.per_hour, r.pace, r.evidence, r.note) for n, r in patterns.routes.items()]
-    where = [
+    where: list[Figure | Table] = [
         Figure(plan, f"Routes are straight between bends, and wider with use. {caption}", height),
         Table(("gate", "evidence", "note"), gates, folded="Each gate"),
         Table(("route", "an hour", "pace", "evidence", "note"), routes, folded="Each route"),
