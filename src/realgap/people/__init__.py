@@ -1,7 +1,6 @@
 """How people use a place: learned from observations, and simulated. It needs the extra "people"."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from realgap import extras
 
@@ -41,10 +40,4 @@ _HOMES = {
     "tracks": ("Tracks",),
 }
 
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            extras.require("people", "working with people")
-            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = extras.on_first_use(__name__, _HOMES, "people", "working with people")

@@ -1,7 +1,6 @@
 """Places from scans. Reading, building and comparing need the extra "sites"."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from realgap import extras
 
@@ -38,10 +37,4 @@ _HOMES = {
     "surroundings": ("place",),
 }
 
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            extras.require("sites", "working with sites")
-            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = extras.on_first_use(__name__, _HOMES, "sites", "working with sites")

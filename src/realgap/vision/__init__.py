@@ -1,7 +1,6 @@
 """Synthetic pictures, and locators that are trained on them. They need the extra "vision"."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from realgap import extras
 
@@ -36,10 +35,4 @@ _HOMES = {
     "synthesis": ("TableTop", "synthesise"),
 }
 
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            extras.require("vision", "vision")
-            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = extras.on_first_use(__name__, _HOMES, "vision", "vision")
