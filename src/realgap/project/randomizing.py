@@ -5,6 +5,7 @@ from pathlib import Path
 from realgap.errors import at
 from realgap.parameters import Spread
 from realgap.parameters.names import split
+from realgap.progress import logger
 from realgap.project.tables import Table, by_name, read_toml
 
 
@@ -16,5 +17,7 @@ def randomized_by(spread: Spread, path: Path | str | None) -> Spread:
     with at(path):
         if "randomize" in entries:
             entries = Table(entries, ["randomize"]).entries["randomize"]
+        if not entries:
+            logger.warning(f"{path}: it has no entries, so it changes nothing.")
         kinds = {split(name).kind for name in spread.parameters}
         return spread.randomized(by_name(entries, kinds))

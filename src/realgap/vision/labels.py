@@ -38,12 +38,13 @@ def read_labels(
     scene = _scene(Path(folder))
     poses = _by_photo(scene / _POSES)
     shares = _by_photo(scene / _SHARES) if (scene / _SHARES).exists() else {}
-    photos, labels = _photos(scene), []
+    photos = _photos(scene)
     present = sorted(poses.keys() & photos.keys())
     if not present:
         raise InputError(f"{scene}: rgb/ holds none of the photos that {_POSES} numbers.")
     if absent := len(poses) - len(present):
         logger.warning(f"{scene}: {absent} of the {len(poses)} labelled photos are absent.")
+    labels: list[Label] = []
     for number in present:
         with at(f'{scene / _SHARES}: photo "{number}"'):
             visible = _shares(shares.get(number), len(poses[number]))

@@ -39,7 +39,8 @@ def random_colour(rng: Generator) -> Array:
 def fractal(rng: Generator, shape: Shape, cells: float, roughness: float) -> Array:
     """Noise from 0 to 1, `cells` blobs across, each finer octave `roughness` times as strong."""
     side = max(round(cells), 2)
-    field, strength = rng.random((side, side), np.float32), 1.0
+    field: Array = rng.random((side, side), np.float32)
+    strength = 1.0
     while (side := 2 * side) <= max(shape) // 2:
         strength *= roughness
         field = cv2.resize(field, (side, side), interpolation=cv2.INTER_CUBIC)
@@ -177,7 +178,8 @@ def _print(rng: Generator, shape: Shape) -> Array:
         ink = random_colour(rng) if rng.random() < 0.4 else np.full(3, 255 * (paper.mean() < 110))
         place = int(rng.uniform(0, 0.2) * shape[1]), top
         cv2.putText(picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, height / 24, ink.tolist(), 1)
-    return np.ascontiguousarray(np.rot90(picture, rng.integers(4 if shape[0] == shape[1] else 1)))
+    turns = int(rng.integers(4 if shape[0] == shape[1] else 1))
+    return np.ascontiguousarray(np.rot90(picture, turns))
 
 
 def _markers(rng: Generator, shape: Shape) -> Array:

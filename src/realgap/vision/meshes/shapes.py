@@ -65,7 +65,7 @@ def everyday_objects() -> tuple[Mesh, ...]:
 def _coloured(name: str, *parts: tuple[_Part, tuple[int, int, int]]) -> Mesh:
     """From parts in millimetres, each of one colour."""
     vertices, faces = _joined([part for part, _ in parts])
-    colours = np.vstack([np.tile(np.uint8(colour), (len(part[0]), 1)) for part, colour in parts])
+    colours = np.vstack([np.full(part[0].shape, colour, np.uint8) for part, colour in parts])
     middle = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
     return Mesh(
         name, (vertices - middle) / 1000, faces, *from_corners(colours[faces]), True, colours

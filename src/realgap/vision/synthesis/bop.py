@@ -7,6 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 import trimesh
+from trimesh.exchange.ply import export_ply
 
 from realgap.arrays import Array
 from realgap.sensors.camera.calibration import Calibration
@@ -89,7 +90,7 @@ def model_files(mesh: Mesh, number: int) -> Iterator[tuple[str, bytes]]:
         shape.vertex_attributes |= {"texture_u": u, "texture_v": 1 - v}
         remark = f"comment TextureFile {name}.png\n"
         yield f"{name}.png", png(mesh.texture)
-    written = shape.export(file_type="ply", vertex_normal=True)
+    written = export_ply(shape, vertex_normal=True)
     yield f"{name}.ply", written.replace(b"element vertex", f"{remark}element vertex".encode(), 1)
 
 

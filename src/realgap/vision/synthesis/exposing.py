@@ -95,7 +95,7 @@ def _outlined(
 
 
 def _within(pixels: Array, camera: Calibration) -> Array:
-    return ((pixels >= 0) & (pixels <= (camera.width - 1, camera.height - 1))).all(axis=-1)
+    return np.all((pixels >= 0) & (pixels <= (camera.width - 1, camera.height - 1)), axis=-1)
 
 
 @functools.lru_cache(maxsize=64)
