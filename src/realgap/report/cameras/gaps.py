@@ -30,7 +30,7 @@ def show_gaps(found: PictureGaps) -> str:
 
 
 def write_gaps(path: Path, found: PictureGaps) -> None:
-    ranges = "Each range is the median, and the middle 95 % of the pictures."
+    ranges = "Each range is the median, and the middle 90 % of the pictures."
     dots = "A dot for each picture. The band is the renders' range."
     sections = [
         Section("Pictures", [Figure(functools.partial(_examples, found), "Evenly spaced.", 3.2)]),
@@ -112,7 +112,7 @@ def _examples(found: PictureGaps, figure: Any) -> None:
         for axes in row:
             axes.set_axis_off()
         for axes, path in zip(row, evenly(list(pictures), _SHOWN), strict=False):
-            axes.imshow(shrunk(read_photo(path), 240), interpolation="none")
+            axes.imshow(shrunk(read_photo(path), 320), interpolation="none")
         row[0].set_title(kind.capitalize(), color=_COLOURS[kind])
 
 

@@ -22,15 +22,15 @@ from realgap.vision.looks import looks
 from realgap.vision.synthesis.writing import drawn_across
 
 MOST_PICTURES = 200  # of each kind
-_TAIL = 0.025  # on each side of a range
-_SCORES = stats.norm.ppf([_TAIL, 1 - _TAIL])
-_LEAST_SHARE = 0.1  # of the photos, beyond one end
+_TAIL = 0.05  # on each side of a range
+_SCORES = np.array([-2.0, 2.0])  # the ends of a setting's distribution
+_LEAST_SHARE = 0.15  # of the photos, beyond one end
 _FEW = 30
 
 
 @dataclass(frozen=True)
 class Gap:
-    """One trait. A range is the low end, the median and the high end of the middle 95 %."""
+    """One trait. A range is the low end, the median and the high end of the middle 90 %."""
 
     name: str
     unit: str
@@ -108,7 +108,8 @@ def _outside(lever: Lever, renders: Array, photos: Array) -> Array:
 def _short_sides(counts: Array, renders: int, photos: int) -> Array:
     """At which ends there are more photos than pictures of the renders' own kind would give."""
     chance = min(_TAIL + 1 / (renders + 1), _LEAST_SHARE)
-    return (stats.binom.sf(counts - 1, photos, chance) < 0.05) & (counts >= _LEAST_SHARE * photos)
+    clear = (stats.binom.sf(counts - 1, photos, chance) < 0.05) | (counts > photos / 2)
+    return clear & (counts >= _LEAST_SHARE * photos)
 
 
 def _new_range(

@@ -43,6 +43,7 @@ class Lever:
     scale: Scale = _ADDS
     reach: float = np.inf  # the most that a setting is moved, on that scale
     advice: tuple[str, str] = ("", "")  # for `less` and for `more`, beyond the settings
+    gain: float = 1.5  # only the draws near a range's end move when that end does
 
 
 def _camera(fault: str, trait: str = "") -> dict[str, str]:
@@ -78,7 +79,8 @@ LEVERS = {
         _camera("shot_noise") | _camera("read_noise"), _SQUARES,
     ),
     "compression": Lever(
-        "Compression", "", 0.04, "less compressed", "more compressed", _camera("compression")
+        "Compression", "", 0.04, "less compressed", "more compressed", _camera("compression"),
+        gain=1.1,
     ),
     "clipped": Lever(
         "White pixels", "share", 0.02, "less burnt out", "more burnt out",
@@ -87,7 +89,7 @@ LEVERS = {
     "detail": Lever(
         "Edges", "share", 0.03, "plainer", "busier",
         {"look.surface.repeats": "detail", "clutter.distractors.count": "detail"}, _TIMES, 0.7,
-        ("", _MORE_LOOKS),
+        ("", _MORE_LOOKS), gain=4.0,
     ),
 }  # fmt: skip
 
@@ -95,12 +97,12 @@ LEVERS = {
 def widened(
     lever: Lever, parameter: Parameter, ends: Array, renders: Array, photos: Array, sides: Array
 ) -> Array:
-    """A setting's low and high `ends`, moved as far as the photos' ends lie beyond the renders'.
+    """A setting's low and high `ends`, moved by how far the photos' ends lie beyond the renders'.
 
     Only the `sides` that fall short are moved, and only outwards.
     """
     scale = lever.scale
     short = np.nan_to_num(scale.trait(photos) - scale.trait(renders)) * sides
-    moves = short.clip((-lever.reach, 0), (0, lever.reach))
+    moves = (lever.gain * short).clip((-lever.reach, 0), (0, lever.reach))
     moved = scale.back(scale.setting(ends) + moves).clip(parameter.low, parameter.high)
     return np.where(moves == 0, ends, moved)

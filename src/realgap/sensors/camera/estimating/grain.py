@@ -34,8 +34,8 @@ def blocks_of(picture: Array) -> Array:
     return dctn(grey, axes=(1, 2), norm="ortho").reshape(-1, 64)[~clipped]
 
 
-def noise_of(blocks: Array, compression: float) -> tuple[float, float]:
-    """`shot_noise` and `read_noise`; NaN if too little of the picture is between black and white.
+def noise_of(blocks: Array, compression: float, grey: bool) -> tuple[float, float]:
+    """`shot_noise` and `read_noise`; NaN if clipping or JPEG has left too little of the noise.
 
     As in Ponomarenko's method, the flattest blocks are picked by some frequencies and measured on
     the others, so that picking them does not pick low noise.
@@ -53,9 +53,12 @@ def noise_of(blocks: Array, compression: float) -> tuple[float, float]:
         found[k] = (
             _before_jpeg(own, compression) if compression else np.median(np.square(own).mean(1))
         )
+    if (told := np.isfinite(found)).mean() <= 0.5:
+        return math.nan, math.nan
+    levels, found = levels[told], found[told]
     # The model is of light, and of each colour, of which the brightness is a mean.
-    gain = _slope(levels) ** 2 / np.square(_GREY).sum()
-    design = np.stack([decoded(levels / 255), np.ones(count)], 1) / gain[:, None]
+    gain = _slope(levels) ** 2 / (1 if grey else np.square(_GREY).sum())
+    design = np.stack([decoded(levels / 255), np.ones(len(found))], 1) / gain[:, None]
     weights = 1 / (np.maximum(found, np.quantile(found, 0.25)) + _ROUNDING)
     for _ in range(6):  # a band that is all texture reads high, so those above the fit count less
         terms, _ = nnls(design * weights[:, None], found * weights)
@@ -104,13 +107,13 @@ def _steps(quality: Array, frequencies: list[int]) -> Array:
 
 
 def _before_jpeg(coefficients: Array, compression: float) -> float:
-    """The variance of the noise that JPEG would round to so many steps, in the mean."""
+    """The variance of the noise that JPEG would round to so many steps; NaN if to hardly any."""
     steps = _steps(np.array(round(100 * (1 - compression))), _KEPT)
     deviations = np.geomspace(0.3, 100, 120)
     thresholds = (np.arange(100)[:, None] + 0.5) * steps
     expected = 2 * ndtr(-thresholds / deviations[:, None, None]).sum(axis=1).mean(axis=1)
-    seen = np.rint(np.abs(coefficients) / steps).mean()
-    return float(np.interp(seen, expected, deviations)) ** 2 if seen else 0.0
+    seen = np.rint(np.abs(coefficients) / steps)
+    return float(np.interp(seen.mean(), expected, deviations)) ** 2 if seen.sum() > 3 else math.nan
 
 
 def _slope(levels: Array) -> Array:

@@ -73,7 +73,7 @@ def traits_of(picture: Array) -> Traits:
     low, median, high = np.log2(np.quantile(brightness, [0.25, 0.5, 0.75]) / MID_GREY).tolist()
     blocks = grain.blocks_of(picture)
     compression = grain.compression_of(blocks)
-    shot, read = grain.noise_of(blocks, compression)
+    shot, read = grain.noise_of(blocks, compression, grey=not np.ptp(small, axis=-1).any())
     red, blue, saturation = _colours(small, brightness)
     return Traits(
         exposure=median,
