@@ -49,7 +49,8 @@ class Backbone:
         path = Path(name) if Path(name).exists() else _downloaded(name)
         path = path / "model.safetensors" if path.is_dir() else path
         try:
-            backbone = cls(name, load_file(path))
+            used = ("conv1.", "bn1.", *_STAGES)
+            backbone = cls(name, {n: a for n, a in load_file(path).items() if n.startswith(used)})
             backbone.features(np.zeros((1, 16, 16, 3), np.uint8))
         except (SafetensorError, OSError) as error:
             raise InputError(f"{path}: cannot be read as safetensors: {error}.") from None

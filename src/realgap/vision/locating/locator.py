@@ -1,0 +1,140 @@
+"""A trained locator, and its folder."""
+
+import dataclasses
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import safetensors.numpy
+
+from realgap import files
+from realgap.arrays import Array
+from realgap.errors import InputError
+from realgap.parameters import Spread
+from realgap.parameters.rules import spell_rule
+from realgap.sensors.camera.calibration import Calibration
+from realgap.vision.backbone import Backbone
+from realgap.vision.locating import runner
+from realgap.vision.locating.network import Network
+from realgap.vision.locating.runner import Runner, Sighting
+from realgap.vision.looks import looks
+from realgap.vision.meshes import Mesh
+
+FILE, EXPORTED, RUNNER = "locator.json", "locator.onnx", "locator_runner.py"
+_VERSION = 1
+_MOST_BYTES = 512 << 20  # of the arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Locator:
+    """Finds one object in the pictures of one camera."""
+
+    mesh: Mesh
+    calibration: Calibration
+    spread: Spread = field(repr=False)  # of the looks that it was trained across
+    network: Network = field(repr=False)
+    distance: tuple[float, float] | None = None  # m; it searches only between these
+    history: tuple[str, ...] = ()  # how it was trained and adapted
+
+    def locate(self, picture: Array) -> Sighting:
+        """Where the object is in uint8 RGB, (row, column, 3). Several threads may call it."""
+        try:
+            return self.runner.locate(np.asarray(picture))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+
+    @cached_property
+    def runner(self) -> Runner:
+        """What runs on the robot, so that its answers are the ones that were measured here."""
+        return Runner(self._exported)
+
+    @cached_property
+    def _exported(self) -> bytes:
+        model = self.network.exported()
+        facts = {
+            "version": runner.VERSION,
+            "object": self.mesh.name,
+            "camera": self.calibration,
+            "radius": self.mesh.radius,
+            "offset": np.linalg.norm(self.mesh.centre),
+            "distance": self.distance,
+        }
+        onnx.helper.set_model_props(model, {runner.FORMAT: json.dumps(files.plain(facts))})
+        return bytes(model.SerializeToString())
+
+    def save(self, folder: Path | str) -> None:
+        """Write `locator.json` with its arrays, and `locator.onnx` with its runner."""
+        folder, network, backbone = Path(folder), self.network, self.network.backbone
+        shape = {one.name: getattr(self.mesh, one.name) for one in dataclasses.fields(Mesh)}
+        groups: dict[str, Any] = {
+            "mesh": {name: part for name, part in shape.items() if isinstance(part, np.ndarray)},
+            "layer": dict(enumerate(network.layers)),
+            "input": {"mean": network.mean, "scatter": network.scatter},
+            "backbone": backbone.weights if backbone else {},
+        }
+        arrays = {f"{group}.{n}": a for group, named in groups.items() for n, a in named.items()}
+        content = safetensors.numpy.save({n: np.ascontiguousarray(a) for n, a in arrays.items()})
+        # The arrays get a name of their own, so an older locator is whole until the last write.
+        kept = folder / _arrays_name(content)
+        files.write(kept, content)
+        files.write(
+            folder / RUNNER, resources.files(__package__).joinpath("runner.py").read_bytes()
+        )
+        files.write(folder / EXPORTED, self._exported)
+        facts = {
+            "object": {name: part for name, part in shape.items() if name not in groups["mesh"]},
+            "camera": self.calibration,
+            "distance": self.distance,
+            "backbone": backbone and backbone.name,
+            "history": self.history,
+            "arrays": kept.name,
+            "looks": {name: spell_rule(rule) for name, (_, rule) in self.spread.rules.items()},
+        }
+        files.store(folder / FILE, "locator", _VERSION, facts)
+        for older in set(folder.glob(f"locator-{'[0-9a-f]' * 16}.safetensors")) - {kept}:
+            older.unlink()
+
+    @classmethod
+    def load(cls, folder: Path | str) -> "Locator":
+        """Read what `save` wrote, given the folder or its `locator.json` or `locator.onnx`."""
+        folder = Path(folder).parent if Path(folder).name in (FILE, EXPORTED) else Path(folder)
+        if not (folder / FILE).exists():
+            raise InputError(f"{folder}: it holds no {FILE}. `realgap vision train` writes one.")
+        with files.stored(folder / FILE, "locator", _VERSION) as facts:
+            groups = _arrays(folder / Path(facts["arrays"]).name)
+            name, layers = facts["backbone"], groups["layer"]
+            network = Network(
+                name and Backbone(name, groups["backbone"]),
+                [layers[str(index)] for index in range(len(layers))],
+                **groups["input"],
+            )
+            distance = facts["distance"]
+            return cls(
+                Mesh(**facts["object"], **groups["mesh"]),
+                Calibration.restored(facts["camera"]),
+                looks(()).randomized(facts["looks"]),
+                network,
+                distance and (float(distance[0]), float(distance[1])),
+                tuple(facts["history"]),
+            )
+
+
+def _arrays_name(content: bytes) -> str:
+    return f"locator-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
+
+
+def _arrays(path: Path) -> dict[str, dict[str, Array]]:
+    content = path.read_bytes() if path.is_file() and path.stat().st_size < _MOST_BYTES else b""
+    if _arrays_name(content) != path.name:
+        raise InputError(f"{path.name}, which should lie beside it, is absent or damaged.")
+    groups: dict[str, dict[str, Array]] = {}
+    for key, array in safetensors.numpy.load(content).items():
+        group, _, name = key.partition(".")
+        groups.setdefault(group, {})[name] = array
+    return groups
