@@ -6,6 +6,8 @@ import pytest
 import realgap as rg
 from realgap.examples.pendulum.cogging import Cogging
 from realgap.parameters import Randomness
+from realgap.people.crowd import populate
+from realgap.people.patterns import Area, Gate, Groups, Habit, Patterns, Route, Spot
 from realgap.sensors.camera import Calibration, Camera, pictures
 from realgap.sensors.camera.faults import FAULTS
 
@@ -72,6 +74,39 @@ def test_a_world_is_the_same_alone_as_in_a_batch(robot, changed):
         values = {name: column[world] for name, column in changed.items()}
         alone = measured(robot, values, keys[world : world + 1])
         assert np.abs(alone[0] - together[world]).max() < 1e-9
+
+
+def test_people_and_their_things_keep_the_contract(robot):
+    """They reach no joint, so they are judged by the signals that they give."""
+    gates = {"a": Gate(((-3, -1), (-3, 1))), "b": Gate(((3, -1), (3, 1)))}
+    routes = {a: Route(a, b, 1500, stops={"door": 0.5}) for a, b in ("ab", "ba")}
+    cart = Habit("cart", centre=(1.5, 0.8), spread=(0.1, 0.1), size=(1, 0.5), hours=(0.0, 1.0))
+    area, spots = (
+        Area((((-4, -2), (4, -2), (4, 2), (-4, 2)),)),
+        {"door": Spot((-1, 1), seconds=(0, 2))},
+    )
+    patterns = Patterns(
+        area, gates, routes, spots, groups=Groups((0.5, 0.5)), habits={"cart": cart}
+    )
+    among = populate(robot, patterns).robot
+    own = rg.Twin.ideal(among).spread.parameters.values()
+    own = [p for p in own if p.name.startswith(("people.", "things.", "habit."))]
+    own = [p for p in own if p.swept or p.name.endswith(".arrangement")]
+    moved = np.eye(len(own), len(own) + 1)
+    ends = [p.low if p.nominal or p.low == -1 else 1.0 for p in own]
+    values = {p.name: np.where(r, e, p.nominal) for p, r, e in zip(own, moved, ends, strict=True)}
+
+    def given(values):
+        true = rg.Worlds(among, values, timestep=0.1).advance({}, 50).true
+        return np.hstack([true[name] for name in among.effects[1].gives])
+
+    together = given(values)
+    assert [
+        p.name for p, row in zip(own, together, strict=False) if (row == together[-1]).all()
+    ] == []
+    for world in (1, -1):
+        alone = given({name: column[world] for name, column in values.items()})
+        assert alone[0] == pytest.approx(together[world], abs=1e-9)
 
 
 def test_nominal_values_leave_the_bare_model(robot):

@@ -7,7 +7,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.parameters import Randomness
 from realgap.people.crowd.demand import looked_up
-from realgap.people.crowd.scene import FREE, Manner, Parties, Persons, Scene, Walkers, put
+from realgap.people.crowd.scene import FREE, Manner, Parties, Persons, Scene, Walkers, put, taken
 from realgap.people.crowd.space import unit
 from realgap.people.tracks import ALONE
 
@@ -26,23 +26,24 @@ def under_way(scene: Scene, manner: Manner, slots: int) -> Walkers:
     expected = scene.demand.there.total[scene.demand.part(manner.daytime)] * manner.density
     keys = _keys(manner).fold("start")[:, None]
     come = keys.uniform(np.arange(slots)) < (expected / slots)[:, None]
-    return _admitted(nobody, come.sum(axis=1), scene, manner, manner.daytime, midway=True)
+    return _admitted(nobody, come.sum(axis=1), scene, manner, midway=True)
 
 
 def arrived(walkers: Walkers, scene: Scene, manner: Manner, seconds: float) -> Walkers:
     """With the parties that come in the next `seconds`, as far as there are slots for them."""
-    daytime = manner.daytime + walkers.steps * seconds
-    expected = scene.demand.coming.total[scene.demand.part(daytime)] * manner.density * seconds
+    manner = manner._replace(daytime=manner.daytime + walkers.steps * seconds)
+    rate = scene.demand.coming.total[scene.demand.part(manner.daytime)] * manner.density
     chance = _keys(manner).uniform(walkers.steps)
-    count = np.floor(expected + chance).astype(int)
-    return _admitted(walkers, count, scene, manner, daytime) if count.any() else walkers
+    count = np.floor(rate * seconds + chance).astype(int)
+    return _admitted(walkers, count, scene, manner) if count.any() else walkers
 
 
-def stays(scene: Scene, parties: Parties, daytime: Array, table: Array) -> Array:
-    """The seconds for which each party stands at its next stop."""
-    spot = scene.ways.spots[parties.way, parties.stop]
-    chance = (parties.luck + parties.stop * math.e) % 1
-    return table[spot, looked_up(chance)] * scene.demand.longer[scene.demand.part(daytime), spot]
+def stays(scene: Scene, parties: Parties, manner: Manner, table: Array) -> Array:
+    """The seconds for which each party stands at its next stop. `manner` is of each, as of now."""
+    demand, spot = scene.demand, scene.ways.spots[parties.way, parties.stop]
+    seconds = table[spot, looked_up((parties.luck + parties.stop * math.e) % 1)]
+    stops = parties.trait(5) < manner.stopping[np.arange(len(spot)), demand.lure[spot]]
+    return seconds * demand.longer[demand.part(manner.daytime), spot] * manner.stay * stops
 
 
 def _keys(manner: Manner) -> Randomness:
@@ -55,11 +56,12 @@ def _counted(counts: Array) -> tuple[Array, Array]:
     return owner, np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
 
 
-def _drawn(scene: Scene, keys: Randomness, number: Array, daytime: Array, midway: bool) -> Parties:
-    demand, ways = scene.demand, scene.ways
+def _drawn(scene: Scene, manner: Manner, number: Array, midway: bool) -> Parties:
+    """The parties that have these numbers in their worlds. `manner` is of each."""
+    demand, ways, keys = scene.demand, scene.ways, _keys(manner)
     chances = (keys[:, None].uniform(np.arange(4)) + number[:, None] * _STRIDES).T % 1
     own, choice = keys.fold("party").fold(number), demand.there if midway else demand.coming
-    stop, way = np.divmod(choice.pick(demand.part(daytime), chances[0]), len(demand.order))
+    stop, way = np.divmod(choice.pick(demand.part(manner.daytime), chances[0]), len(demand.order))
     way, zero = demand.order[way], np.zeros(len(way))
     size = 1 + (chances[1][:, None] > demand.sizes[way, :-1]).sum(axis=1)
     speed = (demand.met_speeds if midway else demand.speeds)[looked_up(chances[2])]
@@ -70,40 +72,29 @@ def _drawn(scene: Scene, keys: Randomness, number: Array, daytime: Array, midway
     if midway:
         stands = np.isfinite(halt := ways.halts[way, stop])
         along = np.where(stands, halt, own.uniform("along") * ways.length[way])
-        stay = stands * stays(scene, made, daytime, demand.met_stays)
-        made = made._replace(
-            along=along, stay=stay, stop=(ways.halts[way] <= along[:, None]).sum(1)
-        )
+        stay = stands * stays(scene, made, manner, demand.met_stays)
+        size = np.where(stands & (stay == 0), 0, size)  # it did not stop, so it has gone by now
+        stop = (ways.halts[way] <= along[:, None]).sum(axis=1)
+        made = made._replace(size=size, along=along, stay=stay, stop=stop)
     ahead = unit(ways.at(way, made.along + 1) - ways.at(way, made.along))
     facing = np.exp(2j * np.pi * made.temper)
     return made._replace(heading=np.where((made.stay > 0) | (ahead == 0), facing, ahead))
 
 
 def _admitted(
-    walkers: Walkers,
-    count: Array,
-    scene: Scene,
-    manner: Manner,
-    daytime: Array,
-    midway: bool = False,
+    walkers: Walkers, count: Array, scene: Scene, manner: Manner, midway: bool = False
 ) -> Walkers:
     """With `count` more parties in each world, less those for which no slots are left."""
     persons, parties, steps, arrivals, heads = walkers
     world, nth = _counted(count)
     number = arrivals[world] + nth
-    new = _drawn(scene, _keys(manner)[world], number, daytime[world], midway)
+    new = _drawn(scene, manner.of(world), number, midway)
     free = persons.lead == FREE
     vacant, room = np.flatnonzero(free), free.sum(axis=1)
     before = new.size.cumsum() - new.size
     before -= before[np.arange(len(world)) - nth]  # people who come earlier, in the same world
-    fits = before + new.size <= room[world]
-    new, world, number, before = (
-        new._make(c[fits] for c in new),
-        world[fits],
-        number[fits],
-        before[fits],
-    )
-    new = new._replace(stay=new.stay * manner.stay[world])
+    fits = np.flatnonzero((before + new.size <= room[world]) & (new.size > 0))
+    new, world, number, before = taken(new, fits), world[fits], number[fits], before[fits]
     party, rank = _counted(new.size)
     first = (room.cumsum() - room)[world] + before
     middle, walking = scene.ways.at(new.way, new.along), new.stay <= 0

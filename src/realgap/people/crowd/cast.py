@@ -38,7 +38,7 @@ class Cast(NamedTuple):
         index[leads] = np.arange(len(leads))
         party = index[world * lead.shape[1] + persons.lead]
         middle = summed(party, persons.place, len(leads)) / parties.size
-        return cls(rows, persons, world, party, leads, parties, home, taken(manner, home), middle)
+        return cls(rows, persons, world, party, leads, parties, home, manner.of(home), middle)
 
     def mean(self, vectors: Array) -> Array:
         """For each party, over its members."""

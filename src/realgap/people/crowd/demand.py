@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.people.crowd.lures import Lure, lures_of
 from realgap.people.crowd.ways import Ways
 from realgap.people.patterns import DAY, MOVING, Hours, Patterns, Quantiles, at_hour, drawn
 
@@ -47,13 +48,18 @@ class Demand:
     stays: Array  # (spot, chance) s
     met_stays: Array  # what is left of a stay that is under way
     longer: Array  # (part, spot): factors on the stays
+    lures: dict[str, Lure]
+    lure: Array  # (spot,): which of them, from 1; or 0
 
     @classmethod
     def of(cls, patterns: Patterns, ways: Ways) -> Self:
         spots, routes = list(patterns.spots.values()), patterns.routes.values()
         hours = [r.hours for r in routes] + [h for s in spots for h in (s.hours, s.stay_hours)]
         parts = min(math.lcm(*(len(h) for h in hours if h)), _MOST_PARTS)
-        rates, sizes = _rates(patterns, ways, parts)
+        lures, names = lures_of(patterns), list(patterns.spots) or [""]
+        lure = np.array([list(lures).index(name) + 1 if name in lures else 0 for name in names])
+        kept = np.array([1.0, *(one.usual for one in lures.values())])[lure]
+        rates, sizes = _rates(patterns, ways, parts, dict(zip(names, kept, strict=True)))
         stays = np.array([_values(spot.seconds) for spot in spots] or [_CHANCES])
         longer = np.array([_by_part(spot.stay_hours, parts) for spot in spots] or [[1.0] * parts]).T
         speeds = np.maximum(_values(patterns.walking.speeds), 1.5 * MOVING)
@@ -63,6 +69,7 @@ class Demand:
         order = np.argsort(stood.sum(axis=(0, 2)), kind="stable")
         there = rates[..., None] * np.dstack([stood[..., :-1], walked])
         people = there * (sizes @ np.arange(1, sizes.shape[1] + 1))[:, None]
+        people[..., :-1] *= kept[ways.spots[:, :-1]]
         return cls(
             order,
             Choice.of(rates[:, order]),
@@ -76,6 +83,8 @@ class Demand:
             stays,
             np.array([_left_of(own) for own in stays]),
             longer,
+            lures,
+            lure,
         )
 
     def part(self, daytime: Array) -> Array:
@@ -103,7 +112,9 @@ def _by_part(hours: Hours, parts: int) -> Array:
     return at_hour(hours, (np.arange(parts) + 0.5) * DAY / parts)
 
 
-def _rates(patterns: Patterns, ways: Ways, parts: int) -> tuple[Array, Array]:
+def _rates(
+    patterns: Patterns, ways: Ways, parts: int, kept: dict[str, float]
+) -> tuple[Array, Array]:
     """Parties a second, (part, way), and the shares of their sizes, (way, size)."""
     listed = [patterns.groups.sizes, *(spot.sizes for spot in patterns.spots.values())]
     most = max(map(len, listed))
@@ -117,7 +128,7 @@ def _rates(patterns: Patterns, ways: Ways, parts: int) -> tuple[Array, Array]:
         chances, by_size = np.ones((len(own), parts)), np.tile(usual, (len(own), 1))
         for key, chance in route.stops.items():
             spot, stops = patterns.spots[key], np.array([[key in way.spots] for way in own])
-            now = (chance * _by_part(spot.hours, parts)).clip(0, 1 - 1e-6)
+            now = (chance / kept[key] * _by_part(spot.hours, parts)).clip(0, 1 - 1e-6)
             chances *= np.where(stops, now, 1 - now)
             if spot.sizes:
                 keen = shares(spot.sizes) / usual

@@ -14,8 +14,9 @@ from realgap.people.crowd.space import unit
 from realgap.people.patterns import BODY
 
 TOUCH = 2 * BODY - 0.04  # m between centres: nobody comes nearer
+_SLIP = 0.08  # m of overlap that people slip past by turning their shoulders
 _REACH = 1.6  # m
-FOLLOWING = 0.8  # s that someone keeps behind one who goes the same way
+FOLLOWING = 0.6  # s that someone keeps behind one who goes the same way
 PASSING = 0.3  # s that they keep from anyone else
 _FADE = 0.12  # m over which a push weakens e-fold
 _PUSH = 0.8  # m/s, at touch
@@ -28,7 +29,7 @@ def push(gap: Array) -> Array:
 
 def behind(seen: Array, touch: Array | float, seconds: Array | float) -> Array:
     """The fastest that one walks with something at `seen`: ahead + i to the left."""
-    blocks = (seen.real > 0) & (abs(seen.imag) < touch)
+    blocks = (seen.real > 0) & (abs(seen.imag) < touch - _SLIP)
     return np.where(blocks, np.maximum(abs(seen) - touch, 0) / seconds, np.inf)
 
 
@@ -66,7 +67,7 @@ class Near(NamedTuple):
         way = unit(wanted)
         follows = (way[one] * way[other].conj()).real > 0.7
         fastest = np.full(len(place), np.inf)
-        np.minimum.at(fastest, one, behind(seen, TOUCH, np.where(follows, FOLLOWING, PASSING)))
+        np.minimum.at(fastest, one, behind(seen, 2 * BODY, np.where(follows, FOLLOWING, PASSING)))
         return fastest
 
     def parted(self, place: Array, gives: Array) -> Array:

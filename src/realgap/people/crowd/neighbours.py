@@ -13,8 +13,8 @@ def pairs(world: Array, place: Array, reach: float) -> tuple[Array, Array]:
     """The indices of every two places of one world that are within `reach`, each pair once.
 
     The floor is cut into strips, and the places are sorted along each. A world's pairs come in the
-    same order whatever other worlds there are, so their sums do too. Places lie within 8000
-    times `reach` of zero.
+    same order whatever other worlds there are, so their sums do too. All places together span
+    less than 16,000 times `reach`.
     """
     strip = np.floor(place.imag / reach).astype(np.int64) + world * _STRIPS
     keys = strip * _STRIP + np.floor(place.real * (_STEPS / reach)).astype(np.int64)

@@ -14,6 +14,7 @@ from realgap.parameters import Parameter
 from realgap.people.crowd.arriving import arrived, under_way
 from realgap.people.crowd.cast import begun
 from realgap.people.crowd.effect import ARRANGEMENTS, DAYTIME, Crowd
+from realgap.people.crowd.lures import stopping
 from realgap.people.crowd.rehearsing import scene_of
 from realgap.people.crowd.scene import MOST_PEOPLE, Manner, Scene, Walkers
 from realgap.people.crowd.steering import Boxes, Movers
@@ -76,8 +77,13 @@ class People(Crowd):
         return walked(walkers, self.scene, manner, robot, self._boxes(parameters), seconds)
 
     def _manner(self, parameters: Named) -> Manner:
-        names = (DAYTIME.name if q == "daytime" else f"{self.name}.{q}" for q in Manner._fields)
-        return Manner._make(parameters[name] for name in names)
+        names = (
+            DAYTIME.name if q == "daytime" else f"{self.name}.{q}" for q in Manner._fields[:-1]
+        )
+        values = [parameters[name] for name in names]
+        return Manner._make(
+            [*values, stopping(self.scene.demand.lures, parameters, len(values[0]))]
+        )
 
     def _boxes(self, parameters: Named) -> Boxes | None:
         things = [name for name in self._things if f"{name}.yaw" in parameters]

@@ -11,6 +11,7 @@ import numpy as np
 
 from realgap.people.crowd.arriving import arrived, under_way
 from realgap.people.crowd.cast import begun
+from realgap.people.crowd.lures import stopping
 from realgap.people.crowd.scene import Manner, Scene
 from realgap.people.crowd.steering import NOWHERE, Movers
 from realgap.people.crowd.walking import walked
@@ -49,6 +50,7 @@ def _median_speed(scene: Scene) -> float:
     index, one = np.arange(count), np.ones(count)
     manner = Manner._make([one] * len(Manner._fields))
     manner = manner._replace(arrangement=index, daytime=(index + 0.5) * DAY / count)
+    manner = manner._replace(stopping=stopping(scene.demand.lures, {}, count))
     robot, speeds = Movers(NOWHERE * one + 0j, 0j * one, 0 * one), []
     walkers = begun(under_way(scene, manner, scene.slots(1.0)), scene, manner, robot, None)
     for _ in range(_STEPS):

@@ -48,7 +48,7 @@ class Parties(NamedTuple):
     temper: Array  # likewise: decides its traits
 
     def trait(self, which: int) -> Array:
-        """A chance from 0 to 1 that a party keeps. Each of the first five is independent."""
+        """A chance from 0 to 1 that a party keeps. Each of the first six is independent."""
         scaled = self.temper * 128.0**which
         return scaled - np.floor(scaled)
 
@@ -73,9 +73,13 @@ class Manner(NamedTuple):
     respect: Array
     heed: Array
     robot_room: Array
+    stopping: Array  # (world, 1 + lure), from `lures.stopping`
+
+    def of(self, rows: Array) -> "Manner":
+        return self._make(column[rows] for column in self)
 
 
-Columns = TypeVar("Columns", Persons, Parties, Manner)
+Columns = TypeVar("Columns", Persons, Parties)
 
 
 def taken(columns: Columns, rows: Array) -> Columns:

@@ -97,6 +97,9 @@ def filmed(
         **({ARRANGEMENT: seeds} if things else {}),
         **(values or {}),
     }
+    for own in people.parameters(None):
+        if not own.low <= (values or {}).get(own.name, own.nominal) <= own.high:
+            raise InputError(f"{own.name} must be from {own.low:g} to {own.high:g}.")
     worlds = Worlds(Robot(_EMPTY, effects=[people, *things]), given, timestep=step / ticks)
     chunk = int(np.clip(_CHUNK / (most * count * ticks), 1, 50))
     rows = _rows(worlds, max(1, round(seconds / step)), ticks, chunk)

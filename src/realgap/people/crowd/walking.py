@@ -119,9 +119,8 @@ def _advanced(
     stops = np.flatnonzero(walks & (halt - along < slack))
     stay, stop = (parties.stay - seconds).clip(0), parties.stop.copy()
     heading = unit(parties.heading + unit(wanted) * min(1, seconds / GATHER))
-    daytime = (cast.manner.daytime + time)[stops]
-    stay[stops] = stays(scene, taken(parties, stops), daytime, scene.demand.stays)
-    stay[stops] *= cast.manner.stay[stops]
+    manner = cast.manner._replace(daytime=cast.manner.daytime + time).of(stops)
+    stay[stops] = stays(scene, taken(parties, stops), manner, scene.demand.stays)
     heading[stops] *= np.exp(1j * np.pi * (parties.temper[stops] - 0.5))
     stop[stops], along[stops], stuck[stops] = stop[stops] + 1, halt[stops], 0
     gone = (walks & np.isinf(halt) & (length - along < slack - _THERE / 2)) | (stuck > _GIVING_UP)
