@@ -10,6 +10,8 @@ from realgap import InputError
 from realgap.sensors.camera.calibrating import calibrate
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.calibration_files import read_calibration
+from realgap.sensors.camera.checkerboards import corners_in
+from realgap.sensors.camera.photos import read_photo
 
 MATRIX = np.array([[300.0, 0, 165], [0, 300, 117], [0, 0, 1]])
 CAMERA = Calibration(320, 240, MATRIX, [-0.2, 0.05, 0, 0])
@@ -55,6 +57,13 @@ def test_a_known_camera_is_recovered_and_bad_photos_are_left_out(boards, tmp_pat
     assert found.photos[0].distance == pytest.approx(np.hypot(0.4, 0.05), abs=0.002)
     causes = [photo.left_out[:12] for photo in found.photos]
     assert causes == [""] * 6 + ["its corners ", "no whole boa", "the board is"]
+
+
+def test_the_slower_search_finds_what_the_quick_one_misses(boards, monkeypatch):
+    photo = read_photo(boards / "0-0.png")
+    quick = corners_in(photo, (6, 5))
+    monkeypatch.setattr(cv2, "findChessboardCorners", lambda *_, **__: (False, None))
+    assert np.sort(corners_in(photo, (6, 5)), 0) == pytest.approx(np.sort(quick, 0), abs=0.05)
 
 
 def test_a_fisheye(tmp_path):

@@ -16,6 +16,7 @@ from realgap.report.cameras.gaps import randomize_text, show_gaps, write_gaps
 from realgap.sensors.camera import calibrating
 from realgap.sensors.camera.calibration_files import write_calibration
 from realgap.sensors.camera.estimating import Traits, measure
+from realgap.sensors.camera.lens import Model
 from realgap.sensors.camera.photos import listed_photos
 from realgap.vision.gaps import compare_pictures
 
@@ -36,7 +37,7 @@ def calibrate(options: Namespace) -> Outcome:
     out = options.out or Path("camera")
     file, picture = out / "camera.yml", out / "calibration.png"
     spare(photos := listed_photos(options.photos), (file, picture))
-    model = "fisheye" if options.fisheye else "opencv"
+    model: Model = "fisheye" if options.fisheye else "opencv"
     found = calibrating.calibrate(photos, options.board, options.square, model)
     write_calibration(file, found.calibration, avg_reprojection_error=found.error)
     write_calibrated(picture, found)

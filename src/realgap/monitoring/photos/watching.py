@@ -26,7 +26,7 @@ class _Watch(NamedTuple):
     unit: str
     least: float  # a change that matters; pixels are those of the picture that is matched
     up: str
-    down: str = ""  # empty if a fall is no change
+    down: str = ""  # empty for an amount, whose fall is no change
 
 
 _LIGHT = "The lighting has changed: it is {:.2f} stops "
@@ -61,7 +61,7 @@ def watch_photo(reference: Reference, path: str | os.PathLike[str]) -> Watched:
         found, move = own_readings(picture), None
     if reference.landmarks is not None and reference.light is not None:
         move = landmarks.move_between(reference.landmarks, landmarks.landmarks_of(picture))
-        found |= change_of_light(reference.light, light_of(picture, move and move.matrix))
+        found |= change_of_light(reference.light, light_of(picture, move.matrix if move else None))
         found["mount"] = move.distance if move else math.nan
     pixel = max(photo.shape) / max(picture.shape)
     readings, said = {}, {}
@@ -96,9 +96,10 @@ def _judged(watch: _Watch, value: float, usual: Array, pixel: float) -> tuple[Re
     scatter = float(usual.std(ddof=1)) * math.sqrt(1 + 1 / count) if count > 1 else 0.0
     limit = max(watch.least, _SURE * scatter)
     scale, doubt = pixel if watch.unit == "px" else 1, SCORE_95 * limit / _SURE
-    numbers = (scale * own for own in (value, value - doubt, value + doubt, was))
+    low = value - doubt if watch.down else max(value - doubt, 0)
+    reading = Reading(scale * value, scale * low, scale * (value + doubt), scale * was, watch.unit)
     sentence = watch.up if value > was + limit else watch.down * (value < was - limit)
-    return Reading(*numbers, watch.unit), sentence.format(scale * abs(value - was))
+    return reading, sentence.format(scale * abs(value - was))
 
 
 def _way(move: Move, pixel: float) -> str:

@@ -51,10 +51,12 @@ def _draw(found: Calibrated, figure: Any) -> None:
     first, second = figure.subplots(1, 2)
     extent = -0.5, camera.width - 0.5, camera.height - 0.5, -0.5
     first.imshow(shrunk(read_photo(worst.path, camera), 1000), extent=extent)
-    first.plot(*np.transpose(worst.corners), "+", color="#e8590c")
+    first.plot(*np.asarray(worst.corners).T, "+", color="#e8590c")
     first.set_title(f"The photo that fits worst: {worst.path.name}, {worst.error:.2f} px")
     for photo in used:
-        ends = np.stack([photo.corners, photo.corners + _MAGNIFIED * np.asarray(photo.misses)])
+        ends = np.asarray(photo.corners) + np.multiply.outer(
+            (0, _MAGNIFIED), np.asarray(photo.misses)
+        )
         (dots,) = second.plot(*ends[0].T, ".", markersize=3)
         second.plot(ends[..., 0], ends[..., 1], color=dots.get_color(), linewidth=0.6)
     second.set(aspect="equal", xlim=extent[:2], ylim=extent[2:])

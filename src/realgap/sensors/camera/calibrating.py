@@ -155,13 +155,15 @@ def _unusable(paths: Sequence[Path], corners: Array, size: tuple[int, int]) -> l
 def _fitted(corners: Array, board: Board, size: tuple[int, int], model: Model) -> _Fit:
     rows, columns = np.divmod(np.arange(board[0] * board[1]), board[0])
     grid = np.stack([columns, rows, 0 * rows], -1).astype(np.float32)
-    given = [grid[None]] * len(corners), list(corners[:, None]), size, None, None
+    known, seen = [grid[None]] * len(corners), list(corners[:, None])
     try:
         if model == "fisheye":
             flags = cv2.CALIB_RECOMPUTE_EXTRINSIC | cv2.CALIB_FIX_SKEW
-            found = cv2.fisheye.calibrate(*given, flags=flags, criteria=_STOP)
+            found = cv2.fisheye.calibrate(
+                known, seen, size, np.eye(3), np.zeros(4), flags=flags, criteria=_STOP
+            )
         else:
-            found = cv2.calibrateCamera(*given)
+            found = cv2.calibrateCamera(known, seen, size, np.eye(3), np.zeros(5))
         _, matrix, terms, turns, shifts = found
         calibration = Calibration(*size, matrix, terms, model)
     except (cv2.error, InputError):
@@ -178,7 +180,8 @@ def _doubts(fit: _Fit, corners: Array, board: Board) -> Array:
     others = [_fitted(corners[fold != k], board, size, camera.model) for k in range(count)]
     errors = np.std([other.intrinsics for other in others], axis=0) * np.sqrt(count - 1)
     doubts = stats.t.ppf(0.95, count - 1) * errors
-    normals = np.cross(*(fit.points[:, k] - fit.points[:, 0] for k in (1, board[0])))
+    sides = fit.points - fit.points[:, :1]
+    normals = np.cross(sides[:, 1], sides[:, board[0]])
     if np.abs(normals @ normals.T).min() > np.cos(_LEAST_TILT) or doubts[0] > camera.focal[0] / 4:
         raise InputError(f"these photos cannot tell the focal length. {_TILT_IT}")
     return doubts

@@ -137,7 +137,9 @@ def _numbers(entries: Mapping[str, Any], *keys: str) -> Array | None:
     try:
         if len(rows) > 16 or any(isinstance(row, list) and len(row) > 16 for row in rows):
             raise ValueError("it has too many")
-        flat = [item for row in rows for item in (row if isinstance(row, list) else [row])]
+        flat: list[Any] = [
+            item for row in rows for item in (row if isinstance(row, list) else [row])
+        ]
         return np.array([float(item) for item in flat])
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{key} must be plain numbers: {error}.") from None

@@ -38,7 +38,7 @@ def corners_in(photo: Array, board: Board) -> Array | None:
     cv2.setRNGSeed(0)
     found, corners = cv2.findChessboardCorners(small, board, flags=_PLAIN)
     if not found:  # the slower search bears blur and noise better
-        found, corners = cv2.findChessboardCornersSB(small, board, cv2.CALIB_CB_EXHAUSTIVE)
+        found, corners = cv2.findChessboardCornersSB(small, board, flags=cv2.CALIB_CB_EXHAUSTIVE)
     if not found:
         return None
     corners = (corners.reshape(-1, 2) + 0.5) * np.divide(grey.shape, small.shape)[::-1] - 0.5

@@ -33,7 +33,7 @@ def read_photo(path: str | os.PathLike[str], calibration: Calibration | None = N
     With a `calibration` it must have that size. Where only the stored pixels have it, the camera
     was held on its side, and they are returned unturned, since the lens turned with them.
     """
-    size = calibration and (calibration.width, calibration.height)
+    size = (calibration.width, calibration.height) if calibration else None
     with _opened(path) as image:
         return _colour(_turned(image, size, "the calibration is for"))
 
@@ -147,8 +147,7 @@ def _colour(image: Image.Image) -> Array:
     if image.mode.startswith(("I", "F")):
         levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0).clip(0)
         # Industrial cameras put 10, 12 or 14 bits into the low end of 16.
-        tops = (255, 1023, 4095, 16383, 65535)
-        tops = (1, *tops) if image.mode == "F" else tops
+        tops = [1] * (image.mode == "F") + [255, 1023, 4095, 16383, 65535]
         top = next((top for top in tops if levels.max() <= top), levels.max())
         return np.repeat(np.rint(levels * (255 / top)).astype(np.uint8)[..., None], 3, -1)
     if image.has_transparency_data:

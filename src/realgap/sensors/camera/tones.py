@@ -17,8 +17,8 @@ def decoded(levels: Array) -> Array:
 
 
 _LIGHT = decoded(np.arange(256) / 255).astype(np.float32)
-_BYTES = np.searchsorted(decoded((np.arange(255) + 0.5) / 255), np.arange(_STEPS) / _STEPS)
-_BYTES = _BYTES.astype(np.uint8)
+_BORDERS = decoded((np.arange(255) + 0.5) / 255)
+_BYTES = np.searchsorted(_BORDERS, np.arange(_STEPS) / _STEPS).astype(np.uint8)
 
 
 def linear(picture: Array) -> Array:
@@ -28,5 +28,5 @@ def linear(picture: Array) -> Array:
 
 def encoded(light: Array) -> Array:
     """The bytes of a picture's light, clipped to black and white."""
-    steps = cv2.addWeighted(light, _STEPS, light, 0, 0, dtype=cv2.CV_16U)
+    steps: Array = cv2.addWeighted(light, _STEPS, light, 0, 0, dtype=cv2.CV_16U)
     return _BYTES.take(steps, mode="clip")

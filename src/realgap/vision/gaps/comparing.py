@@ -75,16 +75,16 @@ def compare_pictures(
         sides = _short_sides(outside.sum(axis=0), *(np.isfinite(own).sum() for own in values))
         widen = {}
         for setting, trait in lever.settings.items():
-            ends = (_range(_column(pictures, trait))[::2] for pictures in (made, real))
-            if new := _new_range(lever, setting, known, *ends, sides):
+            have, need = (_range(_column(pictures, trait))[::2] for pictures in (made, real))
+            if new := _new_range(lever, setting, known, have, need, sides):
                 widen[setting] = new
                 rules[setting] = Rule(Uniform(*new))
             elif known and setting in known.rules:
                 rules[setting] = known.rules[setting][1]
-        ranges = (tuple(_range(own).tolist()) for own in values)
+        drawn, seen = (tuple(_range(own).tolist()) for own in values)
         message = _message(lever, outside.mean(axis=0), sides, bool(widen))
         share = float(outside.any(axis=1).mean())
-        gaps.append(Gap(name, lever.unit, *ranges, share, not sides.any(), message, widen))
+        gaps.append(Gap(name, lever.unit, drawn, seen, share, not sides.any(), message, widen))
     gaps.sort(key=lambda gap: (gap.covered, -gap.outside))
     notes = _notes(found, size, their_size, known is not None)
     return PictureGaps(tuple(gaps), float(1 - beyond.mean()), rules, made, real, tuple(notes))

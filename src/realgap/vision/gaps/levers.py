@@ -41,7 +41,7 @@ class Lever:
     more: str
     settings: Mapping[str, str] = field(default_factory=dict)  # each with the trait that it sets
     scale: Scale = _ADDS
-    reach: float = np.inf  # the most that a setting is moved, on that scale
+    reach: tuple[float, float] = (np.inf, np.inf)  # the most that a setting falls and rises by
     advice: tuple[str, str] = ("", "")  # for `less` and for `more`, beyond the settings
     gain: float = 1.5  # only the draws near a range's end move when that end does
 
@@ -61,15 +61,16 @@ LEVERS = {
         _camera("white_balance[blue]", "blue"),
     ),
     "contrast": Lever(
-        "Contrast", "stops", 0.2, "flatter", "higher in contrast", _camera("contrast"), _TIMES, 0.5,
-        ("", "Darker shadows, with less ambient light, would help too."),
+        "Contrast", "stops", 0.2, "flatter", "higher in contrast", _camera("contrast"), _TIMES,
+        (0.5, 0.5), ("", "Darker shadows, with less ambient light, would help too."),
     ),
     "saturation": Lever(
-        "Saturation", "", 0.02, "greyer", "more colourful", _camera("saturation"), _TIMES
+        "Saturation", "", 0.02, "greyer", "more colourful", _camera("saturation"), _TIMES,
+        (np.inf, 0.5),
     ),
     "vignetting": Lever(
         "Darker corners", "stops", 0.3, "brighter in the corners", "darker in the corners",
-        _camera("vignetting"), _SHADES, 2.0,
+        _camera("vignetting"), _SHADES, (2.0, 2.0),
     ),
     "blur": Lever(
         "Blur", "px", 0.15, "sharper", "more blurred", _camera("defocus", "blur"), _SQUARES
@@ -88,8 +89,8 @@ LEVERS = {
     ),
     "detail": Lever(
         "Edges", "share", 0.03, "plainer", "busier",
-        {"look.surface.repeats": "detail", "clutter.distractors.count": "detail"}, _TIMES, 0.7,
-        ("", _MORE_LOOKS), gain=4.0,
+        {"look.surface.repeats": "detail", "clutter.distractors.count": "detail"}, _TIMES,
+        (0.7, 0.7), ("", _MORE_LOOKS), gain=4.0,
     ),
 }  # fmt: skip
 
@@ -103,6 +104,6 @@ def widened(
     """
     scale = lever.scale
     short = np.nan_to_num(scale.trait(photos) - scale.trait(renders)) * sides
-    moves = (lever.gain * short).clip((-lever.reach, 0), (0, lever.reach))
+    moves = (lever.gain * short).clip((-lever.reach[0], 0), (0, lever.reach[1]))
     moved = scale.back(scale.setting(ends) + moves).clip(parameter.low, parameter.high)
     return np.where(moves == 0, ends, moved)

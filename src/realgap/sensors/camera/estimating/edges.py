@@ -43,8 +43,8 @@ def _edge_variance(brightness: Array) -> float:
     strong = float(np.quantile(wide[::2, ::2], 0.98))
     if strong < 1e-5:
         return math.nan
-    whole = (cv2.addWeighted(s, 1000 / strong, s, 0, 0, dtype=cv2.CV_16S) for s in (wide_x, wide_y))
-    ridges = cv2.Canny(*whole, 400, 400, L2gradient=True)[4:-4, 4:-4] > 0
+    x, y = (cv2.addWeighted(s, 1000 / strong, s, 0, 0, dtype=cv2.CV_16S) for s in (wide_x, wide_y))
+    ridges = cv2.Canny(x, y, 400, 400, L2gradient=True)[4:-4, 4:-4] > 0
     if ridges.sum() < _FEWEST:
         return math.nan
     ratios = np.square(steep[4:-4, 4:-4][ridges] / wide[4:-4, 4:-4][ridges])

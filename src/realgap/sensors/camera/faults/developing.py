@@ -77,7 +77,7 @@ def develop(
         colours[index] = _photographed(shot, colour, depth)
         if depths is not None and depth is not None:
             depths[index] = measured_depth(shot, depth, colour)
-        if labels is not None:
+        if labels is not None and label is not None:
             labels[index] = label
     return Frames(colours, depths, labels)
 

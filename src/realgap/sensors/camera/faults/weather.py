@@ -17,9 +17,9 @@ _MOST_STREAKS = 20_000
 def hazy(shot: Shot, light: Array, depth: Array | None) -> Array:
     """Koschmieder's law: with distance, the light of the air replaces that of the scene."""
     extinction = shot["fog"] + 3.1e-4 * shot["rain"] ** 0.67  # 1/m
-    calibration = shot.calibration
-    (fx, fy), (cx, cy) = calibration.focal.tolist(), calibration.centre.tolist()
-    rows, columns = np.indices(light.shape[:2], np.float32, sparse=True)
+    fx, fy, cx, cy = map(float, (*shot.calibration.focal, *shot.calibration.centre))
+    rows = np.arange(light.shape[0], dtype=np.float32)[:, None]
+    columns = np.arange(light.shape[1], dtype=np.float32)
     slant = np.sqrt(1 + ((columns - cx) / fx) ** 2 + ((rows - cy) / fy) ** 2)
     clear = np.exp(-np.minimum(extinction * shot.distances(depth) * slant, 30))
     return cv2.blendLinear(light, np.full_like(light, _airlight(light)), clear, 1 - clear)
