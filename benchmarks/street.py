@@ -38,7 +38,7 @@ RANDOMIZED = {
     "vehicle.*.variety": 0.3,
 }
 TESTS = {
-    "as trained": {},
+    "fine day": {},
     "fog": {FOG: Uniform(0.02, 0.06)},
     "rain": {RAIN: Uniform(10, 50)},
     "dusk": {"light.sun.hour": Uniform(17.8, 18.5)},

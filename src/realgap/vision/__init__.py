@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from realgap.vision.locating import Locator, train
     from realgap.vision.meshes import read_mesh
     from realgap.vision.seeing import LocatingCamera, LocatorErrors, measure_errors
+    from realgap.vision.street import Street
     from realgap.vision.stressing import stress
     from realgap.vision.synthesis import TableTop, synthesise
 
@@ -16,6 +17,7 @@ __all__ = [
     "LocatingCamera",
     "Locator",
     "LocatorErrors",
+    "Street",
     "TableTop",
     "measure_errors",
     "read_labels",
@@ -31,6 +33,7 @@ _HOMES = {
     "locating": ("Locator", "train"),
     "meshes": ("read_mesh",),
     "seeing": ("LocatingCamera", "LocatorErrors", "measure_errors"),
+    "street": ("Street",),
     "stressing": ("stress",),
     "synthesis": ("TableTop", "synthesise"),
 }

@@ -30,7 +30,7 @@ def test_neither_segmenter_meets_what_it_is_tested_on(study):
     trainings, tests = study.spreads(Street(study.CAMERA))
     known = met(trainings["no"]) | met(trainings["yes"])
     assert {name: met(spread) - known for name, spread in tests.items()} == {
-        "as trained": set(),
+        "fine day": set(),
         "fog": {"fog"},
         "rain": {"rain", "wet"},
         "dusk": {"dusk"},

@@ -24,7 +24,7 @@ from realgap.vision.street.weather import Weather
 from realgap.vision.textures import random_colour
 
 _STEP = 512  # geoms; a street is drawn with the smallest model of such steps that holds it
-_COARSE = 256  # px across, of the sky and of reflections, which are both soft
+_COARSE = 256  # px along the longer side, of the sky and of reflections, which are both soft
 _MIRROR = np.array([1.0, 1.0, -1.0])
 
 
@@ -37,7 +37,7 @@ class Painter:
         self._palette = np.array(
             [random_colour(np.random.default_rng((abs(seed), n))) / 255 for n in range(256)]
         )
-        self._renderers: dict[tuple[int, Calibration], Renderer] = {}
+        self._renderer = functools.lru_cache(maxsize=12)(self._new_renderer)
 
     def picture(
         self,
@@ -49,7 +49,7 @@ class Painter:
     ) -> Frames:
         """One frame from the pose `camera`, (4, 4). Its labels are props, or -1 for the sky."""
         weather, position, rotation = Weather.of(values), camera[:3, 3], camera[:3, :3]
-        coarse = calibration.scaled(min(1, _COARSE / calibration.width))
+        coarse = calibration.scaled(min(1, _COARSE / max(calibration.width, calibration.height)))
         aims = sight(coarse) @ rotation.T
         aims /= np.linalg.norm(aims, axis=-1, keepdims=True)
         ground = np.isin(parts.classes, GROUND)[parts.owners]
@@ -108,16 +108,12 @@ class Painter:
         }
         return {name: own[parts.painted] for name, own in coats.items()}
 
-    def _renderer(self, geoms: int, calibration: Calibration) -> Renderer:
-        if (geoms, calibration) not in self._renderers:
-            blanks = '<geom size="1" contype="0" conaffinity="0"/>' * geoms
-            model = mujoco.MjModel.from_xml_string(
-                f"<mujoco><worldbody>{blanks}</worldbody></mujoco>"
-            )
-            self._renderers[geoms, calibration] = Renderer(
-                model, calibration, textures=self._textures, supersampling=self._supersampling
-            )
-        return self._renderers[geoms, calibration]
+    def _new_renderer(self, geoms: int, calibration: Calibration) -> Renderer:
+        blanks = '<geom size="1" contype="0" conaffinity="0"/>' * geoms
+        model = mujoco.MjModel.from_xml_string(f"<mujoco><worldbody>{blanks}</worldbody></mujoco>")
+        return Renderer(
+            model, calibration, textures=self._textures, supersampling=self._supersampling
+        )
 
 
 @functools.lru_cache(maxsize=8)

@@ -40,17 +40,16 @@ _TOPS = (
 )
 
 
-def person(name: str, luck: np.random.Generator) -> Prop:
+def person(name: str, rng: np.random.Generator) -> Prop:
     """Someone in about the pose `name`, whose origin is on the ground under their hips."""
     made, pose = Prop(Class.PERSON, name), POSES[name]
-    child, coat, bag, hand = luck.random(4) < (0.12, 0.3, 0.3, 0.5)
-    tall = luck.uniform(1.05, 1.4) if child else luck.uniform(1.52, 1.95)
-    girth = tall * luck.uniform(0.9, 1.25)
+    child, coat, bag, hand = rng.random(4) < (0.12, 0.3, 0.3, 0.5)
+    tall = rng.uniform(1.05, 1.4) if child else rng.uniform(1.52, 1.95)
+    girth = tall * rng.uniform(0.9, 1.25)
     skin, hair, legs, top, other = (
-        Look(shades[luck.integers(len(shades))])
-        for shades in (_SKINS, _HAIRS, _DARKS, _TOPS, _TOPS)
+        Look(shades[rng.integers(len(shades))]) for shades in (_SKINS, _HAIRS, _DARKS, _TOPS, _TOPS)
     )
-    thighs, shins, arms, forearms = (np.array(pose[1:]) + luck.normal(0, 0.08, (4, 2))).tolist()
+    thighs, shins, arms, forearms = (np.array(pose[1:]) + rng.normal(0, 0.08, (4, 2))).tolist()
 
     def hung(start: Point, angle: float, length: float, out: float = 0.0) -> Point:
         x, z = length * tall * math.sin(angle), length * tall * math.cos(angle)

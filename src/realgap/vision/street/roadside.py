@@ -22,12 +22,12 @@ _STEEL, _BLACK = Look((0.4, 0.42, 0.44), gloss=0.3), Look((0.1, 0.1, 0.1))
 _SIGNALS = ((1.0, 0.15, 0.1), (1.0, 0.7, 0.1), (0.1, 1.0, 0.5))
 
 
-def building(width: float, height: float, luck: np.random.Generator) -> Prop:
+def building(width: float, height: float, rng: np.random.Generator) -> Prop:
     made, sides = Prop(Class.BUILDING), (-width / 2, width / 2)
     storeys, bays = max(1, round((height - _SHOP) / _STOREY)), max(1, round(width / _BAY))
     top, deep = _SHOP + storeys * _STOREY, (-DEPTH, 0.0)
     wall, front, facade, shop = (
-        among[luck.integers(len(among))] for among in (_WALLS, _FRONTS, FACADES, SHOPS)
+        among[rng.integers(len(among))] for among in (_WALLS, _FRONTS, FACADES, SHOPS)
     )
     made.box(deep, sides, (0, _SHOP), Look(front, str(shop), (max(1, round(width / 5)), 1)))
     made.box(deep, sides, (_SHOP, top), Look(wall, str(facade), (bays, storeys)))
@@ -36,28 +36,28 @@ def building(width: float, height: float, luck: np.random.Generator) -> Prop:
         made.box((-DEPTH, out), (sides[0] - out, sides[1] + out), (z - 0.15, z + 0.2), stone)
 
     half, low, high = WINDOWS[str(facade)]
-    for bay, storey in luck.integers((bays, storeys), size=(bays * storeys // 4, 2)).tolist():
+    for bay, storey in rng.integers((bays, storeys), size=(bays * storeys // 4, 2)).tolist():
         y = [width * ((bay + 0.5 + way * half) / bays - 0.5) for way in (-1, 1)]
         z = [_SHOP + _STOREY * (storey + share) for share in (low, high)]
         made.box((0, 0.02), (y[0], y[1]), (z[0], z[1]), _PANE)
-    awning, chimney = luck.random(2) < (0.35, 0.6)
+    awning, chimney = rng.random(2) < (0.35, 0.6)
     if awning:
-        cloth = Look(_FRONTS[luck.integers(len(_FRONTS))])
+        cloth = Look(_FRONTS[rng.integers(len(_FRONTS))])
         made.box((0, 1.1), (-0.35 * width, 0.35 * width), (2.75, 2.95), cloth)
     if chimney:
         made.box((-3, -1.5), (sides[0] + 0.5, sides[0] + 1.6), (top, top + 2), Look(wall))
     return made
 
 
-def tree(luck: np.random.Generator) -> Prop:
+def tree(rng: np.random.Generator) -> Prop:
     made = Prop(Class.TREE)
-    trunk, crown, tall, yellow = luck.uniform((2.8, 1.2, 0.9, 0), (3.8, 2.1, 1.5, 1)).tolist()
+    trunk, crown, tall, yellow = rng.uniform((2.8, 1.2, 0.9, 0), (3.8, 2.1, 1.5, 1)).tolist()
     bark, middle = Look((0.36, 0.28, 0.2), "grain", (1, 3)), trunk + 0.8 * crown * tall
     made.rod((0, 0, 0), (0, 0, trunk), 0.09 * crown, bark)
     greens = [
         Look(((0.4 + 0.3 * yellow**2) * s, 0.75 * s, 0.28 * s), "leaves") for s in (0.7, 0.95)
     ]
-    clumps = luck.uniform((-1, -1, -1, 0.35), (1, 1, 1, 0.6), (14, 4)).tolist()
+    clumps = rng.uniform((-1, -1, -1, 0.35), (1, 1, 1, 0.6), (14, 4)).tolist()
     for index, (x, y, z, size) in enumerate(clumps):
         out = 0.75 * crown / max(1, math.hypot(x, y, z))
         centre = x * out, y * out, middle + z * out * tall
@@ -76,11 +76,11 @@ def lamp_post() -> Prop:
     return made
 
 
-def sign(luck: np.random.Generator) -> Prop:
+def sign(rng: np.random.Generator) -> Prop:
     """It faces along x, so it is set across the road."""
-    made, high = Prop(Class.POLE, "sign"), luck.uniform(2.4, 3.0)
+    made, high = Prop(Class.POLE, "sign"), rng.uniform(2.4, 3.0)
     made.rod((0, 0, 0), (0, 0, high), 0.05, _STEEL)
-    if luck.random() < 0.6:
+    if rng.random() < 0.6:
         made.rod((0.05, 0, high), (0.07, 0, high), 0.36, Look((0.8, 0.1, 0.1)))
         made.rod((0.07, 0, high), (0.08, 0, high), 0.25, Look((0.95, 0.95, 0.95)))
     else:
@@ -88,9 +88,9 @@ def sign(luck: np.random.Generator) -> Prop:
     return made
 
 
-def signal(luck: np.random.Generator) -> Prop:
+def signal(rng: np.random.Generator) -> Prop:
     """A traffic light, which faces along x."""
-    made, lit = Prop(Class.POLE, "signal"), luck.integers(3)
+    made, lit = Prop(Class.POLE, "signal"), rng.integers(3)
     made.rod((0, 0, 0), (0, 0, 2.6), 0.07, _STEEL)
     made.box((-0.12, 0.12), (-0.19, 0.19), (2.6, 3.6), _BLACK)
     for index, colour in enumerate(_SIGNALS):

@@ -35,6 +35,7 @@ SHAPES = {
     "bus": (Class.BUS, Shape(11.5, 2.5, 3.05, 1.4, 1.4, 0.03, 0.15, 0, 0.02, 0.48, 0.92)),
 }
 
+_AXLE = (-0.24, 0.01, 0.02)  # m out from the body's side: a tyre's two faces, and the hub's
 _PAINTS = (
     *((shade, shade, shade * 1.03) for shade in (0.1, 0.3, 0.55, 0.7, 0.9, 0.92)),
     *(
@@ -52,10 +53,10 @@ _HEADLAMP = Look((0.85, 0.87, 0.88), glow=(1.0, 0.98, 0.88))
 _TAIL_LAMP = Look((0.6, 0.06, 0.06), glow=(1.0, 0.14, 0.1))
 
 
-def varied(shape: Shape, variety: float, luck: np.random.Generator) -> Shape:
+def varied(shape: Shape, variety: float, rng: np.random.Generator) -> Shape:
     """Its length and height each change by up to the share `variety`, and its width by half that.
     Then its bonnet, slants and boot share out the length anew, and its belt and wheels move."""
-    long, high, wide, waist, wheel, *runs = 1 + variety * luck.uniform(-1, 1, 9)
+    long, high, wide, waist, wheel, *runs = 1 + variety * rng.uniform(-1, 1, 9)
     before = np.array([shape.bonnet, shape.screen, shape.back, shape.boot])
     after = before * np.square(runs)
     room = max(before.sum(), 0.8 * shape.length)  # some roof must be left
@@ -76,10 +77,10 @@ def varied(shape: Shape, variety: float, luck: np.random.Generator) -> Shape:
     )
 
 
-def vehicle(name: str, shape: Shape, luck: np.random.Generator, driven: bool) -> Prop:
+def vehicle(name: str, shape: Shape, rng: np.random.Generator, driven: bool) -> Prop:
     """Its origin is on the road under its middle. Only one that is `driven` lights its lamps."""
     made = Prop(SHAPES[name][0], name)
-    paint, other = (Look(_PAINTS[i], gloss=0.5) for i in luck.integers(len(_PAINTS), size=2))
+    paint, other = (Look(_PAINTS[i], gloss=0.5) for i in rng.integers(len(_PAINTS), size=2))
     _body(made, shape, paint, other)
     _cabin(made, shape, paint)
     _ends(made, shape, driven)
@@ -89,9 +90,6 @@ def vehicle(name: str, shape: Shape, luck: np.random.Generator, driven: bool) ->
             made.rod(inner, outer, shape.wheel, _RUBBER)
             made.rod(outer, hub, 0.58 * shape.wheel, _HUB)
     return made
-
-
-_AXLE = (-0.24, 0.01, 0.02)  # m out from the body's side: a tyre's two faces, and the hub's
 
 
 def _nose(shape: Shape) -> float:
