@@ -14,6 +14,7 @@ from realgap.vision.street.classes import Class
 from realgap.vision.street.parts import Look, Parts, Prop
 from realgap.vision.street.people import MOVING, POSES, person
 from realgap.vision.street.vehicles import SHAPES, varied, vehicle
+from realgap.vision.synthesis.scene import generator
 
 Values = Mapping[str, float]
 
@@ -67,10 +68,6 @@ def laid_out(values: Values, luck: Randomness) -> Parts:
             for prop in make(plan, values, generator(luck, make.__name__))
         ]
     )
-
-
-def generator(luck: Randomness, purpose: str) -> Generator:
-    return np.random.default_rng(luck.fold(purpose).keys[0])
 
 
 def _facing(side: int) -> float:

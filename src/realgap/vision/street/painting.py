@@ -17,10 +17,11 @@ from realgap.sensors.camera.tones import encoded, linear
 from realgap.sensors.camera.views import Views
 from realgap.vision.street.classes import GROUND
 from realgap.vision.street.facings import ARBITRARY, facings
-from realgap.vision.street.layout import Values, generator
+from realgap.vision.street.layout import Values
 from realgap.vision.street.parts import Parts
 from realgap.vision.street.roadside import LAMP
 from realgap.vision.street.weather import Weather
+from realgap.vision.synthesis.scene import generator
 from realgap.vision.textures import random_colour
 
 _STEP = 512  # geoms; a street is drawn with the smallest model of such steps that holds it
@@ -97,7 +98,7 @@ class Painter:
         colours[coloured] = rng.choice(self._palette, coloured.sum())
         colours[textured] = 0.7 + 0.3 * colours[textured]
         textures[textured] = len(self._numbers) + rng.integers(ARBITRARY, size=textured.sum())
-        lit = glows.any(axis=1) & weather.lamps_on
+        lit = (glows.max(axis=1) > 0) & weather.lamps_on
         coats = {
             "colours": np.where(lit[:, None], glows, colours),
             "textures": textures,

@@ -26,20 +26,19 @@ def building(width: float, height: float, rng: np.random.Generator) -> Prop:
     made, sides = Prop(Class.BUILDING), (-width / 2, width / 2)
     storeys, bays = max(1, round((height - _SHOP) / _STOREY)), max(1, round(width / _BAY))
     top, deep = _SHOP + storeys * _STOREY, (-DEPTH, 0.0)
-    wall, front, facade, shop = (
-        among[rng.integers(len(among))] for among in (_WALLS, _FRONTS, FACADES, SHOPS)
-    )
-    made.box(deep, sides, (0, _SHOP), Look(front, str(shop), (max(1, round(width / 5)), 1)))
-    made.box(deep, sides, (_SHOP, top), Look(wall, str(facade), (bays, storeys)))
+    wall, front = (among[rng.integers(len(among))] for among in (_WALLS, _FRONTS))
+    facade, shop = (among[rng.integers(len(among))] for among in (FACADES, SHOPS))
+    made.box(deep, sides, (0, _SHOP), Look(front, shop, (max(1, round(width / 5)), 1)))
+    made.box(deep, sides, (_SHOP, top), Look(wall, facade, (bays, storeys)))
     stone = Look(tuple(0.45 + 0.4 * shade for shade in wall))
     for z, out in ((_SHOP, 0.12), (top, 0.3)):
         made.box((-DEPTH, out), (sides[0] - out, sides[1] + out), (z - 0.15, z + 0.2), stone)
 
-    half, low, high = WINDOWS[str(facade)]
+    half, low, high = WINDOWS[facade]
     for bay, storey in rng.integers((bays, storeys), size=(bays * storeys // 4, 2)).tolist():
-        y = [width * ((bay + 0.5 + way * half) / bays - 0.5) for way in (-1, 1)]
-        z = [_SHOP + _STOREY * (storey + share) for share in (low, high)]
-        made.box((0, 0.02), (y[0], y[1]), (z[0], z[1]), _PANE)
+        left, right = [width * ((bay + 0.5 + way * half) / bays - 0.5) for way in (-1, 1)]
+        sill, head = [_SHOP + _STOREY * (storey + share) for share in (low, high)]
+        made.box((0, 0.02), (left, right), (sill, head), _PANE)
     awning, chimney = rng.random(2) < (0.35, 0.6)
     if awning:
         cloth = Look(_FRONTS[rng.integers(len(_FRONTS))])

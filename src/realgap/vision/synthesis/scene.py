@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.random import Generator
+
 from realgap.arrays import Array, Named
 from realgap.parameters import Randomness, Spread
 from realgap.sensors.camera.calibration import Calibration
@@ -93,3 +96,8 @@ class Scene(Protocol):
 def numbers(scene: Scene) -> list[int]:
     """What stands for each category in the files."""
     return [one.number or place for place, one in enumerate(scene.categories, 1)]
+
+
+def generator(luck: Randomness, purpose: str) -> Generator:
+    """A stream of numbers for one purpose in a shot."""
+    return np.random.default_rng(luck.fold(purpose).keys[0])

@@ -8,7 +8,6 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from numpy.random import Generator
 
 from realgap.arrays import Array, Named
 from realgap.errors import InputError
@@ -25,7 +24,7 @@ from realgap.vision.looks.viewpoints import lying, usual_distance, viewpoints
 from realgap.vision.meshes import Mesh
 from realgap.vision.meshes.shapes import everyday_objects, random_shape
 from realgap.vision.synthesis.arranging import Placed, Table, in_the_way
-from realgap.vision.synthesis.scene import Category, Shot, Thing
+from realgap.vision.synthesis.scene import Category, Shot, Thing, generator
 from realgap.vision.textures import random_texture
 
 CAMERA = Calibration.ideal(640, 480, 570.0)
@@ -106,7 +105,7 @@ class TableTop:
     def _laid(self, table: Table, mesh: Mesh, values: Named, luck: Randomness) -> Placed:
         rotations, heights = lying(mesh, values, luck)
         within = 0.35 * float(values["view.camera.distance"][0])
-        return table.set_down(mesh, rotations[0], heights[0], within, _generator(luck, "spot"))
+        return table.set_down(mesh, rotations[0], heights[0], within, generator(luck, "spot"))
 
     def _clutter(
         self,
@@ -133,7 +132,7 @@ class TableTop:
         for number in range(round(values["clutter.occluders.count"][0])):
             own = luck.fold(f"occluder {number}")
             mesh = shape(0.8 * target.mesh.radius / self._radius, own)
-            if hung := in_the_way(mesh, target, camera, axes, overlap, _generator(own, "way")):
+            if hung := in_the_way(mesh, target, camera, axes, overlap, generator(own, "way")):
                 clutter.append(hung)
         return clutter
 
@@ -141,7 +140,7 @@ class TableTop:
         self, placed: Sequence[Placed], reach: float, values: Named, luck: Randomness
     ) -> dict[str, Array]:
         """The fields of `Views` for each geom: the meshes first, the table and the floor last."""
-        count, rng = self._model.ngeom, _generator(luck, "table")
+        count, rng = self._model.ngeom, generator(luck, "table")
         known = {mesh: index for index, mesh in enumerate((*self._meshes, *self._shapes))}
         positions, rotations = np.zeros((count, 3)), np.tile(np.eye(3), (count, 1, 1))
         meshes, sizes = np.zeros(count, int), np.ones((count, 3))
@@ -177,7 +176,7 @@ class TableTop:
 
     @functools.cached_property
     def _shapes(self) -> list[Mesh]:
-        rng = _generator(Randomness.seeded(self._seed, 1), "shapes")
+        rng = generator(Randomness.seeded(self._seed, 1), "shapes")
         return [random_shape(rng).scaled(size * self._radius) for size in _SHAPE_SIZES]
 
     @functools.cached_property
@@ -194,7 +193,7 @@ class TableTop:
         return spec.compile()
 
     def _new_renderer(self, calibration: Calibration) -> Renderer:
-        rng = _generator(Randomness.seeded(self._seed, 1), "textures")
+        rng = generator(Randomness.seeded(self._seed, 1), "textures")
         textures = [random_texture(rng, _TEXELS) for _ in range(_TEXTURES)]
         return Renderer(self._model, calibration, textures=textures, supersampling=2)
 
@@ -205,7 +204,7 @@ def _backdrop(values: Named, luck: Randomness, calibration: Calibration) -> Arra
     shape = calibration.height, calibration.width
     picture = np.full((*shape, 3), 255, np.uint8)
     if textures[0, 0] == 0:
-        picture = random_texture(_generator(luck, "backdrop"), shape)
+        picture = random_texture(generator(luck, "backdrop"), shape)
     light = values["light.ambient.brightness"][0] + values["light.lamps.brightness"][0] / 2
     return (picture * (light * colours[0, 0]).clip(0, 1).astype(np.float32)).astype(np.uint8)
 
@@ -219,7 +218,3 @@ def _categories(meshes: Sequence[Mesh]) -> tuple[Category, ...]:
         Category(name if names.count(name) == 1 else f"{name} {number}", mesh, number=number)
         for name, mesh, number in zip(names, meshes, numbers, strict=True)
     )
-
-
-def _generator(luck: Randomness, purpose: str) -> Generator:
-    return np.random.default_rng(luck.fold(purpose).keys[0])
