@@ -68,7 +68,8 @@ def typical(
     table = np.ma.masked_invalid([[one[key] for key in _USUAL] for one in measured])
     usual, scales = table.mean(axis=0), np.array(list(_USUAL.values()))
     scales[-1] *= usual[-1]
-    if not values:  # the share of standing is known, and few runs tell it poorly
+    if not values:  # these two are known, and few runs tell them poorly
+        usual[3] = np.ma.minimum(usual[3], patterns.groups.crossed)
         demand = scene_of(patterns).demand
         parts = demand.part(footage.values[DAYTIME.name][0] + np.linspace(0, seconds, 100))
         usual[1] = demand.standing[parts].sum() / max(demand.people[parts].sum(), 1e-9)
