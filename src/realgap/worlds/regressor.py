@@ -5,7 +5,6 @@ import numpy as np
 from mujoco.batch import Batch
 
 from realgap.arrays import Array
-from realgap.robot.inertias import to_components
 
 
 class Regressor:
@@ -40,29 +39,35 @@ class Regressor:
         batch, bodies = self._batch, self._bodies
         batch.qpos, batch.qvel = qpos, qvel
         batch.forward(stage=mujoco.mjtStage.mjSTAGE_VEL)
-        turns = batch.xmat[:, bodies].reshape(len(qpos), -1, 3, 3)
-        arm = (batch.xpos[:, bodies] - batch.subtree_com[:, self._model.body_rootid[bodies]])[
-            :, :, None
-        ]
+        # From here on a vector is (3, ..., body, state), so that NumPy's inner loops are long.
+        turns = np.ascontiguousarray(batch.xmat[:, bodies].T).reshape(3, 3, len(bodies), -1)
+        arm = (batch.xpos[:, bodies] - batch.subtree_com[:, self._model.body_rootid[bodies]]).T
 
-        def local(motion: Array) -> tuple[Array, Array]:
-            """MuJoCo's spatial vectors, (state, body, any, 6), at each body's origin and axes."""
-            return motion[..., :3] @ turns, (motion[..., 3:] + _cross(motion[..., :3], arm)) @ turns
+        def local(motion: Array) -> Array:
+            """MuJoCo's spatial vectors, (6, ...), as two at each body's origin and in its axes."""
+            parts = np.array([motion[:3], motion[3:] + _cross(motion[:3], arm)], order="C")
+            return np.einsum("ikbs,pi...bs->pk...bs", turns, parts)
 
         change = self._carries @ (batch.cdof_dot * qvel[..., None] + batch.cdof * qacc[..., None])
         change[..., 3:] -= self._model.opt.gravity
-        spin, speed = local(batch.cvel[:, bodies, None])
-        spin_up, pushed = local(change[:, :, None])
+        spin, speed = local(batch.cvel[:, bodies].T)
+        spin_up, pushed = local(change.T)
         pushed = pushed + _cross(spin, speed)
-        about, along = local(batch.cdof[:, None, self._dofs] * self._carries[:, self._dofs, None])
+        axes = np.ascontiguousarray(batch.cdof[:, self._dofs].T)
+        about, along = local(axes[:, :, None] * self._carries.T[self._dofs, :, None])
         first = _cross(along, spin_up) + _cross(spin, _cross(spin, along)) + _cross(pushed, about)
-        outer = about[..., None] * spin_up[..., None, :]
-        outer += _cross(about, spin)[..., None] * spin[..., None, :]
-        second = to_components(outer + np.swapaxes(outer, -1, -2)) * [0.5, 0.5, 0.5, 1, 1, 1]
-        mass = (along * pushed).sum(axis=-1, keepdims=True)
-        coefficients = np.concatenate([mass, first, second], axis=-1).transpose(0, 2, 1, 3)
+        swept = _cross(about, spin)
+
+        def outer(i: int, k: int) -> Array:
+            return about[i] * spin_up[k] + swept[i] * spin[k]
+
+        second = [outer(i, i) for i in range(3)]
+        second += [outer(i, k) + outer(k, i) for i, k in ((0, 1), (0, 2), (1, 2))]
+        mass = (along * pushed[:, None]).sum(axis=0)
+        coefficients = np.stack([mass, *first, *second], axis=2).transpose(3, 0, 1, 2)
         return coefficients, (batch.qfrc_spring + batch.qfrc_gravcomp)[:, self._dofs]
 
 
 def _cross(a: Array, b: Array) -> Array:
-    return a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]]
+    """Along the first axis. The others broadcast."""
+    return np.array([a[i] * b[k] - a[k] * b[i] for i, k in ((1, 2), (2, 0), (0, 1))])

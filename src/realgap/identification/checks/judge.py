@@ -77,7 +77,7 @@ class Judge:
                     for lag in _FOLLOWING
                 ]
                 if on.sum() > 10:
-                    likeness = [abs(np.cov(values, motion[1][on])[0, 1]) for values in sent]
+                    likeness = [abs(_covariance(values, motion[1][on])) for values in sent]
                     yield motion[0], role, motion[1][on], sent[int(np.argmax(likeness))]
 
     def _direct(self, axis: Axis, reading: Reading) -> list[Clue]:
@@ -93,14 +93,13 @@ class Judge:
             size = np.sqrt(a.std() * b.std() if second == "target" else rms(a) * rms(b))
             # A weak or slow loop falls short of its target, and that is no mistake.
             short = np.clip(a @ b / (b @ b + 1e-300), _WEAKEST, 1) if is_loop else 1.0
-            apart = a - short * b
+            apart, slope = a - short * b, _covariance(a, b) / (b.var() + 1e-300)
             if second == "target" and axis.sag:  # a leg's load is in no log, and holds it off
                 excess = max(abs(a.mean() - b.mean()) - axis.sag, 0)
-                short = np.clip(np.cov(a, b)[0, 1] / (b.var() + 1e-300), _WEAKEST, 1)
+                short = np.clip(slope, _WEAKEST, 1)
                 apart = a - a.mean() - short * (b - b.mean()) + excess
             misfit = min(rms(apart) / (size * np.sqrt(short) + 1e-12), 1.0)
             relation = "follows" if is_loop else "changes as"
-            slope = float(np.cov(a, b)[0, 1] / (b.var() + 1e-300))
             alike = abs(slope) * b.std() > 0.7 * a.std() > 0
             text = f"{axis.signals[first]} is unrelated to {axis.signals[second]}"
             if alike:
@@ -137,7 +136,9 @@ class Judge:
             if role in ("position", "velocity"):
                 speeds = reading.rate(logs, name, rows) if role == "position" else values
                 # A wheel or a rotor that turns one way may be as fast as it likes.
-                fastest = min(np.percentile(speeds, 99), -np.percentile(speeds, 1))
+                fastest = min(speeds.max(), -speeds.min())
+                if fastest > _FASTEST[axis.slides]:
+                    fastest = (np.percentile(speeds, [1, 99]) * [-1, 1]).min()
                 over = max(fastest / _FASTEST[axis.slides], 1)
                 unit = "m/s" if axis.slides else "rad/s"
                 text = f"{name} implies speeds of {np.abs(speeds).max():.3g} {unit}"
@@ -154,3 +155,7 @@ class Judge:
                 over = max(peak / max(top, -bottom, 1e-12), 1)
                 text = f"{name} reaches {peak:.3g}, and the model's limit is {top:.3g}"
                 yield Clue(axis.joint, "effort", 15 * np.log(over), min(over - 1, 1), text)
+
+
+def _covariance(a: Array, b: Array) -> float:
+    return float((a - a.sum() / len(a)) @ (b - b.sum() / len(b)) / (len(a) - 1))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from scipy.linalg.lapack import dgesv
 from scipy.ndimage import maximum_filter1d
 
 from realgap.arrays import Array
@@ -56,27 +57,36 @@ class Torques:
         ids = [model.body(body.body).id for body in self.bodies]
         self._regressor = Regressor(model, ids, self._dofs, len(self._rows))
         self._priors = np.array([_prior(assembly, body) for body in self.bodies])
-        self._motion = functools.lru_cache(maxsize=8)(self._motion_of)
+        self._motion = functools.lru_cache(maxsize=16)(self._motion_of)
+        self._read = [n for a in self.axes for n in a.having("position", "torque", "target")]
+        self._known: dict[tuple, Explained] = {}
 
     def explain(self, reading: Reading) -> Explained:
         if not self.axes:
             return Explained(0.0, {})
         positions = tuple(reading.remap(axis.signals["position"]) for axis in self._placed)
+        read = ((reading.remap(name), reading.lags.get(name)) for name in self._read)
+        key = (positions, reading.pace, frozenset(reading.factors.items()), *read)
+        if key not in self._known:
+            self._known[key] = self._explained(reading, positions)
+        return self._known[key]
+
+    def _explained(self, reading: Reading, positions: tuple) -> Explained:
         rigid, springs, own, speeds, weights, energies = self._motion(positions, reading.pace)
         factors = np.array([reading.factors.get(body.mass, 1.0) for body in self.bodies])
-        nominal = (rigid[..., 0] * factors).sum(axis=-1) - springs
-        freedom = (rigid[..., 1:] * factors[:, None]).reshape(*nominal.shape, -1)
-        sent = np.stack([self._sent(a, reading, v) for a, v in zip(self.axes, speeds, strict=True)])
+        nominal = factors @ rigid[:, :, 0] - springs
+        freedom = (rigid[:, :, 1:] * factors[:, None, None]).reshape(len(own), -1, own.shape[-1])
+        sent = np.array([self._sent(a, reading, v) for a, v in zip(self.axes, speeds, strict=True)])
         # A joint with no motor must feel no torque, measured beside what its parts amount to.
         sizes = np.sqrt((sent**2).mean(axis=1))
-        parts = np.sqrt((freedom**2).sum(axis=-1).mean(axis=1)) * 2 + 1e-9
-        passive, sizes = sizes == 0, np.where(sizes > 0, sizes, parts)
-        columns = (
-            np.concatenate([freedom / sizes[:, None, None], own], axis=-1) * weights[..., None]
-        )
+        passive = sizes == 0
+        sizes[passive] = np.sqrt((freedom[passive] ** 2).sum(axis=1).mean(axis=1)) * 2 + 1e-9
+        freedom *= (weights / sizes[:, None])[:, None]
         wanted = (sent - nominal) / sizes[:, None] * weights
-        solution, left = self._regress(columns, wanted, energies * passive[:, None, None])
-        moves = solution[: freedom.shape[-1]]
+        solution, left = self._regress(
+            np.hstack([freedom, own]), wanted, energies * passive[:, None, None]
+        )
+        moves = solution[: freedom.shape[1]]
         cost = (
             self._independent * np.log(left + (_FLOOR * (1 + passive)) ** 2).sum()
             + solution @ solution
@@ -85,38 +95,35 @@ class Torques:
         return Explained(float(cost), dict(shares), float((moves**2).sum() / 2))
 
     def _regress(self, columns: Array, wanted: Array, energies: Array) -> tuple[Array, Array]:
-        """The unknowns, and each joint's mean squared residual.
+        """The unknowns, and each joint's mean squared residual. `columns` is (joint, any, state).
 
         Shared unknowns are standard normal, and each joint's own three cannot be negative.
         Shrinking a passive joint's bodies to nothing would explain it, so its residual is taken
         relative to their size, in which `energies` weigh each parameter.
         """
-        joints, count, width = columns.shape
-        shared = width - _OWN
-        products = columns.transpose(0, 2, 1) @ columns / count
-        pulls = np.einsum("jsw,js->jw", columns, wanted) / count
-        places = np.array(
-            [np.r_[:shared, shared + _OWN * j + np.arange(_OWN)] for j in range(joints)]
-        )
-        variances, free = np.full(joints, 0.1), np.ones(shared + _OWN * joints, bool)
-        lift = np.zeros(shared)
+        joints, width, count = columns.shape
+        shared, each = width - _OWN, np.arange(joints)[:, None]
+        total = shared + _OWN * joints
+        places = np.arange(width) + _OWN * each * (np.arange(width) >= shared)
+        cells = (places[:, :, None] * total + places[:, None]).ravel()
+        products = (columns @ columns.transpose(0, 2, 1)).reshape(joints, -1) / count
+        pulls = (columns @ wanted[..., None])[..., 0] / count
+        passive = energies.any(axis=(1, 2))
+        floors, unit = (_FLOOR * (1 + passive)) ** 2, np.eye(total)
+        variances, sizes, lift = np.full(joints, 0.1), np.ones(joints), np.zeros(shared)
         for _ in range(5):
-            curvature, pull = np.eye(len(free)), np.zeros(len(free))
-            for j, weight in enumerate(self._independent / variances):
-                curvature[np.ix_(places[j], places[j])] += weight * products[j]
-                pull[places[j]] += weight * pulls[j]
+            trust = (self._independent / variances)[:, None]
+            curvature = np.bincount(cells, (trust * products).ravel()).reshape(total, total) + unit
+            pull = np.bincount(places.ravel(), (trust * pulls).ravel())
             pull[:shared] += lift
-            free[:] = True
-            while True:
-                solution = np.zeros(len(free))
-                solution[free] = np.linalg.solve(curvature[np.ix_(free, free)], pull[free])
-                if not (negative := solution[shared:] < 0).any():
-                    break
-                free[shared:] &= ~negative
-            left = ((np.einsum("jsw,jw->js", columns, solution[places]) - wanted) ** 2).mean(axis=1)
-            sizes, slopes = self._sizes(solution[:shared], energies)
-            variances = left + sizes * (_FLOOR * (1 + energies.any(axis=(1, 2)))) ** 2
-            lift = self._independent * (left / variances / sizes) @ slopes / 2
+            solution = _solved(curvature, pull, shared)
+            missed = (solution[places][:, None] @ columns)[:, 0] - wanted
+            left = np.einsum("js,js->j", missed, missed) / count
+            variances = left + floors
+            if passive.any():
+                sizes, slopes = self._sizes(solution[:shared], energies)
+                variances = left + sizes * floors
+                lift = self._independent * (left / variances / sizes) @ slopes / 2
         return solution, left / sizes
 
     def _sizes(self, moves: Array, energies: Array) -> tuple[Array, Array]:
@@ -129,7 +136,7 @@ class Torques:
         return np.where(whole > 0, (energies * moved**2).sum(axis=(1, 2)) + 1e-12, 1), slopes
 
     def _motion_of(self, positions: tuple, pace: float) -> tuple[Array, ...]:
-        """Everything that depends on the positions alone; the first axis is the joint."""
+        """Everything that depends on the positions alone, (joint, ..., state)."""
         names, model = [axis.signals["position"] for axis in self._placed], self._assembly.model
         reading, rows = Reading(dict(zip(names, positions, strict=True)), pace=pace), self._rows
         state, qacc = {}, np.zeros((len(rows), model.nv))
@@ -141,7 +148,7 @@ class Torques:
             )
         qpos, qvel = state_arrays(model, state, len(rows))
         coefficients, springs = self._regressor(qpos, qvel, qacc)
-        rigid = (coefficients.transpose(2, 1, 0, 3) @ self._priors[:, None]).transpose(1, 2, 0, 3)
+        rigid = self._priors.transpose(0, 2, 1) @ coefficients.transpose(1, 2, 3, 0)
         speeds, changes = qvel[:, self._dofs].T, qacc[:, self._dofs].T
         usual = np.array(
             [[[rms(a) + 1e-9, rms(v) + 1e-9, 1]] for a, v in zip(changes, speeds, strict=True)]
@@ -150,7 +157,7 @@ class Torques:
         sliding = np.tanh(speeds / (0.05 * usual[..., 1] + blur))
         # At rest, friction holds with any torque up to its limit, so those instants say less.
         weights = 0.2 + 0.8 * np.tanh((np.abs(speeds) + blur) / (0.15 * usual[..., 1])) ** 2
-        own = np.stack([changes, speeds, sliding], -1) / usual
+        own = np.stack([changes, speeds, sliding], 1) / usual.transpose(0, 2, 1) * weights[:, None]
         return rigid, springs.T, own, speeds, weights, (coefficients**2).mean(axis=0)
 
     def _sent(self, axis: Axis, reading: Reading, speed: Array) -> Array:
@@ -191,6 +198,19 @@ class Torques:
             and moves
             and not others
         )
+
+
+def _solved(curvature: Array, pull: Array, shared: int) -> Array:
+    """Unknowns past the first `shared` that come out negative are held at 0, until none does."""
+    # The shared ones are eliminated once. On systems this small, NumPy's `solve` is all overhead.
+    sides = np.column_stack([curvature[:shared, shared:], pull[:shared]])
+    through = dgesv(curvature[:shared, :shared], sides)[2]
+    taken = curvature[shared:, :shared] @ through
+    rest, wanted = curvature[shared:, shared:] - taken[:, :-1], pull[shared:] - taken[:, -1]
+    while (negative := (own := dgesv(rest, wanted)[2]) < 0).any():
+        rest[negative] = rest[:, negative] = wanted[negative] = 0
+        rest[negative, negative] = 1
+    return np.concatenate([through[:, -1] - through[:, :-1] @ own, own])
 
 
 def _clear_of_stops(axes: list[Axis], logs: Filtered) -> Array:
