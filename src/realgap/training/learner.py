@@ -1,7 +1,8 @@
 """PPO's two networks, and one update of them from a rollout."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -59,7 +60,9 @@ class Learner:
             "explained": [np.zeros(guesses)],
         }
         self._adopted: NeuralPolicy | None = None
-        self._descend = descent(self._loss, None, method.learning_rate, decay=0.0)
+        self._descend = _descent(
+            self._depth, features, commands, guesses, method.entropy, method.learning_rate
+        )
 
     @property
     def actor(self) -> tuple[Array, ...]:
@@ -134,23 +137,6 @@ class Learner:
         self.arrays["layers"] = [*layers[:-1], layers[-1].clip(math.log(_LEAST_NOISE), 0)]
         self.arrays["optimiser"] = list(state or ())
 
-    def _loss(self, layers: Sequence[Array], batch: Any) -> Any:
-        inputs, shares, earlier, gains, returns = batch
-        given, spread = through(layers[: self._depth], inputs[:, : self._features]), layers[-1]
-        means, guesses = given[:, : self._commands], given[:, self._commands :]
-        surprise = jnp.square((shares - means) * jnp.exp(-spread)).sum(axis=1) / 2 + spread.sum()
-        ratio = jnp.exp(jnp.minimum(earlier - surprise, 2.0))
-        bounded = jnp.clip(ratio, 1 - _TRUST_REGION, 1 + _TRUST_REGION)
-        loss = -jnp.minimum(ratio * gains, bounded * gains).mean()
-        loss += jnp.square(through(layers[self._depth : -1], inputs)[:, 0] - returns).mean() / 2
-        loss += (
-            0.01 * jnp.square(jnp.maximum(jnp.abs(means) - 1, 0)).mean()
-        )  # else it stays clipped
-        if self._guesses:
-            truth = inputs[:, self._features : self._features + self._guesses]
-            loss += _INFERRING * jnp.square(guesses - truth).mean()
-        return loss - self._method.entropy * spread.sum()
-
     def _score_guesses(self, inputs: Array) -> None:
         """On worlds that are new to the network, averaged over the last rounds."""
         if self._guesses:
@@ -179,6 +165,32 @@ class Learner:
             self.arrays["layers"][-2] = (last / new[1]).astype(np.float32)
         self.arrays["values"] = [new]
         return new
+
+
+@functools.lru_cache(maxsize=8)
+def _descent(
+    depth: int, features: int, commands: int, guessed: int, entropy: float, rate: float
+) -> Callable[..., tuple[list[Array], Any]]:
+    """Learners of one shape share it, so that it is compiled once."""
+
+    def loss_of(layers: Sequence[Array], batch: Any) -> Any:
+        inputs, shares, earlier, gains, returns = batch
+        given, spread = through(layers[:depth], inputs[:, :features]), layers[-1]
+        means, guesses = given[:, :commands], given[:, commands:]
+        surprise = jnp.square((shares - means) * jnp.exp(-spread)).sum(axis=1) / 2 + spread.sum()
+        ratio = jnp.exp(jnp.minimum(earlier - surprise, 2.0))
+        bounded = jnp.clip(ratio, 1 - _TRUST_REGION, 1 + _TRUST_REGION)
+        loss = -jnp.minimum(ratio * gains, bounded * gains).mean()
+        loss += jnp.square(through(layers[depth:-1], inputs)[:, 0] - returns).mean() / 2
+        loss += (
+            0.01 * jnp.square(jnp.maximum(jnp.abs(means) - 1, 0)).mean()
+        )  # else it stays clipped
+        if guessed:
+            truth = inputs[:, features : features + guessed]
+            loss += _INFERRING * jnp.square(guesses - truth).mean()
+        return loss - entropy * spread.sum()
+
+    return descent(loss_of, None, rate, decay=0.0)
 
 
 def network(sizes: list[int], last: float, generator: np.random.Generator) -> list[Array]:

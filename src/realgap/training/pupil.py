@@ -32,7 +32,6 @@ class Pupil:
         self._policy, self._sizes, self._generator = policy, sizes, generator
         self._updates = _UPDATES // lessons
         self._shown: list[tuple[Array, Array]] = []
-        self._descend = descent(_loss, None, _RATE, decay=0.01)
 
     def learn(self, features: Array, shares: Array) -> NeuralPolicy:
         policy, generator, chunk = self._policy, self._generator, math.prod(_ROWS)
@@ -53,7 +52,7 @@ class Pupil:
         for call in range(calls):
             rows = generator.integers(len(data[0]), size=chunk)
             batch = [part[rows] for part in data]
-            layers, state = self._descend(layers, state, batch, places, 1 - call / calls)
+            layers, state = _descend(layers, state, batch, places, 1 - call / calls)
         self._policy = replace(policy, layers=tuple(layer.astype(float) for layer in layers))
         return self._policy
 
@@ -61,3 +60,6 @@ class Pupil:
 def _loss(layers: Sequence[Array], batch: Any) -> Any:
     features, shares = batch
     return jnp.square(through(layers, features) - shares).mean()
+
+
+_descend = descent(_loss, None, _RATE, decay=0.01)  # compiled once for each shape of network
