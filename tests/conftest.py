@@ -1,4 +1,5 @@
 import functools
+import gc
 import importlib.util
 import json
 import os
@@ -24,19 +25,37 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["REALGAP_THREADS"] = "1"
     threadpool_limits(1)
 LONGEST = (
-    "test_studies.py",
     "test_demos.py",
+    "test_studies.py",
     "test_checks.py",
+    "test_fitting.py",
     "test_drafting.py",
+    "test_repairing.py",
+    "test_explaining.py",
+    "test_learning.py",
     "test_docs.py",
     "test_commands.py",
-    "test_diagnosing.py",
-    "test_watching.py",
+    "test_page.py",
+    "examples",
+    "vision",
+    "camera",
+    "people",
+    "training",
+    "monitoring",
+    "identification",
 )
+
+# With every library loaded, a full pass of the garbage collector takes a third of a second.
+gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: (*LONGEST, item.path.name).index(item.path.name))
+    def place(item):
+        parts = item.nodeid.partition("::")[0].split("/")
+        return next((i for i, name in enumerate(LONGEST) if name in parts), len(LONGEST))
+
+    items.sort(key=place)
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -151,6 +170,12 @@ def recorded(tmp_path_factory):
     (folder / "realgap.toml").write_text(POLE_PROJECT + BALANCE)
     assert main(["record", str(folder)]) == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def fitted_pole(recorded):
+    project = rg.load(recorded)
+    return rg.fit(project.robot, project.logs)
 
 
 @pytest.fixture

@@ -25,13 +25,14 @@ def test_the_stages_find_each_others_results(folder, cli):
     assert all(path.read_bytes() == content for path, content in inputs.items())
 
 
-def test_a_twin_of_another_model_is_not_trained_on(folder, edit, cli):
-    cli("fit", folder)
+def test_a_twin_of_another_model_is_not_trained_on(folder, edit, cli, fitted_pole):
+    fitted_pole.save(folder / "out")
     edit('mass="0.5"', 'mass="0.6"', "pole.xml")
     assert "another model" in cli("train", folder)[2]
 
 
-def test_run_without_a_task_stops_after_the_fit_and_still_reports(folder, cli, tmp_path):
+def test_run_without_a_task_stops_after_the_fit_and_still_reports(folder, edit, cli, tmp_path):
+    edit("fit-*.csv", "fit-1.csv")
     text = (folder / "realgap.toml").read_text()
     (folder / "realgap.toml").write_text(text[: text.index("[record]")])
     status, result, _ = cli("run", folder, "--json", "--out", tmp_path / "elsewhere")
@@ -55,8 +56,10 @@ def test_an_error_stops_run_warns_fit_and_its_line_mends_it(folder, edit, cli):
         "error",
     )
     assert not (folder / "out/twin.xml").exists()
+    edit("fit-*.csv", "fit-1.csv")
     status, _, err = cli("fit", folder)
     assert (status, "warning" in err and "sign" in err) == (0, True)
+    edit("fit-1.csv", "fit-*.csv")
     edit(wrong, finding["mend"][0].removeprefix("[measurements] "))
     status, result, _ = cli("check", folder, "--json")
     assert (status, {finding["severity"] for finding in result["findings"]}) == (0, {"note"})

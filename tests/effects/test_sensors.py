@@ -17,9 +17,9 @@ X, WORLDS, TIME = "joint.x.position", 200, np.arange(1, 1001) / 1000
 
 @pytest.fixture
 def read(model_of):
-    def trace(effect, signal=X, sent=0.0, watch=()):
+    def trace(effect, signal=X, sent=0.0, watch=(), count=2):
         robot = rg.Robot(model_of(CART), ["joint.x.force"], [signal], [effect])
-        worlds = rg.Worlds(robot, randomness=Randomness.seeded(0, WORLDS), watch=watch)
+        worlds = rg.Worlds(robot, randomness=Randomness.seeded(0, count), watch=watch)
         worlds.reset({"joint.x.velocity": 1.0})
         found = worlds.advance({"joint.x.force": sent}, len(TIME))
         return np.squeeze(list(found.measured.values())), worlds, found
@@ -56,14 +56,14 @@ def test_a_sensor_keeps_a_rate_that_does_not_divide_the_step(read):
 
 
 def test_drops_lose_their_share_of_whole_messages(read):
-    stale = np.diff(read(fx.SensorDrops(X, drops=0.3, message_rate=50))[0]) == 0
+    stale = np.diff(read(fx.SensorDrops(X, drops=0.3, message_rate=50), count=WORLDS)[0]) == 0
     assert stale.mean() == pytest.approx(0.3, abs=0.015)
     assert (np.diff(stale.astype(int)) > 0).sum(axis=1).mean() == pytest.approx(50 * 0.21, rel=0.1)
 
 
 def test_jitter_spreads_a_command_s_arrival_evenly(read):
     step = (TIME > 0.5)[None] * 1.5
-    speed, *_ = read(fx.CommandJitter("x", jitter=0.1), "joint.x.velocity", step)
+    speed, *_ = read(fx.CommandJitter("x", jitter=0.1), "joint.x.velocity", step, count=WORLDS)
     waits = 1.5 - speed[:, -1]
     assert np.percentile(waits, [0, 50, 100]) == pytest.approx([0, 0.05, 0.1], abs=0.008)
 
@@ -74,9 +74,9 @@ def test_a_gps_is_late_and_slow(read):
 
 
 def test_drift_grows_as_stated(read):
-    walked = read(fx.Drift(X, walk=0.1))[0] - TIME
+    walked = read(fx.Drift(X, walk=0.1), count=WORLDS)[0] - TIME
     assert walked[:, [249, 999]].std(axis=0) == pytest.approx([0.05, 0.1], rel=0.15)
-    bound = read(fx.Drift(X, instability=0.1, instability_time=0.1))[0] - TIME
+    bound = read(fx.Drift(X, instability=0.1, instability_time=0.1), count=WORLDS)[0] - TIME
     assert bound.std() == pytest.approx(0.1, rel=0.07)
     assert np.mean(bound[:, 100:] * bound[:, :-100]) / 0.01 == pytest.approx(np.exp(-1), abs=0.08)
 

@@ -32,6 +32,7 @@ def test_one_pair_of_the_randomization_experiment(tmp_path, monkeypatch):
     project = rg.load(Path(experiment.__file__).parent)
     shorter = replace(project, training=replace(project.training, rounds=12))
     monkeypatch.setattr(rg, "load", lambda _: shorter)
+    monkeypatch.setattr(experiment, "DELAYS", experiment.DELAYS[::10])  # they are only drawn
     result = experiment.run(tmp_path, pairs=1)
     assert list(result.conditions) == [
         "same",

@@ -20,12 +20,6 @@ def holder():
 
 
 @pytest.fixture(scope="session")
-def fitted_pole(recorded):
-    project = rg.load(recorded)
-    return rg.fit(project.robot, project.logs)
-
-
-@pytest.fixture(scope="session")
 def real_pole(recorded):
-    """The simulated stand-in that it was fitted to."""
+    """The simulated stand-in that `fitted_pole` was fitted to."""
     return rg.load(recorded)._stand_in.hidden(0)

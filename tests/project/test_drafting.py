@@ -12,8 +12,11 @@ from realgap.logs.log import samples
 from realgap.project.drafting.words import body_vectors, joint_columns
 from realgap.project.mending import spelled
 
+# The default alphabet, which Hypothesis would work out by encoding every character.
+LETTERS = st.characters(max_codepoint=0xD7FF) | st.characters(min_codepoint=0xE000)
 
-@given(st.text(), st.text(min_size=1))
+
+@given(st.text(LETTERS), st.text(LETTERS, min_size=1))
 def test_any_text_stays_text_in_toml(value, key):
     assert tomllib.loads(f"x = {spelled({key: [value]})}") == {"x": {key: [value]}}
 

@@ -103,6 +103,7 @@ def test_a_users_own_task_is_found_beside_the_project(folder, edit, cli):
     )
     edit('name = "balance"', 'name = "mine:Lift"')
     edit('pose = { "joint.hinge.position" = 3.1416 }', "height = 0.4")
+    edit("rarest = 1", "rarest = 1\nmargins = []")
     assert cli("train", folder, "--ideal", "--json")[0] == 0
     assert cli("stress", folder, "--ideal", "--json", "--trials", 20)[1]["success"]["share"] == 1
 
@@ -190,6 +191,7 @@ def test_a_reader_that_leaves_early_gets_no_traceback(recorded):
 
 def test_the_fit_table_and_the_window_travel_with_the_robot_and_the_logs(folder, edit):
     edit("[logs]", '[fit]\n"joint.hinge.friction" = 0.04\n[logs]\nwindow = 0.3')
+    edit("fit-*.csv", "fit-1.csv")
     project = rg.load(folder)
     twin = rg.fit(project.robot, project.logs)
     friction = twin.parameters["joint.hinge.friction"]

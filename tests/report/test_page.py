@@ -18,6 +18,8 @@ def opened(recorded, tmp_path_factory):
         ("realgap.toml", HOSTILE.replace("\\", "\\\\")),
     ):
         (folder / name).write_text((folder / name).read_text().replace("hinge", text))
+    with (folder / "realgap.toml").open("a") as project:  # [stress] is its last table
+        project.write('trials = 50\nmargins = ["*.delay", "*.friction"]\n')
     path, troubles = write_report(rg.run(rg.load(folder))), []
     chromium = (
         shutil.which("chromium")

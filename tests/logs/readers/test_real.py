@@ -16,7 +16,8 @@ def test_every_table_and_servo_run_has_its_true_duration(data):
     paths = [path for path in robots.rglob("*.csv") if path.parent.name != "industrial-arm"]
     assert paths
     for path in paths:
-        head, first, *_, last = (line.split(",") for line in path.read_text().splitlines())
+        lines = path.read_text().splitlines()
+        head, first, last = (lines[row].split(",") for row in (0, 1, -1))
         clock = next(head.index(name) for name in CLOCKS if name in head)
         recording = read_recording(path)
         assert recording.duration == pytest.approx(float(last[clock]) - float(first[clock])), path
