@@ -53,7 +53,6 @@ def _simulate(command: argparse.ArgumentParser) -> None:
         "--set", type=_setting, action="append", metavar="NAME=VALUE",
         help="a parameter, such as people.density=2",
     )  # fmt: skip
-    add("--unstructured", action="store_true", help="as many people, with nothing else learned")
     either = command.add_mutually_exclusive_group().add_argument
     either(
         "--draws", type=int, metavar="N", help="keep the most typical of N runs (default: to 16)"

@@ -1,6 +1,6 @@
 """People, things and robots from above, as the page's animation plays them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from realgap.people.patterns import BODY, Area, Patterns
 from realgap.report.blocks import Animation, Section, Table, Verdict
 from realgap.report.page import write_page
 from realgap.sites.layout import Patch
+from realgap.sites.site import Site
 from realgap.tasks import Outcomes, Task
 from realgap.worlds import Twin
 
@@ -47,7 +48,14 @@ def write_simulated(
     episode: int,
     figures: Table | None,
 ) -> None:
-    panel = _panel([footage], episode, "simulated", "#e0782f", [BODY])
+    panel = _panel(
+        [footage],
+        episode,
+        "simulated",
+        "#e0782f",
+        [BODY],
+        range(footage.people["frame"].max(initial=0) + 1),
+    )
     corners = np.vstack(patterns.area.outlines)
     scene = _scene(
         [panel], footage.step, corners.min(0) - 0.5, corners.max(0) + 0.5, patterns.area, ()
@@ -74,20 +82,28 @@ def among_people(
         films = [Footage.of(outcome.trace, outcome.values, task.rate, c.name) for c in crowds]
         path = np.stack([outcome.trace[f"{crowds[0].reads[0]}[{axis}]"][0] for axis in "xy"], 1)
         paths.append(path := path[np.isfinite(path[:, 0])])
-        path = np.vstack([path[:1], path])
-        panel = _panel(films, 0, name, colour, [crowd.radius for crowd in crowds], len(path))
+        panel = _panel(
+            films, 0, name, colour, [crowd.radius for crowd in crowds], range(1, len(path) + 1)
+        )
         ends = None if outcome.success[0] else len(panel["frames"]) - 1
         path = path[:: _stride(1 / task.rate)].round(2).tolist()
         panels.append(panel | {"path": path, "reach": crowds[0].reach, "ends": ends})
     around, seen = surroundings_of(twin.robot), np.vstack(paths)
     area = next((c.patterns.area for c in crowds if isinstance(c, People) and not around), None)
-    walls = (
-        shapely.get_coordinates(shapely.multipoints(piece[:, :2]).convex_hull)
-        for piece in (around.site.pieces if around else ())
-        if piece[:, 2].min() < around.site.ground_at(piece[0]) + crowds[0].height  # type: ignore[union-attr]
-    )
-    scene = _scene(panels, 1 / task.rate, seen.min(0) - _AROUND, seen.max(0) + _AROUND, area, walls)
-    return Animation(scene, f"{caption} {_LEGEND}")
+    walls = list(_walls(around.site, crowds[0].height)) if around else []
+    low, high = seen.min(0) - _AROUND, seen.max(0) + _AROUND
+    if walls:
+        built = np.vstack([seen, *walls])
+        low, high = np.maximum(low, built.min(0) - 0.5), np.minimum(high, built.max(0) + 0.5)
+    scene = _scene(panels, 1 / task.rate, low, high, area, walls)
+    return Animation(scene | {"start": 1 / task.rate}, f"{caption} {_LEGEND}")
+
+
+def _walls(site: Site, height: float) -> Iterator[Array]:
+    """The outline of each piece that is in the way of people so tall."""
+    for piece in site.pieces:
+        if piece[:, 2].min() < site.ground_at(piece[0]) + height:
+            yield shapely.get_coordinates(shapely.multipoints(piece[:, :2]).convex_hull)
 
 
 def _stride(step: float) -> int:
@@ -95,7 +111,7 @@ def _stride(step: float) -> int:
 
 
 def _panel(
-    films: list[Footage], episode: int, name: str, colour: str, radii: list[float], least: int = 1
+    films: list[Footage], episode: int, name: str, colour: str, radii: list[float], shown: range
 ) -> dict[str, Any]:
     """A frame lists x, y, yaw, radius, id and group for each person."""
     parts, stride = [], _stride(films[0].step)
@@ -105,21 +121,17 @@ def _panel(
         table = np.column_stack(
             [own["frame"], own["x"], own["y"], own["yaw"], radius + 0 * own["x"], *who]
         )
-        parts.append(table[own["frame"] % stride == 0])
+        parts.append(table[(own["frame"] - shown.start) % stride == 0])
     table = np.vstack(parts)
     table = table[np.argsort(table[:, 0], kind="stable")]
-    last = (
-        max(least - 1, table[:, 0].max(initial=0))
-        if len(table) <= _MOST_ROWS
-        else table[_MOST_ROWS, 0]
-    )
-    ends = np.searchsorted(table[:, 0], np.arange(0, last + 1, stride), side="right")
+    end = shown.stop if len(table) <= _MOST_ROWS else table[_MOST_ROWS, 0]
+    ends = np.searchsorted(table[:, 0], np.arange(shown.start, end, stride), side="right")
     things = (own[episode] for own in films[0].things().values() if np.isfinite(own[episode, 0]))
     return {
         "name": name,
         "colour": colour,
         "frames": [part.ravel().tolist() for part in np.split(table[:, 1:].round(2), ends)[:-1]],
-        "things": [Patch(*thing, 0).corners.round(2).tolist() for thing in things],
+        "things": [Patch._make([*thing, 0, ""]).corners.round(2).tolist() for thing in things],
     }
 
 

@@ -46,9 +46,11 @@ class Navigate(Task):
     _floor: "Floor" = field(default=None, repr=False)  # type: ignore[assignment]
     _things: tuple[str, ...] = field(default=(), repr=False)
     _obstacles: tuple[str, ...] = field(default=(), repr=False)
+    _taken: tuple[int, ...] = field(default=(), repr=False)  # places where things are often left
     _crowds: tuple[str, ...] = field(default=(), repr=False)
 
     def prepare(self, twin: Twin) -> Self:
+        from realgap.people.crowd import Things
         from realgap.sites.surroundings import surroundings_of
 
         if not (around := surroundings_of(twin.robot)):
@@ -63,12 +65,17 @@ class Navigate(Task):
         )
         things = tuple(name.removesuffix(".yaw") for name in placed)
         tallies = (name for effect in twin.robot.effects for name in effect.tallies)
+        base, floor = Base(assemble(twin.robot).model, around), around.floor
+        habits = (effect for effect in twin.robot.effects if isinstance(effect, Things))
+        covered = [one.covers(floor.places, floor.radius) for one in habits]
+        taken = () if around.layout.places else np.flatnonzero(np.any(covered, 0)).tolist()
         found = replace(
             self,
-            _base=Base(assemble(twin.robot).model, around),
-            _floor=around.floor,
+            _base=base,
+            _floor=floor,
             _things=things,
             _obstacles=tuple(f"body.{body}.contacts" for body in ("world", *things)),
+            _taken=tuple(taken),
             _crowds=tuple(n.removesuffix(".bumps") for n in tallies if n.endswith(".bumps")),
         )
         if not len(found._routes):
@@ -164,7 +171,8 @@ class Navigate(Task):
     @property
     def _routes(self) -> Array:
         lengths = self._floor.lengths
-        return np.argwhere((lengths >= self._shortest) & (lengths <= self.route))
+        routes = np.argwhere((lengths >= self._shortest) & (lengths <= self.route))
+        return routes[~np.isin(routes, self._taken).any(axis=1)]
 
     @property
     def _shortest(self) -> float:

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -9,12 +10,15 @@ import pytest
 
 import realgap as rg
 from realgap.evaluation.courtesy import courtesies
+from realgap.examples import navigate
 from realgap.parameters import Randomness
-from realgap.people.crowd import Footage, save_episodes
-from realgap.people.patterns import Watched
+from realgap.people.crowd import Footage, Replay, Things, populate, save_episodes
+from realgap.people.patterns import Habit, Watched
 from realgap.people.storing import save_patterns
 from realgap.report import animation
-from realgap.tasks import run_episodes
+from realgap.sites import place as place_in
+from realgap.tasks import Navigate, run_episodes
+from realgap.tasks.cases import draw_cases
 
 PROJECT = """model = "puck.xml"
 [commands]
@@ -105,10 +109,31 @@ def test_any_task_gets_social_measures_an_animation_and_parquet(place):
     contacts = next(c for c in courtesies(outcomes.social) if c.name == "people.contacts")
     assert contacts.low < 1 - outcomes.success.mean() < contacts.high < 0.5
     scene = animation({"ours": ("#123456", outcomes)}, task, twin, "").scene
-    assert len(scene["robots"][0]["path"]) == scene["count"]
+    assert len(scene["robots"][0]["path"]) == scene["count"] and scene["robots"][0]["frames"][0]
     save_episodes(place, Footage.of(outcomes.trace, outcomes.values, task.rate))
     steps = pq.read_table(place / "steps.parquet").to_pydict()
     assert steps["joint.x.position"] == pytest.approx(steps["time"], abs=0.02)
+
+
+def test_navigating_starts_clear_of_things_and_fails_on_driving_into_someone(tmp_path, scripted):
+    walls = "".join(
+        f'<geom type="box" pos="{x} {y} 0.5" size="{a} {b} 0.5"/>'
+        for x, y, a, b in ((0, 1.5, 4, 0.1), (0, -1.5, 4, 0.1), (4, 0, 0.1, 1.5), (-4, 0, 0.1, 1.5))
+    )
+    room = f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{walls}</worldbody></mujoco>'
+    (tmp_path / "room.xml").write_text(room)
+    wheels = ["actuator.left.ctrl", "actuator.right.ctrl"]
+    rover = rg.Robot(rg.load_model(Path(navigate.__file__).with_name("rover.xml")), wheels)
+    cart = Things({"cart": Habit("cart", centre=(2.5, 0.0), size=(2.6, 2.4))})
+    twin = populate(place_in(rover, tmp_path / "room.xml"), Replay(scripted([(-1, 0)] * 2)), cart)
+    task = Navigate(seconds=2).prepare(twin)
+    assert task.start(Randomness.seeded(0, 100))["body.base.position[x]"].max() < 1
+    cases = draw_cases(task, twin, Randomness.seeded(0, 2))
+    start = {"body.base.position[x]": -1.7, "body.base.position[y]": np.array([0.0, 0.9])}
+    cases = replace(cases, start=start | {k: v for k, v in cases.start.items() if "goal" in k})
+    outcomes = run_episodes(lambda measured: dict.fromkeys(wheels, 10.0), task, twin, cases)
+    assert outcomes.social["people.bumps"].tolist() == [1, 0]
+    assert outcomes.seconds[0] < 1.5 and outcomes.seconds[1] == 2
 
 
 def test_stress_reports_how_people_are_treated(place):

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from realgap.cli.people.options import daytime_of
 from realgap.errors import InputError, at
 from realgap.parameters import Randomness
 from realgap.people import storing
-from realgap.people.crowd import exporting, scrambling, simulating
+from realgap.people.crowd import exporting, simulating
 from realgap.people.measures import measure
 from realgap.people.patterns import DAY, Patterns, time_of_day
 from realgap.report.crowds import figure_rows, write_simulated
@@ -28,18 +29,17 @@ def simulate(options: Namespace) -> Outcome:
     seconds = patterns.watched.seconds if options.seconds is None else options.seconds
     values, written = dict(options.set or ()), [path, page]
     with at(source):
-        followed = scrambling.unstructured(patterns) if options.unstructured else patterns
         if options.episodes is None:
             footage, episode = simulating.typical(
-                followed, seconds, options.seed, daytime, options.draws, values
+                patterns, seconds, options.seed, daytime, options.draws, values
             )
         else:
             hours = daytime if options.start else _hours(patterns, options.episodes, options.seed)
             footage = simulating.filmed(
-                followed, options.episodes, seconds, options.seed, hours, values
+                patterns, options.episodes, seconds, options.seed, hours, values
             )
             episode, daytime = 0, None if hours is None else float(np.ravel(hours)[0])
-            written += exporting.save_episodes(out / "episodes", footage, followed)
+            written += exporting.save_episodes(out / "episodes", footage, patterns)
     exporting.write_tracks(path, footage, episode)
     tracks = footage.tracks(episode)
     made = measure(tracks) if tracks.step else None
@@ -69,7 +69,7 @@ def _spare(path: Path, *others: Path) -> None:
 
 def _hours(patterns: Patterns, count: int, seed: int) -> Array | float | None:
     """Episodes are spread through the day where the time of day matters."""
-    timed = (*patterns.routes.values(), *patterns.spots.values(), *patterns.habits.values())
-    if not any(pattern.hours for pattern in timed):
+    timed: tuple[Any, ...] = (patterns.routes, patterns.spots, patterns.habits)
+    if not any(pattern.hours for kind in timed for pattern in kind.values()):
         return patterns.watched.daytime
     return Randomness.seeded(seed, count, "hours").uniform("daytime", 0, DAY)

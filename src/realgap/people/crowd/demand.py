@@ -61,7 +61,9 @@ class Demand:
         kept = np.array([1.0, *(one.usual for one in lures.values())])[lure]
         rates, sizes = _rates(patterns, ways, parts, dict(zip(names, kept, strict=True)))
         stays = np.array([_values(spot.seconds) for spot in spots] or [_CHANCES])
-        longer = np.array([_by_part(spot.stay_hours, parts) for spot in spots] or [[1.0] * parts]).T
+        longer = np.array(
+            [_by_part(spot.stay_hours, parts) for spot in spots] or [np.ones(parts)]
+        ).T
         speeds = np.maximum(_values(patterns.walking.speeds), 1.5 * MOVING)
         pace = np.array([patterns.routes[way.route].pace for way in ways.each])
         stood = (longer * stays.mean(axis=1))[:, ways.spots] * np.isfinite(ways.halts)

@@ -117,7 +117,7 @@ def _places(footage: Footage, patterns: Patterns) -> dict[str, Any]:
     lasts = len(who) - 1 - np.unique(who[::-1], return_index=True)[1]
     found = {}
     for name, ends, cut in (
-        ("origin", firsts, 0),
+        ("origin", firsts, 1 if footage.signals else 0),
         ("destination", lasts, rows["frame"].max(initial=0)),
     ):
         people, near = gates.query_nearest(

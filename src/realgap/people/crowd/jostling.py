@@ -48,7 +48,7 @@ class Near(NamedTuple):
 
     def only(self, chosen: Array) -> Self:
         rows = np.flatnonzero(chosen)
-        return self._make(column[rows] for column in self)
+        return type(self)._make(column[rows] for column in self)
 
     def pushes(self, place: Array, spoke: Array, minds: Array) -> Array:
         """In pairs that `minds` marks, a member's body reaches along `spoke` to their middle."""

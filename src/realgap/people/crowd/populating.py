@@ -37,8 +37,11 @@ def populate(
     twin = Twin.of(twin)
     around = surroundings_of(twin.robot)
     placing: dict[str, Any] = {"ground": around.site.ground_at} if around else {}
-    robot = {"base": _base(twin.robot), "reach": outline(twin.robot.model.compiled)[0]}
-    effects, rules = [], {}
+    robot: dict[str, Any] = {
+        "base": _base(twin.robot),
+        "reach": outline(twin.robot.model.compiled)[0],
+    }
+    effects, rules = [], dict[str, Any]()
     for part in (e for given in company for e in _effects(given, unstructured, most)):
         found = robot if isinstance(part, Crowd) and not part.base else {}
         effects.append(replace(part, **placing, **found))

@@ -76,7 +76,7 @@ class Manner(NamedTuple):
     stopping: Array  # (world, 1 + lure), from `lures.stopping`
 
     def of(self, rows: Array) -> "Manner":
-        return self._make(column[rows] for column in self)
+        return Manner._make(column[rows] for column in self)
 
 
 Columns = TypeVar("Columns", Persons, Parties)
@@ -84,7 +84,7 @@ Columns = TypeVar("Columns", Persons, Parties)
 
 def taken(columns: Columns, rows: Array) -> Columns:
     """Those entries of each array, counted through all worlds."""
-    return columns._make(column.ravel()[rows] for column in columns)
+    return type(columns)._make(column.ravel()[rows] for column in columns)
 
 
 def put(columns: Columns, rows: Array, **values: Array | float) -> Columns:

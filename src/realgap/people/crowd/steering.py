@@ -39,7 +39,7 @@ Many = TypeVar("Many", Movers, Boxes)
 
 
 def chosen(many: Many, rows: Array) -> Many:
-    return many._make(column[rows] for column in many)
+    return type(many)._make(column[rows] for column in many)
 
 
 def aside(

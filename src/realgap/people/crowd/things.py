@@ -50,6 +50,15 @@ class Things(Effect):
             if not set(re.findall(r"[a-z]+", habit.thing.lower())) & set(self.passable)
         }
 
+    def covers(self, places: Array, slack: float) -> Array:
+        """Which of (place, 2) lie within `slack` of where some solid is often left."""
+        found = np.zeros(len(places), bool)
+        for name, sides in () if self.anywhere else self.solids.items():
+            habit = self.habits[name]
+            off = (abs(places - habit.centre) - 2.6 * np.array(habit.spread)).clip(0)
+            found |= np.linalg.norm(off, axis=1) < np.hypot(*sides[:2]) / 2 + slack
+        return found
+
     def varied(self) -> dict[str, Any]:
         return {ARRANGEMENT: {"uniform": [0, ARRANGEMENTS]}}
 

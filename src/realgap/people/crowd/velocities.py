@@ -17,6 +17,7 @@ EASE = 0.3  # s in which a velocity is taken up
 GATHER = 0.8  # s in which a member regains their place
 PATIENCE = 3.0  # s of getting nowhere, after which a party squeezes through
 _SIGHT = 5.0  # m
+_NEARBY = np.linspace(-3, 1, 17)  # m along a way from its party, where a straggler may rejoin it
 _HEEDLESS = 0.15  # the share of strangers who would pass between a pair, if none minded groups
 
 
@@ -40,7 +41,7 @@ def velocities(
         movers._replace(velocity=wanted), chosen(robot, cast.home), room, lean, scene.space
     )
     further = added + summed(rows, for_robot * heeds[rows], len(added))
-    own, stands = _pushed(cast, scene, near), parties.stay > 0
+    own, stands = _pushed(cast, scene, near, wanted), parties.stay > 0
     towards, touch = robot.place[cast.world] - persons.place, robot.width[cast.world] + BODY
     gap = abs(towards) - touch
     shy = -unit(towards) * jostling.push(gap) * ((heeds | ~stands)[party] & (gap < 3 * BODY))
@@ -79,7 +80,7 @@ def _for_others(
     return summed(a[rows], added, len(wanted))
 
 
-def _pushed(cast: Cast, scene: Scene, near: Near) -> Array:
+def _pushed(cast: Cast, scene: Scene, near: Near, wanted: Array) -> Array:
     """Each person's own velocity: to their place in the party, and off people and walls."""
     persons, parties, party = cast.persons, cast.parties, cast.party
     spoke, stands = cast.middle[party] - persons.place, (parties.stay > 0)[party]
@@ -89,5 +90,14 @@ def _pushed(cast: Cast, scene: Scene, near: Near) -> Array:
     one, other = party[near.one], party[near.other]
     minds = _minded(cast, scene, one, other) & (parties.stuck < PATIENCE)[one]
     own = slack * (1 / GATHER) + near.pushes(persons.place, spoke, minds)
+    # Someone who has a wall in their face, as beside a door, goes back to the party's way.
+    aim = unit(wanted[party] + own)
+    rows = np.flatnonzero((clearance < 3 * BODY) & ((aim * inward.conj()).real < -0.7) & ~stands)
+    way, along = parties.way[party[rows]], parties.along[party[rows]]
+    tried = (
+        scene.ways.at(way[:, None], (along[:, None] + _NEARBY).clip(0)) - persons.place[rows, None]
+    )
+    back = tried[np.arange(len(rows)), abs(tried).argmin(axis=1)]
+    own[rows] += limited(4 * back, 1 + abs(own[rows] + wanted[party[rows]]))
     own += inward * jostling.push(clearance - SQUEEZE)
     return np.where(stands, own - limited(own, MOVING), own)  # who stands does not fidget

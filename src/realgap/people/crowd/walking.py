@@ -123,5 +123,6 @@ def _advanced(
     stay[stops] = stays(scene, taken(parties, stops), manner, scene.demand.stays)
     heading[stops] *= np.exp(1j * np.pi * (parties.temper[stops] - 0.5))
     stop[stops], along[stops], stuck[stops] = stop[stops] + 1, halt[stops], 0
-    gone = (walks & np.isinf(halt) & (length - along < slack - _THERE / 2)) | (stuck > _GIVING_UP)
+    at_gate = length - along < _THERE / 2 + np.minimum(stuck, PATIENCE) * _THERE
+    gone = (walks & np.isinf(halt) & at_gate) | (stuck > _GIVING_UP)
     return {"along": along, "stop": stop, "stay": stay, "heading": heading, "stuck": stuck}, gone

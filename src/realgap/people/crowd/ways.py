@@ -87,7 +87,7 @@ def _joined(name: str, patterns: Patterns, space: Space) -> bool:
 
 def _outings(route: Route, count: float, rng: np.random.Generator) -> dict[tuple[str, ...], int]:
     """Sets of stops, with how many ways each gets. Even the rarest spot is in some."""
-    found = {(): int(np.clip(count, 8, 96))}
+    found: dict[tuple[str, ...], int] = {(): int(np.clip(count, 8, 96))}
     for spot, chance in route.stops.items():
         for _ in range(int(np.clip(count * chance, 4, 48)) if chance > 0 else 0):
             stops = tuple(s for s, p in route.stops.items() if s == spot or rng.random() < p)
