@@ -46,7 +46,9 @@ def repair(options: Namespace) -> Outcome:
 
 def _policy(project: Project, twin: Twin, name: str | None) -> Policy | None:
     if project._setting:
-        logger.warning("no site or LiDAR is replayed, so this diagnoses the robot, not its policy.")
+        logger.warning(
+            "no site, LiDAR or camera is replayed, so this diagnoses the robot, not its policy."
+        )
         return None
     if name and name != "none":
         policies.task_of(project)

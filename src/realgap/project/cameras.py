@@ -20,7 +20,7 @@ def camera(entry: Mapping[str, Any], folder: Path, fitted: bool, real: bool) -> 
     extras.require("vision", "a camera")
     from realgap.sensors.camera import Camera
 
-    settings = {key: tuple(v) if isinstance(v, list) else v for key, v in entry.items()}
+    settings: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
     settings |= {key: folder / expanded(entry[key]) for key in _PATHS if key in entry}
     if "mount" not in settings:
         raise InputError('give the camera, mount or body that it is fixed to: mount = "...".')

@@ -33,7 +33,7 @@ def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accep
     """The new twin and policy go to `repair/`, and replace the old ones only if accepted."""
     if project._setting:
         raise InputError(
-            f"{project.path}: `repair` cannot rerun attempts in a site or with a LiDAR. Use "
+            f"{project.path}: `repair` cannot rerun a site, people, a LiDAR or a camera. Use "
             "`realgap watch --update`, and then `realgap train`."
         )
     if not paths:

@@ -164,8 +164,8 @@ def test_a_site_shows_its_coloured_points_or_else_its_pieces(model_of, backdrop)
 
 def test_a_project_file_declares_it(folder, edit):
     write_calibration(folder / "eye.yaml", LENS)
-    entry = """effects = [{ name = "camera", mount = "pole", calibration = "eye.yaml", cells = [2, 1],\
-    faults = { "turn[x]" = 0.1 } }]
+    entry = """effects = [{ name = "camera", mount = "pole", calibration = "eye.yaml",\
+    cells = [2, 1], faults = { "turn[x]" = 0.1 } }]
     [randomize]
     "camera.pole.exposure" = { uniform = [-1, 1] }
     [logs]"""

@@ -71,7 +71,9 @@ def test_measured_errors_come_back_in_worlds(model_of, tmp_path):
     assert places == pytest.approx(np.array([[2, -0.02, 1], [2.2, 0, 1.044]]))
     assert (counts[0] / both.sum(), both.mean()) == pytest.approx((2 / 3, 0.75**2), abs=0.07)
     assert np.array_equal(first[both], second[both])
-    rg.Twin.ideal(worlds.robot).save(tmp_path)
+    twin = rg.Twin.ideal(worlds.robot)
+    assert [twin.spread.parameters[f"camera.eye.{q}"].swept for q in ("delay", "fog")] == [1, 0]
+    twin.save(tmp_path)
     assert rg.Twin.load(tmp_path).robot.effects[0].errors.missed == 0.25
 
 

@@ -25,6 +25,7 @@ class Result:
     """All is of the simulated stand-in."""
 
     error: float  # m, the locator's median in the photos, with that of the camera's mounting
+    scatter: float  # m, the same about the median error, and so without the mounting's
     missed: float  # the share of the photos
     ideal: Rate
     twin: Rate
@@ -33,8 +34,9 @@ class Result:
 
     def __str__(self) -> str:
         return (
-            f"In {PHOTOS} pictures of the simulated stand-in, a locator trained from the mesh alone "
-            f"errs by a median of {1000 * self.error:.0f} mm, and misses {100 * self.missed:.0f} %."
+            f"In {PHOTOS} pictures of the simulated stand-in, a locator trained from a mesh alone "
+            f"errs by a median of {1000 * self.error:.0f} mm, or {1000 * self.scatter:.0f} mm "
+            f"without its steady bias. It misses {100 * self.missed:.0f} %."
             "\nWith the locator running on the stand-in's pictures, the carton is carried in\n"
             f"  {self.ideal} by the policy trained on the unfitted model and exact positions,\n"
             f"  {self.twin} by the one trained on the twin and the measured errors.\n"
@@ -87,9 +89,12 @@ def run(out: Path, seed: int = 0) -> Result:
     covered = with_errors(trials.hidden, replace(errors, missed=1.0))
     blind = rg.success_rate(loop.policy, project.task, covered, trials=200, seed=seed)
     depth = np.median(positions[:, 2])
-    error = float(np.median(np.linalg.norm(errors.samples, axis=1)) * depth)
+    error, scatter = (
+        float(np.median(np.linalg.norm(errors.samples - bias, axis=1)) * depth)
+        for bias in (0, np.median(errors.samples, axis=0))
+    )
     shares = {"ideal": trials.ideal.share, "twin": trials.twin.share}
-    result = Result(error, errors.missed, trials.ideal, trials.twin, blind, shares)
+    result = Result(error, scatter, errors.missed, trials.ideal, trials.twin, blind, shares)
 
     def draw(figure: Any) -> None:
         for axes, photo, position in zip(figure.subplots(1, 4), photos, positions, strict=False):

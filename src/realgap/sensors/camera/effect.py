@@ -105,7 +105,8 @@ class Camera(Effect):
         """They have no priors, since a log of joints says nothing of them."""
         for name, parameter in zip(FAULTS, fault_parameters(self.mount).values(), strict=True):
             nominal = float(self.faults.get(name, parameter.nominal))
-            yield dataclasses.replace(parameter, nominal=nominal, prior=None)
+            swept = parameter.swept and self._heeds(name)
+            yield dataclasses.replace(parameter, nominal=nominal, prior=None, swept=swept)
 
     def bound(self, model: mujoco.MjModel) -> Self:
         assert isinstance(self.calibration, Calibration | None)
@@ -163,6 +164,10 @@ class Camera(Effect):
         for part in np.split(np.arange(len(rows)), range(size, len(rows), size)):
             values = self._values(parameters, rows[part])
             yield exposed(self.rig, parameters, rows[part], values, taken[part])
+
+    def _heeds(self, fault: str) -> bool:
+        """Whether it can reach a policy. A stress test must not call the others harmless."""
+        return bool(self.senses)
 
     def _before(self) -> Array:
         """What it senses before its first picture."""

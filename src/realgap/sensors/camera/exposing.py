@@ -48,7 +48,7 @@ def exposed(rig: Rig, parameters: Named, rows: Array, values: Named, taken: Expo
     renderer = rig.renderer.through(wide) if extra else rig.renderer
     frames = renderer.render(views)
     assert frames.depth is not None and frames.labels is not None
-    for k in np.flatnonzero(values["motion_blur"] + values["rolling_shutter"]):
+    for k in np.flatnonzero(values["motion_blur"] + values["rolling_shutter"]).tolist():
 
         def at(shares: Array, k: int = k) -> Views:
             same, poses = np.full(len(shares), k), _between(rig.model, taken.poses[k], shares)

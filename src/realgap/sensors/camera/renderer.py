@@ -1,6 +1,7 @@
 """Colour, depth and labels for a batch of views, with no display or GPU."""
 
 import copy
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,7 +22,7 @@ from realgap.sites.scan import Scan
 from realgap.worlds.worlds import thread_count
 
 MOST_SUPERSAMPLING = 8
-_EDGE = 6  # levels between neighbouring pixels, above which they get more rays
+_EDGE = 16  # levels between neighbouring pixels, above which they get more rays
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -48,8 +49,8 @@ class Renderer:
         self.model = model
         surfaces = assets.surfaces(model)
         own = [assets.texture(model, index) for index in range(model.ntex)]
-        skies = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX)
-        splats = backdrop and Backdrop.of(backdrop)
+        skies = np.flatnonzero(model.tex_type == mujoco.mjtTexture.mjTEXTURE_SKYBOX).tolist()
+        splats = Backdrop.of(backdrop) if backdrop else None
         self._library = Library(surfaces, [*own, *textures], next(iter(skies), None), splats)
         self._stage = Stage(model, surfaces, len(own) + len(textures))
         within = (np.arange(supersampling, dtype=np.float32) + 0.5) / supersampling - 0.5
@@ -86,7 +87,7 @@ class Renderer:
                 picture = self._picture(tracer, part, matrices[view], backgrounds[view])
                 colour[view, part], depth[view, part], labels[view, part] = picture
 
-        threads = max(1, min(thread_count(), len(staged)))
+        threads = max(1, min(thread_count() or os.cpu_count() or 1, len(staged)))
         tracers = [self._tracer() for _ in range(threads)]
         shares = [range(first, len(staged), threads) for first in range(threads)]
         with ThreadPoolExecutor(threads) as pool:

@@ -148,7 +148,7 @@ class Rig:
         position, rotation = self.viewpoint(data)
         places, turns = assets.file_frames(model, data.geom_xpos, data.geom_xmat.reshape(-1, 3, 3))
         lights = own_lights(model, data, rotation[None, :, 2])
-        scene = {"camera_position": position, "camera_rotation": rotation}
+        scene: dict[str, Any] = {"camera_position": position, "camera_rotation": rotation}
         scene |= {"positions": places, "rotations": turns, "ambient": own_ambient(model)}
         lit = vars(lights) | {"direction": np.asarray(lights.direction)[0]}
         return scene | assets.own_looks(model), lit

@@ -26,7 +26,7 @@ from realgap.sensors.camera.assets import Surface
 from realgap.sensors.camera.backdrop import Backdrop
 from realgap.sensors.camera.views import MOST_LIGHTS
 
-_TREE = {"bvh_constructor": "cubql", "bvh_leaf_size": 2}
+_TREE: dict[str, Any] = {"bvh_constructor": "cubql", "bvh_leaf_size": 2}
 _BATCH = 1 << 16  # rays in one launch
 _SHAPES = ("PLANE", "SPHERE", "CAPSULE", "ELLIPSOID", "CYLINDER", "BOX", "MESH")
 _LOCK = threading.RLock()  # Warp keeps its trees in a table that threads must not change at once

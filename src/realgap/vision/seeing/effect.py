@@ -79,6 +79,9 @@ class LocatingCamera(Camera):
 
         return Locator.load(Path(self.locator))
 
+    def _heeds(self, fault: str) -> bool:
+        return not self.errors or fault.startswith(("delay", "turn", "shift"))
+
     def _before(self) -> Array:
         data = mujoco.MjData(self.rig.model)
         mujoco.mj_kinematics(self.rig.model, data)
