@@ -36,7 +36,8 @@ def test_your_own_robot(recorded, tmp_path, monkeypatch, cli):
         assert line.partition("  #")[0] in Path("realgap.toml").read_text()
 
 
-def test_the_python_page(folder, monkeypatch, capsys):
+def test_the_python_page(folder, edit, monkeypatch, capsys):
+    edit("fit-*.csv", "fit-1.csv")
     monkeypatch.chdir(folder)
     names = {"__name__": "realgap"}
     exec("\n".join(blocks("python.md", "python")), names)

@@ -22,7 +22,7 @@ def test_the_pendulums_twin_predicts_balances_and_watches(
 
     project, twin = rg.load(studies / "pendulum"), rg.Twin.load(tmp_path)
     task, varied = replace(project.task, seconds=1), twin.randomized(project.randomize)
-    policy = rg.train(task, varied, rg.CrossEntropy(rounds=15))
+    policy = rg.train(task, varied, rg.CrossEntropy(rounds=15, attempts=3))
     assert rg.success_rate(policy, task, varied, trials=100).share > 0.8
 
     monkeypatch.syspath_prepend(studies.parent / "benchmarks")

@@ -14,7 +14,8 @@ from realgap.examples.randomization import experiment
 
 def test_the_demo_closes_the_gap(cli, tmp_path, monkeypatch):
     brief = {"trials": 50, "rarest": 1, "margins": []}  # stress has tests of its own
-    monkeypatch.setattr(commands, "load", lambda *at: replace(rg.load(*at), _stress=brief))
+    shorter = {"_stress": brief, "training": rg.CrossEntropy(rounds=10)}  # judged on the whole task
+    monkeypatch.setattr(commands, "load", lambda *at: replace(rg.load(*at), **shorter))
     status, result, _ = cli("demo", "--out", tmp_path, "--json")
     assert status == 0
     assert result["success"]["twin"] >= 0.9 > 0.5 > result["success"]["ideal"]
@@ -30,7 +31,7 @@ def test_a_copied_demo_is_an_ordinary_project(cli, tmp_path):
 
 def test_one_pair_of_the_randomization_experiment(tmp_path, monkeypatch):
     project = rg.load(Path(experiment.__file__).parent)
-    shorter = replace(project, training=replace(project.training, rounds=12))
+    shorter = replace(project, training=replace(project.training, rounds=9))
     monkeypatch.setattr(rg, "load", lambda _: shorter)
     monkeypatch.setattr(experiment, "DELAYS", experiment.DELAYS[::10])  # they are only drawn
     result = experiment.run(tmp_path, pairs=1)

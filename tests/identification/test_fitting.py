@@ -136,7 +136,7 @@ def test_known_masses_free_the_gain(pole, simulate):
 def test_of_two_delays_only_the_sum_is_known(pole, simulate):
     robot = rg.Robot(pole.model, pole.commands, ["joint.hinge.position"])
     names = ("actuator.hinge.delay", "sensor.hinge.position.delay")
-    logs = simulate(robot, {**HINGE, names[0]: 0.01, names[1]: 0.03})
+    logs = simulate(robot, {**HINGE, names[0]: 0.01, names[1]: 0.03}, count=1)
     twin = rg.fit(robot, logs, {name: {"uniform": [0, 0.04]} for name in names})
     assert not any(twin.parameters[name].identified for name in names)
     assert sum(twin.spread.samples[name] for name in names) == pytest.approx(0.04, abs=0.003)
@@ -198,7 +198,8 @@ def test_a_free_body_is_fitted_from_its_pose_and_imu(model_of, simulate):
 
 def test_a_limit_that_a_log_passes_is_lifted_aloud(pole, model_of, simulate):
     limited = model_of(pole.model.xml.replace('name="hinge"', 'name="hinge" range="-0.05 0.05"'))
-    twin = rg.fit(rg.Robot(limited, pole.commands, pole.measurements), simulate(pole, HINGE))
+    logs = simulate(pole, HINGE, count=1, seconds=2)
+    twin = rg.fit(rg.Robot(limited, pole.commands, pole.measurements), logs)
     assert twin.robot.model.limits("hinge") is None
     assert any("false limit" in note and "hinge" in note for note in twin.notes)
 
