@@ -26,7 +26,7 @@ _CHUNK = 200_000  # slots × ticks that are simulated at a time
 _DRAWS, _ROWS_DRAWN = 16, 400_000  # at most, to choose a typical run from
 _EMPTY = Model("an empty place", "<mujoco/>")
 # How far from the usual a run's figure may be before it counts for much.
-_USUAL = {"speed": 0.015, "standing": 0.01, "grouped": 0.02, "crossed": 0.005, "present": 0.15}
+_USUAL = {"speed": 0.015, "standing": 0.01, "grouped": 0.01, "crossed": 0.005, "present": 0.15}
 
 
 def simulate(
@@ -68,8 +68,9 @@ def typical(
     table = np.ma.masked_invalid([[one[key] for key in _USUAL] for one in measured])
     usual, scales = table.mean(axis=0), np.array(list(_USUAL.values()))
     scales[-1] *= usual[-1]
-    if not values:  # these two are known, and few runs tell them poorly
-        usual[3] = np.ma.minimum(usual[3], patterns.groups.crossed)
+    if not values:  # the patterns state these shares, and few runs tell them poorly
+        people = np.array(patterns.groups.sizes) * (1 + np.arange(len(patterns.groups.sizes)))
+        usual[2:4] = 1 - people[0] / people.sum(), patterns.groups.crossed
         demand = scene_of(patterns).demand
         parts = demand.part(footage.values[DAYTIME.name][0] + np.linspace(0, seconds, 100))
         usual[1] = demand.standing[parts].sum() / max(demand.people[parts].sum(), 1e-9)
