@@ -59,7 +59,7 @@ def parser() -> argparse.ArgumentParser:
         "name",
         nargs="?",
         default="pendulum",
-        help="pendulum, quadruped, grasp, see, peg, quadcopter, excavator, navigate, "
+        help="pendulum, quadruped, grasp, see, peg, quadcopter, excavator, navigate, hotel, "
         "randomization or repair",
     )
     demo.add_argument("--copy", type=Path, metavar="DIR", help="copy its files here, and stop")

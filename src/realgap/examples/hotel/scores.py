@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ class Recovered:
 
 
 def score(seeds: Sequence[Trials]) -> Score:
-    return Score(*(_mean(_resampled(seeds, name)) for name in Trials._fields[1:]))
+    return Score(*(_mean(_resampled(seeds, measure.name)) for measure in fields(Score)))
 
 
 def ruder(seeds: Sequence[Trials], others: Sequence[Trials]) -> Mean:
