@@ -70,6 +70,7 @@ def test_examples_use_public_names_only():
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("realgap"):
                 public = {
                     *importlib.import_module(node.module).__all__,
+                    "people",
                     "report",
                     "sensors",
                     "sites",
