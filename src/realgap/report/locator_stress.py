@@ -66,7 +66,9 @@ def _verdicts(stress: LocatorStress) -> list[Verdict]:
         clean,
         Verdict(
             f"Of {len(stress.margins)} simulated faults, {len(breaking)} broke the locator.",
-            f"These did so within the range that it was trained on: {within}." * bool(within),
+            f"These did so within the range that it was trained on: {within}."
+            if within
+            else "It held wherever it was tried within the range that it was trained on.",
             "doubt" if within else "plain",
         ),
     ]
@@ -84,8 +86,8 @@ def _draw(figure: Any, stress: LocatorStress) -> None:
         heights = [min(100 * error, top) for error in errors]
         axes = figure.add_subplot(rows, _ACROSS, index + 1)
         axes.plot(values, heights, ".-", color=_ERROR)
-        off = [value for value, height in zip(values, heights, strict=True) if height == top]
-        axes.plot(off, [top] * len(off), "^", color=_ERROR, clip_on=False)
+        if off := [value for value, height in zip(values, heights, strict=True) if height == top]:
+            axes.plot(off, [top] * len(off), "^", color=_ERROR, clip_on=False)
         axes.axhline(100 * stress.tolerance, color="#98a2ad", linestyle="--", linewidth=1)
         if margin.trained:
             axes.axvspan(*margin.trained, color=_TRAINED, zorder=0)
@@ -99,5 +101,5 @@ def _draw(figure: Any, stress: LocatorStress) -> None:
         )
         last = index % _ACROSS == _ACROSS - 1 or index == len(stress.margins) - 1
         lost.set(ylim=(0, 100), ylabel="not located (%)" * last)
-        lost.tick_params(labelright=last, colors=_LOST)
+        lost.tick_params(right=last, labelright=last, colors=_LOST)
         lost.grid(False)

@@ -21,7 +21,9 @@ DEPTH = 1.5  # m
 
 def locate(picture):
     red = np.argwhere((picture[..., 0] > 110) & (picture[..., 1:].max(axis=-1) < 30))
-    return SimpleNamespace(pixel=red.mean(axis=0)[::-1] if len(red) else None)
+    return SimpleNamespace(
+        pixel=red.mean(axis=0)[::-1] if len(red) else None, position=(0, 0, DEPTH)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -71,9 +73,10 @@ def test_rendered_scenes_are_labelled_truly(locator):
 def test_the_command(locator, photos, cli, tmp_path, monkeypatch):
     (tmp_path / "locator.json").touch()
     monkeypatch.setattr(Locator, "load", lambda folder: locator)
-    command = "stress", tmp_path, "--photos", photos, "--faults", "exposure", "turn[z]"
+    command = "stress", tmp_path, "--photos", photos, "--faults", "exposure", "shift"
     status, out, _ = cli(*command, "--json")
     assert (status, out["tolerance"], out["curves"]["exposure"][0]["error"]) == (0, 0.025, None)
+    assert [point["value"] for point in out["curves"]["shift[z]"]] == [0, 0.02]
     assert "Error against each fault" in (tmp_path / "stress.html").read_text()
     monkeypatch.setattr(locator, "locate", lambda picture: SimpleNamespace(pixel=None))
     status, out, _ = cli(*command, "--require", 0.5)

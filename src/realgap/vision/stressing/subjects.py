@@ -1,25 +1,23 @@
 """The pictures that a locator is tested on: rendered scenes, or labelled photos."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError, listed
+from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.photos import read_photo
-from realgap.vision.labels import read_labels
+from realgap.vision.labels import object_number, read_labels
 from realgap.vision.locating import Locator
+from realgap.vision.locating.accuracy import LEAST_VISIBLE
 from realgap.vision.looks import KINDS, drawn
 from realgap.vision.synthesis.exposing import photographed
 from realgap.vision.synthesis.table_top import TableTop
 
-LEAST_VISIBLE = 0.7
 _TRIES = 4  # renders for each one that is wanted, at most
 
 
@@ -54,8 +52,7 @@ def rendered(locator: Locator, count: int, seed: int) -> list[Subject]:
 
 def photographs(locator: Locator, folder: Path, number: int | None, count: int) -> list[Subject]:
     """At most `count`, spaced evenly. They have no depth, so all lies as far away as the object."""
-    if number is None:
-        number = _own_number(locator, folder, [label.object for label in read_labels(folder)])
+    number = object_number(folder, locator.mesh.name, number)
     labels = read_labels(folder, number)
     photos = list(dict.fromkeys(one.photo for one in labels if one.visible >= LEAST_VISIBLE))
     if not photos:
@@ -67,16 +64,3 @@ def photographs(locator: Locator, folder: Path, number: int | None, count: int) 
         depth = np.full(colour.shape[:3], positions[0, 2], np.float32)
         subjects.append(Subject(Frames(colour, depth), positions))
     return subjects
-
-
-def _own_number(locator: Locator, folder: Path, numbers: Sequence[int]) -> int:
-    """That in the name of its mesh, as in obj_000005, or of the only object."""
-    known, named = sorted(set(numbers)), re.fullmatch(r"obj_(\d{1,6})", locator.mesh.name)
-    if named:
-        return int(named[1])
-    if len(known) != 1:
-        raise InputError(
-            f"{folder}: its objects are {listed(map(str, known)) or 'none'}. Say with --object "
-            f'which is "{locator.mesh.name}".'
-        )
-    return known[0]

@@ -14,11 +14,12 @@ from realgap.errors import InputError, choices
 from realgap.evaluation.margins import Axis, Margin, margins_along
 from realgap.evaluation.rates import Rate
 from realgap.parameters import Randomness
-from realgap.parameters.names import matches, whole
+from realgap.parameters.names import matches
 from realgap.progress import progress
 from realgap.sensors.camera.faults import FAULTS, develop
 from realgap.sensors.camera.faults.shot import PAN
 from realgap.vision.locating import Locator
+from realgap.vision.locating.accuracy import errors_of
 from realgap.vision.stressing.subjects import Subject, photographs, rendered
 from realgap.worlds.worlds import thread_count
 
@@ -119,7 +120,7 @@ def _axes(patterns: Sequence[str]) -> Iterator[Axis]:
 
     def covered(pattern: str) -> list[str]:
         bare = pattern.split(".")[-1]  # as in camera.main.fog
-        if found := [n for n in _SWEPT if matches(bare, n) or matches(bare, whole(n))]:
+        if found := [n for n in _SWEPT if matches(bare, n) or n.startswith(f"{bare}[")]:
             return found
         raise InputError(f'"{pattern}" is no fault to sweep. {choices(bare, _SWEPT, "Those")}')
 
@@ -127,7 +128,7 @@ def _axes(patterns: Sequence[str]) -> Iterator[Axis]:
         fault = _SWEPT[name]
         reach = abs((fault.severe or 0.0) - fault.nominal)
         ends = max(fault.nominal - reach, fault.low), min(fault.nominal + reach, fault.high)
-        alike = whole(name) in ("turn", "shift")  # a mount is as bad either way, so one is tried
+        alike = name.startswith(("turn", "shift"))  # a nudge is as bad either way, so one is tried
         yield Axis.of(name, fault.unit, fault.nominal, (0.0, reach) if alike else ends)
 
 
@@ -144,8 +145,4 @@ def _error(
     if "delay" in moved:  # a late picture shows where a panning camera pointed before
         moved = {"turn[y]": PAN * moved["delay"]}
     picture = develop(subject.frames, locator.calibration, moved, luck).colour[0]
-    pixel = locator.locate(picture).pixel
-    if pixel is None:
-        return math.inf
-    misses = locator.calibration.rays(pixel) * subject.positions[:, 2:] - subject.positions
-    return float(np.linalg.norm(misses, axis=1).min())
+    return errors_of(locator.calibration, locator.locate(picture), subject.positions)[0]
