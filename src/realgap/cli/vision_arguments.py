@@ -14,6 +14,11 @@ def vision_commands(add: Add) -> None:
         add("compare", "say how renders differ from photos, and which settings to widen", "gap"),
     )
     _synth(add("synth", "render a labelled set, in COCO and BOP form", "synth"))
+    _train(add("train", "train a locator of one object, from its mesh alone", "locator"))
+    _photos(
+        add("locate", "find a locator's object in photos", "located, in the locator's folder"),
+        add("adapt", "improve a locator with photos", "the locator's folder, with -adapted"),
+    )
 
 
 def _cameras(*commands: argparse.ArgumentParser) -> None:
@@ -42,10 +47,37 @@ def _synth(command: argparse.ArgumentParser) -> None:
     add("--camera", type=Path, metavar="FILE", help="a calibration (default: the scene's own)")
     add("--scene", choices=("table", "street"), default="table")
     add("--count", type=int, default=100, metavar="N", help="of pictures (default: 100)")
-    add(
-        "--distance", type=float, nargs=2, metavar=("NEAR", "FAR"),
-        help="of the camera, in metres (default: as suits the meshes' size)",
+    _looks(command, "of the camera, in metres (default: as suits the meshes' size)")
+
+
+def _train(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("mesh", type=Path, metavar="MESH", help="PLY, OBJ, STL or glTF, best with its colours")
+    add("--unit", metavar="UNIT", help="of the mesh: m, cm, mm or in (default: m)")
+    add("--camera", type=Path, required=True, metavar="FILE", help="OpenCV's, ROS's or BOP's")
+    add("--pictures", type=int, metavar="N", help="to render and learn from (default: 6000)")
+    add("--backbone", metavar="NAME", help="a ResNet-18 on the model hub or in a folder, or none")
+    _looks(command, "look for it only between these, in metres, which is faster and surer")
+
+
+def _photos(*commands: argparse.ArgumentParser) -> None:
+    locate, adapt = (command.add_argument for command in commands)
+    for add in locate, adapt:
+        add("locator", type=Path, metavar="DIR", help="the folder that `vision train` wrote")
+        add("photos", type=Path, nargs="+", metavar="IMAGE", help="or folders of them")
+        add("--object", type=int, metavar="N", help="its number in BOP's labels")
+    locate("--labels", type=Path, metavar="FOLDER", help="in BOP's form, to measure the error")
+    adapt("--labels", type=Path, metavar="PATH", help="BOP's, or a table of photo, column and row")
+    adapt(
+        "--method", choices=("finetune", "adversarial", "consistency"),
+        help="(default: finetune with labels, and consistency without)",
     )  # fmt: skip
+    adapt("--pictures", type=int, metavar="N", help="to cut from the photos (default: 800)")
+
+
+def _looks(command: argparse.ArgumentParser, distance: str) -> None:
+    add = command.add_argument
+    add("--distance", type=float, nargs=2, metavar=("NEAR", "FAR"), help=distance)
     add(
         "--vary", nargs="*", metavar="KIND",
         help="only these: textures, colours, lights, pose, distractors, occluders, faults",

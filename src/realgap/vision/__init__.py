@@ -6,7 +6,7 @@ from realgap import extras
 
 if TYPE_CHECKING:
     from realgap.vision.labels import read_labels
-    from realgap.vision.locating import Locator, train
+    from realgap.vision.locating import Locator, Sighting, adapt, train
     from realgap.vision.meshes import read_mesh
     from realgap.vision.seeing import LocatingCamera, LocatorErrors, measure_errors
     from realgap.vision.street import Street
@@ -17,8 +17,10 @@ __all__ = [
     "LocatingCamera",
     "Locator",
     "LocatorErrors",
+    "Sighting",
     "Street",
     "TableTop",
+    "adapt",
     "measure_errors",
     "read_labels",
     "read_mesh",
@@ -30,7 +32,7 @@ __all__ = [
 # Imported on first use, since JAX and Warp take seconds and most names need only one of them.
 _HOMES = {
     "labels": ("read_labels",),
-    "locating": ("Locator", "train"),
+    "locating": ("Locator", "Sighting", "adapt", "train"),
     "meshes": ("read_mesh",),
     "seeing": ("LocatingCamera", "LocatorErrors", "measure_errors"),
     "street": ("Street",),

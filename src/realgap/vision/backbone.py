@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from realgap.deployment.tracing.graph import Graph, Value
 from realgap.errors import InputError
 
 DEFAULT = "timm/resnet18.a1_in1k"
-FINE, COARSE = 128, 256  # channels, at every 8th and every 16th pixel
+COARSE = 256  # channels at every 16th pixel; there are half as many at every 8th
 
 _MEAN, _SCATTER = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's colours
 _STAGES = {"layer1": 1, "layer2": 2, "layer3": 2}  # and their strides
@@ -51,24 +50,20 @@ class Backbone:
         try:
             used = ("conv1.", "bn1.", *_STAGES)
             backbone = cls(name, {n: a for n, a in load_file(path).items() if n.startswith(used)})
-            backbone.features(np.zeros((1, 16, 16, 3), np.uint8))
+            backbone.applied(Value(Graph(), "pictures"))
         except (SafetensorError, OSError) as error:
             raise InputError(f"{path}: cannot be read as safetensors: {error}.") from None
         except KeyError as error:
             raise InputError(f"{name}: not a ResNet-18, since it lacks {error}.") from None
+        if any(".conv3." in key or ".2." in key for key in backbone.weights):
+            raise InputError(f"{name}: a ResNet, but not a ResNet-18.")
         return backbone
 
-    def features(self, pictures: Array) -> tuple[Array, Array]:
-        """Of RGB pictures, (n, row, column, 3) from 0 to 255, with sides that 16 divides:
-        (n, row / 8, column / 8, FINE) and (n, row / 16, column / 16, COARSE).
-
-        A feature is centred on the first pixel of its cell. One call uses one core.
-        """
-        fine, coarse = self._session.run(None, {"pictures": pictures.astype(np.float32)})
-        return fine, coarse
-
     def applied(self, pictures: Value) -> tuple[Value, Value]:
-        """The fine and coarse features inside an ONNX graph, with channels first throughout."""
+        """The fine and coarse features inside an ONNX graph, with channels first throughout.
+
+        A feature is centred on the first pixel of its cell.
+        """
         flow = self._convolved(pictures, "conv1", "bn1", 2).then("Relu")
         flow = flow.then("MaxPool", kernel_shape=(3, 3), strides=(2, 2), pads=(1, 1, 1, 1))
         ends = []
@@ -76,19 +71,6 @@ class Backbone:
             flow = self._block(self._block(flow, f"{stage}.0", stride), f"{stage}.1", 1)
             ends.append(flow)
         return ends[-2], ends[-1]
-
-    @cached_property
-    def _session(self) -> onnxruntime.InferenceSession:
-        graph = Graph()
-        ends = self.applied(channels_first(Value(graph, "pictures")))
-        outputs = {
-            name: (
-                end.then("Transpose", perm=(0, 2, 3, 1)),
-                (f"{name}_rows", f"{name}_columns", size),
-            )
-            for name, end, size in zip(("fine", "coarse"), ends, (FINE, COARSE), strict=True)
-        }
-        return session(graph.model({"pictures": ("rows", "columns", 3)}, outputs, "backbone"))
 
     def _block(self, flow: Value, name: str, stride: int) -> Value:
         inner = self._convolved(flow, f"{name}.conv1", f"{name}.bn1", stride).then("Relu")

@@ -1,6 +1,7 @@
 """The true poses of objects in photos, from a scene in BOP's form."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,21 @@ def read_labels(
             f"Its objects are {listed(map(str, known)) or 'none'}."
         )
     return [one for one in labels if object in (None, one.object) and one.visible >= least_visible]
+
+
+def object_number(folder: Path, name: str, given: int | None) -> int:
+    """The `given` one, that in a mesh's `name` such as obj_000005, or the folder's only one."""
+    if given is not None:
+        return given
+    if named := re.fullmatch(r"obj_(\d{1,6})", name):
+        return int(named[1])
+    known = sorted({label.object for label in read_labels(folder)})
+    if len(known) != 1:
+        raise InputError(
+            f"{folder}: its objects are {listed(map(str, known)) or 'none'}. Say with --object "
+            f'which is "{name}".'
+        )
+    return known[0]
 
 
 def _scene(folder: Path) -> Path:

@@ -8,6 +8,7 @@ from realgap.cli.outcome import Outcome
 
 _HOMES: dict[str, str] = {
     **dict.fromkeys(("calibrate", "estimate", "compare"), "cameras"),
+    **dict.fromkeys(("train", "locate", "adapt"), "locating"),
     "synth": "synthesising",
 }
 

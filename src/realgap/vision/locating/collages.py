@@ -1,7 +1,7 @@
-"""Training pictures: cut-outs among other things on random textures, as a faulty camera sees them."""
+"""Training pictures: cut-outs among other things on textures, as a faulty camera sees them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,7 +18,8 @@ from realgap.vision.locating.canvas import Canvas, turned
 from realgap.vision.locating.cutouts import Cutouts, cut_out
 from realgap.vision.locating.decoys import heap, patchwork
 from realgap.vision.locating.lessons import SIDE, Answers, Instance, answers_for
-from realgap.vision.locating.runner import RADII, RADIUS
+from realgap.vision.locating.runner.matching import VIEW_RADIUS, VIEW_SIDE
+from realgap.vision.locating.runner.voting import RADII, RADIUS
 from realgap.vision.looks import drawn
 from realgap.vision.looks.surfaces import PLAIN
 from realgap.vision.meshes import Mesh
@@ -43,10 +44,12 @@ class Collages:
     seed: int
 
     @classmethod
-    def of(cls, mesh: Mesh, spread: Spread, pictures: int, seed: int) -> "Collages":
+    def of(
+        cls, mesh: Mesh, spread: Spread, pictures: int, seed: int, anchors: Array | None = None
+    ) -> "Collages":
         """With renders and textures enough for so many pictures."""
         rng = np.random.default_rng([seed, 2])
-        cut = cut_out(mesh, spread, 8 + pictures // 3, seed)
+        cut = cut_out(mesh, spread, 8 + pictures // 2, seed, anchors)
         patchworks = [patchwork(cut.objects, cut.others, rng) for _ in cut.others]
         cut = replace(cut, others=np.concatenate([cut.others, patchworks]))
         textures = [random_texture(rng, 256) for _ in range(min(_TEXTURES, 8 + pictures // 8))]
@@ -56,15 +59,30 @@ class Collages:
     def __getitem__(self, numbers: range) -> tuple[Array, list[Answers]]:
         """Pictures (n, SIDE, SIDE, 3) and their answers."""
         luck = Randomness.seeded(self.seed, 1, "collages").fold(np.array(numbers))
-        values = drawn(self.spread, luck)
         pictures, answers = [], []
+        for values, key, rng in self.draws(luck):
+            canvas, instances = self._pasted(values, rng)
+            pictures.append(photographed(canvas.picture, values, key, rng))
+            answers.append(answers_for(instances, canvas.parts))
+        return np.array(pictures), answers
+
+    def portraits(self, numbers: range) -> Array:
+        """Those cut-outs of the object as they are, each alone on a background."""
+        luck = Randomness.seeded(self.seed, 1, "portraits").fold(np.array(numbers))
+        pictures = []
+        for number, (values, _, rng) in zip(numbers, self.draws(luck), strict=True):
+            canvas = Canvas(self._surface(values, rng, (VIEW_SIDE,) * 2, cluttered=1.0))
+            middle = np.full(2, (VIEW_SIDE - 1) / 2)
+            canvas.paste(self.cutouts.objects[number], middle, VIEW_RADIUS, 0.0)
+            pictures.append(canvas.picture)
+        return np.array(pictures)
+
+    def draws(self, luck: Randomness) -> Iterator[tuple[_Values, Randomness, Generator]]:
+        """For each key: its looks, the key, and a generator for all else."""
+        values = drawn(self.spread, luck)
         for row, key in enumerate(luck.keys):
             own = {name: float(column[row]) for name, column in values.items()}
-            rng = np.random.default_rng(key)
-            canvas, instances = self._pasted(own, rng)
-            pictures.append(photographed(canvas.picture, own, luck[row : row + 1], rng))
-            answers.append(answers_for(instances, (canvas.owner >= 0).astype(np.float32)))
-        return np.array(pictures), answers
+            yield own, luck[row : row + 1], np.random.default_rng(key)
 
     def _pasted(self, values: _Values, rng: Generator) -> tuple[Canvas, list[Instance]]:
         surface = partial(self._surface, values, rng)
@@ -81,9 +99,9 @@ class Collages:
             roll *= rng.normal(0, 0.7)
             shadow = _shadow(rng) if values["light.lamps.slant"] else None
             gain = values["look.object.brightness"] ** rng.normal()
-            cutout, (x, y, z) = self.cutouts.objects[which], self.cutouts.offsets[which]
-            areas.append(canvas.paste(cutout, pixel, radius, roll, len(areas), gain, shadow))
-            instances.append(Instance(pixel, radius, np.append(turned(roll) @ (x, y), z)))
+            cutout, own = self.cutouts.objects[which], (len(areas), self.cutouts.parts[which])
+            areas.append(canvas.paste(cutout, pixel, radius, roll, own, gain, shadow))
+            instances.append(Instance(pixel, radius))
         for instance in instances:
             self.hide(canvas, instance, values, rng)
         if rng.random() < 0.1:  # the rim of a photo, beyond which a view is grey
@@ -106,7 +124,9 @@ class Collages:
         radii, gain = radius * np.exp(rng.normal(0, 0.15, 2)), np.exp(rng.normal(-0.1, 0.25))
         canvas.paste(cutout, pixel, radii, rng.normal(0, 0.6), gain=gain)
 
-    def _surface(self, values: _Values, rng: Generator, size: tuple[int, int]) -> Array:
+    def _surface(
+        self, values: _Values, rng: Generator, size: tuple[int, int], cluttered: float = 0.55
+    ) -> Array:
         coloured = rng.random() < values["look.surface.coloured"]
         if rng.random() >= values["look.surface.textured"]:
             palette = self.cutouts.palette
@@ -114,20 +134,23 @@ class Collages:
                 palette[rng.integers(len(palette))] if rng.random() < 0.2 else random_colour(rng)
             )
             return _flat(colour if coloured else 255 * PLAIN, size)
-        stretch = values["look.surface.repeats"] * np.exp(rng.normal(0, 0.3, 2))
+        stretch = values["look.surface.repeats"] * np.exp(rng.normal(0.15, 0.3, 2))
         matrix = np.column_stack(
             [turned(rng.uniform(0, 2 * np.pi)) / stretch, rng.uniform(0, 256, 2)]
         )
-        cluttered = values["clutter.distractors.count"] >= 1 and rng.random() < 0.55
-        among = self.heaps if cluttered else self.textures
+        heaped = values["clutter.distractors.count"] >= 1 and rng.random() < cluttered
+        among = self.heaps if heaped else self.textures
         texture = among[rng.integers(len(among))]
         surface = cv2.warpAffine(texture, matrix, size, borderMode=cv2.BORDER_REFLECT)
         if not coloured:
             return surface
         # Most of a real scene is duller and darker than a random texture.
         grey = cv2.cvtColor(cv2.cvtColor(surface, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-        greyed, gain = rng.uniform(0, 0.8) ** 2, rng.triangular(0.25, 1, 1.2)
-        return cv2.addWeighted(surface, gain * (1 - greyed), grey, gain * greyed, 0)
+        greyed, gain = rng.uniform(0, 0.8) ** 2, rng.triangular(0.3, 1, 1.3)
+        contrast = max(1.0, rng.uniform(0, 2.2))
+        lowered = (1 - contrast) * cv2.mean(grey)[0] * gain
+        gain *= contrast
+        return cv2.addWeighted(surface, gain * (1 - greyed), grey, gain * greyed, lowered)
 
 
 def _flat(colour: Array | float, size: tuple[int, int]) -> Array:

@@ -14,8 +14,11 @@ from realgap.arrays import Array, Named
 from realgap.parameters import Randomness, Spread
 from realgap.progress import progress
 from realgap.sensors.camera.calibration import Calibration
+from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.renderer import Renderer
 from realgap.sensors.camera.views import Views
+from realgap.vision.locating.parts import parted, sampled, spots_of
+from realgap.vision.locating.runner.matching import VIEW_RADIUS, VIEW_SIDE
 from realgap.vision.looks import drawn
 from realgap.vision.looks.lighting import lighting
 from realgap.vision.looks.surfaces import coats, finish
@@ -24,54 +27,107 @@ from realgap.vision.meshes import Mesh
 from realgap.vision.meshes.shapes import random_shape
 from realgap.vision.textures import random_texture
 
-SIDE, RADIUS = 112, 52.0  # px: of a cut-out, and of the sphere that holds its object
+SIDE, RADIUS = VIEW_SIDE, VIEW_RADIUS  # px: of a cut-out, and of the sphere that holds its object
 _SHAPES, _TEXTURES, _BATCH = 80, 64, 200
 _TUMBLED = 0.3  # of the objects that are not upright are in no resting pose, as when held
 _ALIKE = 0.25  # of the other things have one of the object's colours, so that shape must tell
 _BRIGHTER = 1.25  # so that the usual light shows a mesh at about its own colours
+_STRONGER = 1.7  # the most that its saturation is multiplied by
 _NEAREST = 3.0  # radii; any nearer, and the object would not fit its cut-out
 
 
 @dataclass(frozen=True, eq=False)
 class Cutouts:
     objects: Array  # uint8 (cut-out, row, column, 4), RGB times the opacity, and the opacity
-    offsets: Array  # (cut-out, 3), the direction from the object's centre to its origin
+    parts: Array  # uint8 (cut-out, row, column), from 1, or 0 beside the object
     others: Array  # as `objects`
     palette: Array  # (colour, 3) from 0 to 255, of the object's surface
+    anchors: Array  # (part, 3)
+    spots: Array  # (cut-out, point, 4), as `spots_of` gives them
+    areas: Array  # (cut-out,), in spots
+    rotations: Array  # (cut-out, 3, 3), from the mesh's frame to the camera's
 
 
-def cut_out(mesh: Mesh, spread: Spread, count: int, seed: int) -> Cutouts:
-    """`count` renders of the mesh, and a third as many of other things."""
+def cut_out(
+    mesh: Mesh, spread: Spread, count: int, seed: int, anchors: Array | None = None
+) -> Cutouts:
+    """`count` renders of the mesh, and a quarter as many of other things."""
     rng = np.random.default_rng([seed, 1])
-    unit = replace(mesh, vertices=(mesh.vertices - mesh.centre) / mesh.radius)
-    renderer = _renderer([unit, *(random_shape(rng) for _ in range(_SHAPES))], rng)
-    palette = _palette(mesh, rng)
-    luck = Randomness.seeded(seed, count + count // 3 + 1, "cut-outs")
+    renderer = _renderer(mesh, _SHAPES, rng)
+    fresh, palette = sampled(mesh, rng)
+    anchors = fresh if anchors is None else anchors
+    luck = Randomness.seeded(seed, count + count // 4 + 1, "cut-outs")
     pictures = np.empty((len(luck.keys), SIDE, SIDE, 4), np.uint8)
-    turns = np.empty((len(pictures), 3, 3))
-    firsts = range(0, len(pictures), _BATCH)
+    firsts, seen = range(0, len(pictures), _BATCH), []
     with progress("rendering", len(firsts), "batch") as advance:
         for first in firsts:
             rows = np.arange(first, min(first + _BATCH, len(pictures)))
-            values = drawn(spread, luck[rows])
-            views = _posed(mesh, values, luck[rows], rows < count)
-            views = _coated(views, mesh, palette, values, luck[rows], rows < count)
-            frames = renderer.render(views)
-            solid = (np.asarray(frames.labels)[..., None] >= 0).astype(np.uint8)
-            sharp = np.concatenate([frames.colour * solid, 255 * solid], -1)
-            pictures[rows] = [cv2.GaussianBlur(one, (3, 3), 0.5) for one in sharp]  # smooth edges
-            turns[rows] = np.swapaxes(views.camera_rotation, 1, 2) @ np.squeeze(views.rotations, 1)
+            values, own = drawn(spread, luck[rows]), rows < count
+            views = _posed(mesh, values, luck[rows], own)
+            frames = renderer.render(_coated(views, mesh, palette, values, luck[rows], own))
+            # A scan's colours are those that another camera saw, often paler or stronger.
+            strengths = _STRONGER ** (
+                luck[rows].uniform("strength", -0.6, 1) * values["look.surface.coloured"]
+            )
+            for row, colour, depth, strength in zip(
+                rows, frames.colour, _depths(frames), strengths, strict=True
+            ):
+                pictures[row] = _cut(colour, depth > 0, strength)
+            turns = np.swapaxes(views.camera_rotation, 1, 2) @ np.squeeze(views.rotations, 1)
+            distances = np.linalg.norm(views.camera_position, axis=1)
+            for row in np.flatnonzero(own):
+                depth, distance = _depths(frames)[row], distances[row]
+                named = parted(depth, distance, RADIUS, turns[row], anchors)
+                seen.append((named, *spots_of(depth, distance, named), turns[row]))
             advance()
-    away = -mesh.centre / max(np.linalg.norm(mesh.centre), 1e-12)
-    return Cutouts(pictures[:count], turns[:count] @ away, pictures[count:], palette)
+    parts, *each = map(np.array, zip(*seen, strict=True))
+    spots, areas, rotations = (part.astype(np.float32) for part in each)
+    return Cutouts(
+        pictures[:count], parts, pictures[count:], palette, anchors, spots, areas, rotations
+    )
 
 
-def _renderer(meshes: list[Mesh], rng: np.random.Generator) -> Renderer:
-    """One geom that can show any of the meshes. Texture 0 is the first mesh's own."""
+def parts_in(mesh: Mesh, anchors: Array, rotations: Array, distances: Array) -> Array:
+    """As `Cutouts.parts`, for the mesh in these rotations, at these distances in radii."""
+    distances = np.maximum(distances, _NEAREST)
+    views = Views(
+        camera_position=distances[:, None] * (0, 0, -1),
+        camera_rotation=np.eye(3),
+        matrix=_matrices(distances),
+        positions=np.zeros(3),
+        rotations=rotations[:, None],
+    )
+    depths = _depths(_renderer(mesh, 0, np.random.default_rng(0)).render(views))
+    each = zip(depths, distances, rotations, strict=True)
+    return np.array([parted(depth, away, RADIUS, turn, anchors) for depth, away, turn in each])
+
+
+def _depths(frames: Frames) -> Array:
+    return np.asarray(frames.depth)
+
+
+def _cut(colour: Array, solid: Array, saturation: float) -> Array:
+    grey = cv2.cvtColor(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    whole = cv2.cvtColor(
+        cv2.addWeighted(colour, saturation, grey, 1 - saturation, 0), cv2.COLOR_RGB2RGBA
+    )
+    return cv2.GaussianBlur(cv2.copyTo(whole, solid.view(np.uint8)), (3, 3), 0.5)
+
+
+def _matrices(distances: Array) -> Array:
+    """Of cameras to which something of radius 1, so far away, has a radius of `RADIUS` pixels."""
+    matrices = np.tile(Calibration.ideal(SIDE, SIDE, 1).matrix, (len(distances), 1, 1))
+    matrices[:, 0, 0] = matrices[:, 1, 1] = RADIUS * distances
+    return matrices
+
+
+def _renderer(mesh: Mesh, shapes: int, rng: np.random.Generator) -> Renderer:
+    """One geom, which shows the mesh or a nameless shape. Texture 0 is the mesh's own."""
     spec = mujoco.MjSpec()
-    meshes[0].add_to(spec, spec.worldbody, "0")
-    for number, mesh in enumerate(meshes[1:], 1):
-        mesh.add_assets(spec, str(number))
+    unit = replace(mesh, vertices=(mesh.vertices - mesh.centre) / mesh.radius)
+    unit.add_to(spec, spec.worldbody, "object")
+    for number in range(shapes):
+        random_shape(rng).add_assets(spec, str(number))
     textures = [random_texture(rng, 128) for _ in range(_TEXTURES)]
     return Renderer(spec.compile(), Calibration.ideal(SIDE, SIDE, RADIUS), textures=textures)
 
@@ -80,8 +136,6 @@ def _posed(mesh: Mesh, values: Named, luck: Randomness, own: Array) -> Views:
     """Each view looks at the centre of something of radius 1, which is `RADIUS` pixels."""
     distance = np.maximum(values["view.camera.distance"] / mesh.radius, _NEAREST)
     positions, rotations = viewpoints({**values, "view.camera.distance": distance})
-    matrix = np.tile(Calibration.ideal(SIDE, SIDE, 1).matrix, (len(own), 1, 1))
-    matrix[:, 0, 0] = matrix[:, 1, 1] = RADIUS * distance
     fallen = 1 - values["view.object.upright"]
     tumbled = ~own | (luck.uniform("tumbled") < _TUMBLED * fallen)
     any_way = Rotation.from_quat(np.stack([luck.normal(axis) for axis in "wxyz"], -1)).as_matrix()
@@ -91,7 +145,7 @@ def _posed(mesh: Mesh, values: Named, luck: Randomness, own: Array) -> Views:
     return Views(
         camera_position=positions,
         camera_rotation=rotations,
-        matrix=matrix,
+        matrix=_matrices(distance),
         positions=np.zeros(3),
         rotations=np.where(tumbled[:, None, None], any_way, resting)[:, None],
         meshes=np.where(own, 0, 1 + luck.uniform("shape", 0, _SHAPES).astype(int))[:, None],
@@ -123,11 +177,3 @@ def _coated(
         specular=specular[:, None],
         shininess=shininess[:, None],
     )
-
-
-def _palette(mesh: Mesh, rng: np.random.Generator) -> Array:
-    a, b, c = mesh.vertices[mesh.faces].transpose(1, 0, 2)
-    areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    places = mesh.uv[rng.choice(len(areas), 256, p=areas / areas.sum())].mean(axis=1) % 1
-    columns, rows = (places * (np.array(mesh.texture.shape[1::-1]) - 1e-6)).astype(int).T
-    return np.asarray(mesh.texture[rows, columns], float)

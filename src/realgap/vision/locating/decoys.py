@@ -35,8 +35,8 @@ def heap(background: Array, others: Array, rng: Generator) -> Array:
     """A texture under things of all sizes, most of them small, as in a cluttered room."""
     canvas = Canvas(background)
     few = others[rng.integers(len(others), size=rng.choice((3, 12, 60)))]
-    smallest, gain = rng.uniform(4, 12), rng.uniform(0.4, 1.1)
-    for _ in range(rng.integers(30, 160)):
+    smallest, gain = rng.uniform(4, 12), rng.uniform(0.6, 1.3)
+    for _ in range(rng.integers(40, 200)):
         radius = min(smallest / rng.random() ** 0.7, 60)
         long = 1 if rng.random() < 0.7 else rng.uniform(1.5, 3)  # rods, rims and cables
         canvas.paste(
@@ -44,7 +44,7 @@ def heap(background: Array, others: Array, rng: Generator) -> Array:
             rng.uniform(0, len(background), 2),
             radius * np.array([long, 1 / long]),
             rng.uniform(0, 2 * np.pi),
-            gain=gain * np.exp(rng.normal(0, 0.4)),
+            gain=gain * np.exp(rng.normal(0, 0.55)),
         )
     return canvas.picture
 

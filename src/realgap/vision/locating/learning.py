@@ -1,50 +1,57 @@
 """Turning pictures into lessons, and lessons into better layers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.descent import Layers, descent
 from realgap.progress import progress
-from realgap.vision.backbone import Backbone
-from realgap.vision.locating.lessons import Answers, Lessons
-from realgap.vision.locating.network import inputs
+from realgap.vision.locating.eye import Eye
+from realgap.vision.locating.lessons import SIDE, Answers, Lessons
 from realgap.worlds.worlds import thread_count
 
-BATCH = 16  # pictures in an update
-_AT_ONCE = 8  # pictures through the backbone
-_UPDATES = 20  # in one compiled call
-_DROPPED = 0.15  # of the backbone's features, so that no few of them are relied on
+BATCH = 8  # pictures in an update
+_AT_ONCE = 4  # pictures through the backbone
+_UPDATES = 40  # in one compiled call
+_DROPPED = 0.1  # of the backbone's features, so that no few of them are relied on
 
+_Given = TypeVar("_Given")
+_Made = TypeVar("_Made")
 Source = Callable[[range], tuple[Array, Sequence[Answers]]]
 """From the numbers of pictures to those pictures and their answers."""
 
 
-def lessons_from(source: Source, count: int, backbone: Backbone | None, doing: str) -> Lessons:
-    """The first `count` pictures of a source, through the backbone on every core."""
-
-    def made(first: int) -> Lessons:
-        pictures, answers = source(range(first, min(first + _AT_ONCE, count)))
-        return Lessons(
-            inputs(backbone, pictures), Answers(*map(np.array, zip(*answers, strict=True)))
-        )
-
-    firsts, parts = range(0, count, _AT_ONCE), []
-    with progress(doing, len(firsts), "batch") as advance:
-        pool = ThreadPoolExecutor(thread_count() or None)
-        try:
-            for first, part in zip(firsts, pool.map(made, firsts), strict=True):
-                if not first:  # filled as it comes, so that it is never held twice
-                    whole = np.empty((count, *part.inputs.shape[1:]), np.uint8)
-                whole[first : first + _AT_ONCE] = part.inputs
-                parts.append(part._replace(inputs=whole[:0]))
+def on_every_core(
+    work: Callable[[_Given], _Made], given: Sequence[_Given], doing: str, unit: str
+) -> Iterator[_Made]:
+    """The results in order, with progress. An error or Ctrl-C drops what has not begun."""
+    pool = ThreadPoolExecutor(thread_count() or None)
+    try:
+        with progress(doing, len(given), unit) as advance, threadpool_limits(1):
+            for made in pool.map(work, given):
+                yield made
                 advance()
-        finally:
-            pool.shutdown(cancel_futures=True)
-    return Lessons.joined(parts)._replace(inputs=whole)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def lessons_from(source: Source, count: int, eye: Eye, doing: str) -> Lessons:
+    """The first `count` pictures of a source, as the eye sees them."""
+    shape = eye(np.zeros((1, SIDE, SIDE, 3))).shape[1:]
+    seen = np.empty((count, *shape), np.uint8)
+
+    def made(first: int) -> Sequence[Answers]:
+        pictures, answers = source(range(first, min(first + _AT_ONCE, count)))
+        seen[first : first + _AT_ONCE] = eye(pictures)
+        return answers
+
+    answers = chain(*on_every_core(made, range(0, count, _AT_ONCE), doing, "batch"))
+    return Lessons(seen, Answers(*map(np.array, zip(*answers, strict=True))))
 
 
 def learned(

@@ -3,19 +3,21 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import cv2
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
 
 from realgap.arrays import Array
-from realgap.vision.locating.runner import CELL, CORE, RADIUS, cell_centres
+from realgap.vision.locating.runner.matching import PARTS, SPOT, SPOT_CENTRE
+from realgap.vision.locating.runner.voting import CELL, CORE, RADIUS, cell_centres
 
 SIDE = 224  # px, of a training picture
+UNKNOWN = 255  # in place of a part, where nothing is taught
 _CELLS = cell_centres(SIDE // CELL, SIDE // CELL)
 _FRINGE = 0.8  # radii from the centre, where the right presence has fallen to 0
 _ENOUGH = 0.35  # of an object must show; less is neither the object nor something else
+_SAMPLED = 0, round(2 * SPOT_CENTRE)  # pixels of a spot, down and across
 
 
 class Instance(NamedTuple):
@@ -23,7 +25,6 @@ class Instance(NamedTuple):
 
     pixel: Array  # of its centre
     radius: float  # px
-    offset: Array  # (3,), the direction from its centre to its origin, as seen facing it
     visible: float = 1.0  # 0 for one that teaches nothing
 
 
@@ -32,8 +33,8 @@ class Answers(NamedTuple):
 
     presence: Array  # from 1 in an object's core to 0 beyond its fringe
     counted: Array  # 0 where nothing is taught
-    vote: Array  # (2,) the way to the centre in RADIUS, the radius's logarithm, and (3,) the offset
-    cover: Array  # the share of the cell that shows the object; -1 if that is not known
+    vote: Array  # (3,): the way to the centre in RADIUS, and the logarithm of the radius
+    parts: Array  # by spots, (4,): the part that each of four pixels shows, from 1, or 0
 
 
 class Lessons(NamedTuple):
@@ -43,17 +44,15 @@ class Lessons(NamedTuple):
     def rows(self, chosen: Array) -> "Lessons":
         return Lessons(self.inputs[chosen], Answers(*(part[chosen] for part in self.answers)))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Lessons"]) -> "Lessons":
-        answers = map(np.concatenate, zip(*(part.answers for part in parts), strict=True))
-        return cls(np.concatenate([part.inputs for part in parts]), Answers(*answers))
 
-
-def answers_for(instances: Sequence[Instance], mask: Array | None = None) -> Answers:
-    """The right answers in a picture, whose `mask` (row, column) from 0 to 1 shows the objects."""
-    presence, counted = np.zeros(_CELLS.shape[:2]), np.ones(_CELLS.shape[:2])
-    vote = np.zeros((*presence.shape, 6))
-    for pixel, radius, offset, visible in instances:
+def answers_for(instances: Sequence[Instance], parts: Array) -> Answers:
+    """The right answers in a picture, given the part in each of its pixels."""
+    presence, counted = (
+        np.zeros(_CELLS.shape[:2], np.float32),
+        np.ones(_CELLS.shape[:2], np.float32),
+    )
+    vote = np.zeros((*presence.shape, 3), np.float32)
+    for pixel, radius, visible in instances:
         ways = pixel - _CELLS
         apart = np.linalg.norm(ways, axis=-1) / radius
         if visible < _ENOUGH:
@@ -62,31 +61,25 @@ def answers_for(instances: Sequence[Instance], mask: Array | None = None) -> Ans
         own = ((_FRINGE - apart) / (_FRINGE - CORE)).clip(0, 1)
         mine = own > presence
         presence[mine] = own[mine]
-        vote[mine, :2], vote[mine, 2:] = ways[mine] / RADIUS, (np.log(radius / RADIUS), *offset)
-    cover = np.full(presence.shape, -1.0)
-    if mask is not None:
-        cover = cv2.resize(mask, presence.shape, interpolation=cv2.INTER_AREA)
-    return Answers(*(part.astype(np.float32) for part in (presence, counted, vote, cover)))
+        vote[mine, :2], vote[mine, 2] = ways[mine] / RADIUS, np.log(radius / RADIUS)
+    spots = [parts[row::SPOT, column::SPOT] for row in _SAMPLED for column in _SAMPLED]
+    return Answers(presence, counted, vote, np.stack(spots, -1))
 
 
-def mistakes(given: Any, right: Answers, offset: float) -> Any:
-    """The loss of a batch's answers. `offset` is from the centre to the origin, in radii."""
-    entropy = optax.sigmoid_binary_cross_entropy
+def mistakes(votes: Any, parts: Any, right: Answers) -> Any:
+    """The loss of a batch's answers."""
     # Most cells are plainly empty, so each counts by how wrong it is (a quality focal loss).
-    wrong = jnp.abs(jnp.tanh(given[..., 0] / 2) / 2 + 0.5 - right.presence)
-    found = right.counted * wrong * entropy(given[..., 0], right.presence)
-    known = right.cover >= 0
-    covered = known * entropy(given[..., 8], right.cover * known)
+    wrong = jnp.abs(jax.nn.sigmoid(votes[..., 0]) - right.presence)
+    found = (
+        right.counted * wrong * optax.sigmoid_binary_cross_entropy(votes[..., 0], right.presence)
+    )
     # A cell says how far off its vote may be, and is believed accordingly (a Laplace likelihood).
-    apart = _length(given[..., 1:3] - right.vote[..., :2])
-    apart += 2 * jnp.abs(given[..., 3] - right.vote[..., 2])
-    scale = jnp.exp(given[..., 4].clip(-4, 2))
+    apart = jnp.sqrt(jnp.sum((votes[..., 1:3] - right.vote[..., :2]) ** 2, axis=-1) + 1e-4)
+    apart += 2 * jnp.abs(votes[..., 3] - right.vote[..., 2])
+    scale = jnp.exp(votes[..., 4].clip(-4, 2))
     placed = (apart / scale + jnp.log(scale)) * jax.lax.stop_gradient(jnp.sqrt(scale))
-    turned = min(offset, 1.0) * _length(given[..., 5:8] - right.vote[..., 3:])
+    shown = sum(right.parts[..., [pixel]] == np.arange(1 + PARTS) for pixel in range(4)) / 4
+    named = -jnp.sum(shown * jax.nn.log_softmax(parts))
     weights = right.presence * right.counted
-    total = 3 * found.sum() + 0.5 * covered.sum() + jnp.sum(weights * (placed + 3 * turned))
+    total = 2 * found.sum() + 0.5 * jnp.sum(weights * placed) + 0.5 * named
     return total / (weights.sum() + len(weights))
-
-
-def _length(ways: Any) -> Any:
-    return jnp.sqrt(jnp.sum(ways**2, axis=-1) + 1e-4)

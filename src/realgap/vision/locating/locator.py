@@ -15,18 +15,21 @@ import safetensors.numpy
 
 from realgap import files
 from realgap.arrays import Array
+from realgap.deployment.tracing.graph import Graph, Value
 from realgap.errors import InputError
 from realgap.parameters import Spread
 from realgap.parameters.rules import spell_rule
 from realgap.sensors.camera.calibration import Calibration
 from realgap.vision.backbone import Backbone
 from realgap.vision.locating import runner
+from realgap.vision.locating.atlas import Atlas
+from realgap.vision.locating.eye import Eye, model_of
 from realgap.vision.locating.network import Network
-from realgap.vision.locating.runner import Runner, Sighting
+from realgap.vision.locating.runner import Runner, Sighting, searching
 from realgap.vision.looks import looks
 from realgap.vision.meshes import Mesh
 
-FILE, EXPORTED, RUNNER = "locator.json", "locator.onnx", "locator_runner.py"
+FILE, EXPORTED, RUNNER = "locator.json", "locator.onnx", "locator_runner"
 _VERSION = 1
 _MOST_BYTES = 512 << 20  # of the arrays
 
@@ -39,6 +42,7 @@ class Locator:
     calibration: Calibration
     spread: Spread = field(repr=False)  # of the looks that it was trained across
     network: Network = field(repr=False)
+    atlas: Atlas = field(repr=False)
     distance: tuple[float, float] | None = None  # m; it searches only between these
     history: tuple[str, ...] = ()  # how it was trained and adapted
 
@@ -56,24 +60,32 @@ class Locator:
 
     @cached_property
     def _exported(self) -> bytes:
-        model = self.network.exported()
+        views = {name: getattr(self.atlas, name) for name in ("points", "rotations", "areas")}
+        answer = self.network.applied(Value(Graph(), "pictures"))
+        maps = {
+            "votes": answer.votes,
+            "parts": answer.parts.then("Softmax", axis=1),
+            "words": self.atlas.likeness(answer.details),
+        }
+        model = model_of(maps, views)
         facts = {
-            "version": runner.VERSION,
+            "version": searching.VERSION,
             "object": self.mesh.name,
             "camera": self.calibration,
             "radius": self.mesh.radius,
-            "offset": np.linalg.norm(self.mesh.centre),
+            "centre": self.mesh.centre,
             "distance": self.distance,
         }
-        onnx.helper.set_model_props(model, {runner.FORMAT: json.dumps(files.plain(facts))})
+        onnx.helper.set_model_props(model, {searching.FORMAT: json.dumps(files.plain(facts))})
         return bytes(model.SerializeToString())
 
     def save(self, folder: Path | str) -> None:
         """Write `locator.json` with its arrays, and `locator.onnx` with its runner."""
-        folder, network, backbone = Path(folder), self.network, self.network.backbone
-        shape = {one.name: getattr(self.mesh, one.name) for one in dataclasses.fields(Mesh)}
+        folder, network, backbone = Path(folder), self.network, self.network.eye.backbone
+        mesh = {one.name: getattr(self.mesh, one.name) for one in dataclasses.fields(Mesh)}
         groups: dict[str, Any] = {
-            "mesh": {name: part for name, part in shape.items() if isinstance(part, np.ndarray)},
+            "mesh": {name: part for name, part in mesh.items() if isinstance(part, np.ndarray)},
+            "atlas": self.atlas._asdict(),
             "layer": dict(enumerate(network.layers)),
             "input": {"mean": network.mean, "scatter": network.scatter},
             "backbone": backbone.weights if backbone else {},
@@ -83,15 +95,16 @@ class Locator:
         # The arrays get a name of their own, so an older locator is whole until the last write.
         kept = folder / _arrays_name(content)
         files.write(kept, content)
-        files.write(
-            folder / RUNNER, resources.files(__package__).joinpath("runner.py").read_bytes()
-        )
+        for source in resources.files(runner).iterdir():
+            if source.name.endswith(".py"):
+                files.write(folder / RUNNER / source.name, source.read_bytes())
         files.write(folder / EXPORTED, self._exported)
         facts = {
-            "object": {name: part for name, part in shape.items() if name not in groups["mesh"]},
+            "object": {name: part for name, part in mesh.items() if name not in groups["mesh"]},
             "camera": self.calibration,
             "distance": self.distance,
             "backbone": backbone and backbone.name,
+            "tone": network.eye.tone,
             "history": self.history,
             "arrays": kept.name,
             "looks": {name: spell_rule(rule) for name, (_, rule) in self.spread.rules.items()},
@@ -110,7 +123,7 @@ class Locator:
             groups = _arrays(folder / Path(facts["arrays"]).name)
             name, layers = facts["backbone"], groups["layer"]
             network = Network(
-                name and Backbone(name, groups["backbone"]),
+                Eye(name and Backbone(name, groups["backbone"]), facts["tone"]),
                 [layers[str(index)] for index in range(len(layers))],
                 **groups["input"],
             )
@@ -120,6 +133,7 @@ class Locator:
                 Calibration.restored(facts["camera"]),
                 looks(()).randomized(facts["looks"]),
                 network,
+                Atlas(**groups["atlas"]),
                 distance and (float(distance[0]), float(distance[1])),
                 tuple(facts["history"]),
             )

@@ -2,128 +2,114 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import cv2
 import jax.numpy as jnp
 import numpy as np
-import onnx
 
 from realgap.arrays import Array
-from realgap.deployment.tracing.graph import Graph, Value, joined
-from realgap.vision.backbone import Backbone, channels_first
-from realgap.vision.locating.runner import CELL
+from realgap.deployment.tracing.graph import Value, joined
+from realgap.vision.backbone import COARSE
+from realgap.vision.locating.eye import Eye
+from realgap.vision.locating.runner.matching import PARTS
 
-ANSWERS = 9  # a cell's vote, and whether it shows the object, which only helps learning
-WIDTH = 128
-_NARROW, _REACHES = 64, (1, 2, 1)  # of each residual block: its inner width, and its dilation
+WIDTH = 128  # of a cell's features
+_VOTE = 5
+_NARROW, _REACHES = 64, (1, 2)  # of each residual block: its inner width, and its dilation
 _STEM = 32, 48  # widths at every 4th and 8th pixel, where there is no backbone
-_LEVELS = 60.0  # a feature is kept as one byte: its square root times this
-_COLOURS = 4  # px in a side of the squares whose mean colours go with the backbone's features
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Layers on top of a frozen backbone, or on the pixels themselves."""
+    """Layers on top of an eye, which is not trained."""
 
-    backbone: Backbone | None
+    eye: Eye
     layers: Sequence[Array]  # kernels (row, column, in, out), each followed by its bias
-    mean: Array  # of each of `inputs`' channels
+    mean: Array  # of each channel of the eye's
     scatter: Array
 
     @classmethod
-    def fresh(cls, backbone: Backbone | None, sample: Array, seed: int) -> "Network":
-        """An untrained one, scaled to a `sample` of `inputs`."""
+    def fresh(cls, eye: Eye, sample: Array, seed: int) -> "Network":
+        """An untrained one, scaled to a `sample` of what the eye gives."""
         rng, layers, channels = np.random.default_rng(seed), [], sample.shape[-1]
 
         def add(size: int, entering: int, leaving: int, gain: float = 2.0) -> None:
-            scale = np.sqrt(gain / (size * size * entering))
-            layers.extend(
-                [rng.normal(0, scale, (size, size, entering, leaving)), np.zeros(leaving)]
-            )
+            kernel = rng.normal(size=(size, size, entering, leaving))
+            layers.extend([kernel * np.sqrt(gain / (size * size * entering)), np.zeros(leaving)])
 
-        if backbone is None:
+        if eye.backbone is None:
             add(1, 16 * channels, _STEM[0])
             add(1, 4 * _STEM[0], _STEM[1])
             add(3, _STEM[1], _STEM[1], 0.5)
-            channels = 4 * _STEM[1]
-        add(1, channels, WIDTH, 1.0)
+        add(1, (channels - COARSE) // 4 if eye.backbone else _STEM[1], _NARROW)
+        add(1, 4 * _NARROW + (COARSE if eye.backbone else 0), WIDTH, 1.0)
         for _ in _REACHES:
             add(1, WIDTH, _NARROW)
             add(3, _NARROW, _NARROW)
             add(1, _NARROW, WIDTH, 0.1)
-        add(1, WIDTH, ANSWERS, 0.01)
-        layers[-1][[0, 4, 8]] = -2.0, -1.0, -2.0
-        flat = sample.reshape(-1, sample.shape[-1]).astype(np.float32)
+        add(1, WIDTH, _VOTE, 0.01)
+        layers[-1][[0, 4]] = -2.0, -1.0
+        add(1, WIDTH, 4 * _NARROW, 1.0)
+        add(1, _NARROW, _NARROW, 1.0)
+        add(1, _NARROW, 1 + PARTS, 0.1)
+        layers[-1][0] = 5.0
+        flat = sample.reshape(-1, channels).astype(np.float32)
         # A channel that hardly stirs in renders must not be made loud for photos.
         scatter = np.hypot(flat.std(axis=0), flat.std(axis=0).mean() / 2 + 1e-3)
-        return cls(backbone, layers, flat.mean(axis=0), scatter)
+        return cls(eye, layers, flat.mean(axis=0), scatter)
 
-    def answers(self, layers: Sequence[Array], given: Array, kept: Any = 1.0) -> tuple[Any, Any]:
-        """In JAX, the answers to a batch of `inputs`, and the first features of each cell.
+    @property
+    def stem(self) -> int:
+        """How many of the layers come before the details."""
+        return 0 if self.eye.backbone else 6
 
-        `kept` scales the channels, to drop some in training.
-        """
-        flow = (given.astype(jnp.float32) - self.mean) * (kept / self.scatter)
-        return _through(flow, layers, self.backbone is None, _multiplied, _relu, _folded)
+    def answers(self, layers: Sequence[Array], seen: Array, kept: Any = 1.0) -> "Answer":
+        """In JAX, for a batch from the eye. `kept` scales the channels, to drop some."""
+        flow = (seen.astype(jnp.float32) - self.mean) * (kept / self.scatter)
+        if self.eye.backbone is None:
+            return _through(flow, None, layers, _JAX)
+        return _through(_unfolded(flow[..., COARSE:], 2), flow[..., :COARSE], layers, _JAX)
 
-    def exported(self) -> onnx.ModelProto:
-        """From "pictures", RGB from 0 to 255 with sides that 16 divides, to "votes"."""
-        graph = Graph()
-        pictures = Value(graph, "pictures")
-        flow = pictures.then("Transpose", perm=(0, 3, 1, 2))
-        if self.backbone is not None:
-            fine, coarse = self.backbone.applied(channels_first(pictures))
-            square = (_COLOURS, _COLOURS)
-            colours = flow.then("AveragePool", kernel_shape=square, strides=square)
-            roots = joined([coarse, _to_depth(fine, 2)]).then("Sqrt") * np.array(_LEVELS, "f")
-            flow = joined([roots, _to_depth(colours, CELL // _COLOURS)])
-        flow = (flow - self.mean[:, None, None]) / self.scatter[:, None, None]
-        parts = _convolved, lambda value: value.then("Relu"), _to_depth
-        votes = _through(flow, self.layers, self.backbone is None, *parts)[0].columns(
-            0, ANSWERS - 1
-        )
-        shape = "cell_rows", "cell_columns", ANSWERS - 1
-        outputs = {"votes": (votes.then("Transpose", perm=(0, 2, 3, 1)), shape)}
-        return graph.model({"pictures": ("rows", "columns", 3)}, outputs, "locator")
+    def applied(self, pictures: Value) -> "Answer":
+        """In an ONNX graph, with channels first."""
+        fine, coarse = self.eye.applied(pictures)
+        mean, scatter = self.mean[:, None, None], self.scatter[:, None, None]
+        if coarse is None:
+            return _through((fine - mean) / scatter, None, self.layers, _ONNX)
+        fine = _ONNX.unfolded((fine - mean[COARSE:]) / scatter[COARSE:], 2)
+        return _through(fine, (coarse - mean[:COARSE]) / scatter[:COARSE], self.layers, _ONNX)
 
 
-def inputs(backbone: Backbone | None, pictures: Array) -> Array:
-    """What the trained layers take, as bytes. It is computed once, and learned from many times."""
-    if backbone is None:
-        return pictures
-    fine, coarse = backbone.features(pictures)
-    roots = np.sqrt(np.concatenate([coarse, _folded(fine, 2)], -1)) * _LEVELS
-    tall = pictures.reshape(-1, *pictures.shape[2:])
-    small = cv2.resize(tall, None, fx=1 / _COLOURS, fy=1 / _COLOURS, interpolation=cv2.INTER_AREA)
-    colours = _folded(small.reshape(len(pictures), -1, *small.shape[1:]), CELL // _COLOURS)
-    return np.concatenate([np.rint(roots.clip(0, 255)).astype(np.uint8), colours], -1)
+class Answer(NamedTuple):
+    votes: Any  # by cells
+    parts: Any  # by spots: the logits of clutter, and of each part
+    features: Any  # by cells, from which both are made
+    details: Any  # by spots: the features that the layers start from
 
 
-def _through(
-    flow: Any,
-    layers: Sequence[Array],
-    stem: bool,
-    convolved: Callable[[Any, Array, Array, int], Any],
-    relu: Callable[[Any], Any],
-    folded: Callable[[Any, int], Any],
-) -> tuple[Any, Any]:
-    waiting = iter(layers)
+class _Operations(NamedTuple):
+    convolved: Callable[[Any, Array, Array, int], Any]
+    relu: Callable[[Any], Any]
+    folded: Callable[[Any, int], Any]  # each square becomes one place with more channels
+    unfolded: Callable[[Any, int], Any]
+    joined: Callable[[list[Any]], Any]
+
+
+def _through(fine: Any, coarse: Any, layers: Sequence[Array], operations: _Operations) -> Answer:
+    waiting, (convolved, relu, folded, unfolded, together) = iter(layers), operations
 
     def layer(flow: Any, reach: int = 1) -> Any:
         return convolved(flow, next(waiting), next(waiting), reach)
 
-    if stem:
-        flow = relu(layer(folded(relu(layer(folded(flow, 4))), 2)))
-        flow = folded(relu(flow + layer(flow)), 2)
-    flow = first = relu(layer(flow))
+    if coarse is None:
+        fine = relu(layer(folded(relu(layer(folded(fine, 4))), 2)))
+        fine = relu(fine + layer(fine))
+    details, fine = fine, relu(layer(fine))
+    flow = relu(layer(folded(fine, 2) if coarse is None else together([folded(fine, 2), coarse])))
     for reach in _REACHES:
         flow = flow + layer(relu(layer(relu(layer(flow)), reach)))
-    return layer(relu(flow)), first
-
-
-def _relu(flow: Any) -> Any:
-    return jnp.maximum(flow, 0.0)
+    flow = relu(flow)
+    return Answer(layer(flow), layer(relu(unfolded(layer(flow), 2) + layer(fine))), flow, details)
 
 
 def _multiplied(flow: Any, kernel: Array, bias: Array, reach: int) -> Any:
@@ -132,19 +118,24 @@ def _multiplied(flow: Any, kernel: Array, bias: Array, reach: int) -> Any:
     if size > 1:
         wide = jnp.pad(flow, ((0, 0), (reach, reach), (reach, reach), (0, 0)))
         starts = range(0, size * reach, reach)
-        flow = jnp.concatenate(
-            [wide[:, row : row + rows, left : left + columns] for row in starts for left in starts],
-            -1,
-        )
+        moved = [
+            wide[:, top : top + rows, left : left + columns] for top in starts for left in starts
+        ]
+        flow = jnp.concatenate(moved, -1)
     product = flow.reshape(count * rows * columns, -1) @ kernel.reshape(-1, len(bias))
     return (product + bias).reshape(count, rows, columns, -1)
 
 
 def _folded(flow: Any, side: int) -> Any:
-    """Each square of `side` becomes one place with that many more channels."""
     count, rows, columns, channels = flow.shape
     squares = flow.reshape(count, rows // side, side, columns // side, side, channels)
     return squares.swapaxes(2, 3).reshape(count, rows // side, columns // side, -1)
+
+
+def _unfolded(flow: Any, side: int) -> Any:
+    count, rows, columns, _ = flow.shape
+    squares = flow.reshape(count, rows, columns, side, side, -1)
+    return squares.swapaxes(2, 3).reshape(count, rows * side, columns * side, -1)
 
 
 def _convolved(flow: Value, kernel: Array, bias: Array, reach: int) -> Value:
@@ -152,5 +143,17 @@ def _convolved(flow: Value, kernel: Array, bias: Array, reach: int) -> Value:
     return flow.then("Conv", *parts, dilations=(reach,) * 2, pads=(len(kernel) // 2 * reach,) * 4)
 
 
-def _to_depth(flow: Value, side: int) -> Value:
-    return flow.then("SpaceToDepth", blocksize=side)
+_JAX = _Operations(
+    _multiplied,
+    lambda flow: jnp.maximum(flow, 0.0),
+    _folded,
+    _unfolded,
+    lambda flows: jnp.concatenate(flows, -1),
+)
+_ONNX = _Operations(
+    _convolved,
+    lambda flow: flow.then("Relu"),
+    lambda flow, side: flow.then("SpaceToDepth", blocksize=side),
+    lambda flow, side: flow.then("DepthToSpace", blocksize=side),
+    joined,
+)

@@ -1,16 +1,17 @@
 """From a mesh and a camera's calibration to a locator, with no photo."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from realgap.descent import Layers
 from realgap.errors import InputError
 from realgap.parameters import Spread
 from realgap.sensors.camera.calibration import Calibration
 from realgap.vision.backbone import DEFAULT, Backbone
+from realgap.vision.locating.atlas import Atlas
 from realgap.vision.locating.collages import Collages
+from realgap.vision.locating.eye import Eye
 from realgap.vision.locating.learning import BATCH, learned, lessons_from
 from realgap.vision.locating.lessons import mistakes
 from realgap.vision.locating.locator import Locator
@@ -18,18 +19,28 @@ from realgap.vision.locating.network import Network
 from realgap.vision.looks import KINDS, looks
 from realgap.vision.meshes import Mesh
 
-PICTURES, FEWEST_PICTURES, MOST_PICTURES = 10_000, 16, 100_000  # each takes 0.14 MB
+PICTURES, FEWEST_PICTURES, MOST_PICTURES = 6000, 16, 50_000  # each takes 0.2 MB
 _PASSES = 5
 _RATE = 3e-3
 _DISTANCES = (4.0, 25.0)  # radii, which give an object its perspective where nothing is known
 
 
 def usual_looks(
-    mesh: Mesh, distance: tuple[float, float] | None = None, kinds: tuple[str, ...] = KINDS
+    mesh: Mesh, distance: tuple[float, float] | None = None, kinds: Iterable[str] = KINDS
 ) -> Spread:
     """The spread that `train` uses by default, or one in which only some `kinds` vary."""
+    if distance and distance[1] <= mesh.radius:
+        raise InputError(
+            f"at {distance[1]:g} m the camera would be inside the object, whose radius is "
+            f"{mesh.radius:.3g} m. Check the distance, which is in metres, and the mesh's unit."
+        )
     near, far = distance or (radii * mesh.radius for radii in _DISTANCES)
     return looks(kinds, (near, far))
+
+
+def require_pictures(count: int) -> None:
+    if not FEWEST_PICTURES <= count <= MOST_PICTURES:
+        raise InputError(f"the pictures must number from {FEWEST_PICTURES} to {MOST_PICTURES}.")
 
 
 def train(
@@ -48,27 +59,23 @@ def train(
     is faster. `backbone` is a ResNet-18's name on the model hub, a file or folder that holds one,
     or None to learn from the pixels alone.
     """
-    if not FEWEST_PICTURES <= pictures <= MOST_PICTURES:
-        raise InputError(f"the pictures must number from {FEWEST_PICTURES} to {MOST_PICTURES}.")
+    require_pictures(pictures)
     usual = usual_looks(mesh, distance)
-    if distance and distance[1] <= mesh.radius:
-        raise InputError(
-            f"at {distance[1]:g} m the camera would be inside the object, whose radius is "
-            f"{mesh.radius:.3g} m. Check the distance, which is in metres, and the mesh's unit."
-        )
     spread = spread or usual
     base = None if backbone is None else Backbone.load(backbone)
     collages = Collages.of(mesh, spread, pictures, seed)
-    lessons = lessons_from(collages.__getitem__, pictures, base, "making pictures")
-    network = Network.fresh(base, lessons.inputs[:200], seed)
-    offset = float(np.linalg.norm(mesh.centre) / mesh.radius)
+    eye = Eye.suited(base, collages.cutouts.palette)
+    lessons = lessons_from(collages.__getitem__, pictures, eye, "making pictures")
+    network = Network.fresh(eye, lessons.inputs[:200], seed)
 
     def loss(layers: Layers, batches: Any) -> Any:
         [(batch, kept)] = batches
-        return mistakes(network.answers(layers, batch.inputs, kept)[0], batch.answers, offset)
+        return mistakes(*network.answers(layers, batch.inputs, kept)[:2], batch.answers)
 
     # With no backbone to run, the same time buys more passes.
     updates = (_PASSES if base else 2 * _PASSES) * pictures // BATCH
     layers = learned(network.layers, loss, [lessons], updates, _RATE, seed, "training")
     made = f"trained on {pictures} rendered pictures with seed {seed}"
-    return Locator(mesh, calibration, spread, replace(network, layers=layers), distance, (made,))
+    trained = replace(network, layers=layers)
+    atlas = Atlas.of(collages, trained, seed)
+    return Locator(mesh, calibration, spread, trained, atlas, distance, (made,))
