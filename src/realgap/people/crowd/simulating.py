@@ -66,15 +66,24 @@ def typical(
         return footage, next(iter(runs), 0)
     measured = [vars(measure(run)) for run in runs.values()]
     table = np.ma.masked_invalid([[one[key] for key in _USUAL] for one in measured])
-    usual, scales = table.mean(axis=0), np.array(list(_USUAL.values()))
-    scales[-1] *= usual[-1]
-    if not values:  # the patterns state these shares, and few runs tell them poorly
-        people = np.array(patterns.groups.sizes) * (1 + np.arange(len(patterns.groups.sizes)))
-        usual[2:4] = 1 - people[0] / people.sum(), patterns.groups.crossed
-        demand = scene_of(patterns).demand
-        parts = demand.part(footage.values[DAYTIME.name][0] + np.linspace(0, seconds, 100))
-        usual[1] = demand.standing[parts].sum() / max(demand.people[parts].sum(), 1e-9)
-    return footage, list(runs)[(((table - usual) / scales) ** 2).filled(0).sum(axis=1).argmin()]
+    usual = dict(zip(_USUAL, table.mean(axis=0).filled(np.nan), strict=True))
+    if not values:
+        usual |= _stated(patterns, footage.values[DAYTIME.name][0] + np.linspace(0, seconds, 100))
+    scales = _USUAL | {"present": _USUAL["present"] * usual["present"]}
+    off = np.ma.masked_invalid((table - list(usual.values())) / list(scales.values()))
+    return footage, list(runs)[(off**2).filled(0).sum(axis=1).argmin()]
+
+
+def _stated(patterns: Patterns, daytimes: Array) -> dict[str, float]:
+    """The figures that follow from the patterns themselves, which a few runs tell poorly."""
+    demand, sizes = scene_of(patterns).demand, np.array(patterns.groups.sizes)
+    parts, walking = demand.part(daytimes), patterns.walking
+    return {
+        "standing": demand.standing[parts].sum() / max(demand.people[parts].sum(), 1e-9),
+        "grouped": 1 - sizes[0] / (sizes @ np.arange(1, len(sizes) + 1)),
+        "crossed": patterns.groups.crossed,
+        **({"speed": walking.median} if walking.seen else {}),
+    }
 
 
 def filmed(

@@ -18,7 +18,7 @@ GATHER = 0.8  # s in which a member regains their place
 PATIENCE = 3.0  # s of getting nowhere, after which a party squeezes through
 _SIGHT = 5.0  # m
 _NEARBY = np.linspace(-3, 1, 17)  # m along a way from its party, where a straggler may rejoin it
-_HEEDLESS = 0.15  # the share of strangers who would pass between a pair, if none minded groups
+_SLIPPING = 0.5  # of strangers who ignore a pair, the share who pass through each metre of its gap
 
 
 def velocities(
@@ -60,7 +60,8 @@ def velocities(
 
 def _minded(cast: Cast, scene: Scene, one: Array, other: Array) -> Array:
     """Whether each two parties keep out of each other's midst, as most do."""
-    careless = scene.patterns.groups.crossed / _HEEDLESS
+    groups = scene.patterns.groups
+    careless = groups.crossed / (_SLIPPING * min(max(groups.spacing - 2.25 * BODY, 0.1), 0.6))
     respect, luck = cast.manner.respect * (1 - careless), cast.parties.trait(2)
     chance = luck[one] + luck[other]
     return chance - (chance > 1) < respect[one]
