@@ -93,7 +93,7 @@ def _same_place(patterns: Patterns, recordings: Sequence[Tracks]) -> None:
 
 
 def _simulated(patterns: Patterns, seen: Seen, seed: int) -> list[Tracks]:
-    """Each hour's worth of a long clip is stood in for by a shorter run at its time of day."""
+    """A run for each hour of each clip. Several average out, so only a lone one must be typical."""
     pieces = [
         (clock + start, min(3600.0, length - start))
         for clock, length in zip(seen.clocks, seen.lengths, strict=True)
@@ -101,12 +101,11 @@ def _simulated(patterns: Patterns, seen: Seen, seed: int) -> list[Tracks]:
     ]
     pieces = pieces[:: math.ceil(len(pieces) / _MOST_CLIPS)]
     share = min(1.0, _MOST_SECONDS / sum(seconds for _, seconds in pieces))
-    return [
-        simulate(
-            patterns, max(seconds * share, 1.0), seed + index, clock % DAY if seen.timed else None
-        )
-        for index, (clock, seconds) in enumerate(pieces)
-    ]
+    runs = []
+    for index, (clock, seconds) in enumerate(pieces):
+        daytime, draws = clock % DAY if seen.timed else None, 1 if len(pieces) > 1 else None
+        runs.append(simulate(patterns, max(seconds * share, 1), seed + index, daytime, draws=draws))
+    return runs
 
 
 def _figures(real: Portrait, simulated: Portrait) -> dict[str, Likeness]:

@@ -21,6 +21,7 @@ The recordings: their `seconds`, the `step` between rows, and the `daytime` at w
     "walking": """
 `speeds` (m/s) are parties' own, with room to choose. `median` is over all moving time, and
 `sway` is how one person's speed varies, as a share. `crowding` is [people a square metre, m/s].
+A simulation is brought to `median`, so edit that along with `speeds`.
 """,
     "passing": """
 Strangers. `right` is the share of head-on meetings in which both keep right, and `room` their
