@@ -28,14 +28,16 @@ _LEGEND = "Companions share a colour and a line; people alone are grey."
 
 def figure_rows(patterns: Patterns, made: Measures) -> Table:
     watched, passing = patterns.watched, patterns.passing
-    crossed = 100 * patterns.groups.crossed if len(patterns.groups.sizes) > 1 else None
+    crossed = 100 * patterns.groups.crossed if patterns.groups.seen else None
+    speed = patterns.walking.median if patterns.walking.seen else None
+    brushed = 100 * passing.brushed if passing.seen else None
     rows = [
         ("people in view", watched.present, made.present),
-        ("median speed of those who move, m/s", patterns.walking.median, made.speed),
+        ("median speed of those who move, m/s", speed, made.speed),
         ("time spent standing, %", 100 * watched.standing, 100 * made.standing),
         ("people in groups, %", 100 * watched.grouped, 100 * made.grouped),
         ("strangers who pass between companions, %", crossed, 100 * made.crossed),
-        ("strangers who come within 0.3 m, %", 100 * passing.brushed, 100 * made.brushed),
+        ("strangers who come within 0.3 m, %", brushed, 100 * made.brushed),
     ]
     return Table(("Figure", "Learned from", "Simulated"), rows)
 

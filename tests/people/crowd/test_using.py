@@ -65,6 +65,13 @@ def test_simulate_writes_tracks_on_one_grid_and_an_animation(place, cli):
     assert '"plan"' in (place / "people/simulated.html").read_text()
 
 
+def test_a_recording_that_is_named_by_mistake_is_kept(place, cli):
+    (place / "real.csv").write_text("time,id,x,y\n0,1,2,3\n")
+    for seed in "12":
+        cli("people", "simulate", "people", "--tracks", "real.csv", "--draws", "1", "--seed", seed)
+    assert [kept.read_text() for kept in place.glob("real.before*")] == ["time,id,x,y\n0,1,2,3\n"]
+
+
 def test_episodes_are_annotated(place, cli):
     assert cli("people", "simulate", "people", "--episodes", "30")[0] == 0
     people, things, episodes = (
@@ -99,7 +106,7 @@ def test_bad_flags_are_named(place, cli, flags, said):
     assert status == 2 and said in err
 
 
-def test_any_task_gets_social_measures_an_animation_and_parquet(place):
+def test_any_task_gets_social_measures_an_animation_and_parquet(place, hall):
     rules = '[randomize]\n"people.heed" = 0'
     twin = project(place, f'path = "people"\ndaytime = ["08:00", "09:00"]\n{rules}')
     task = Cross(rate=10, seconds=2)
@@ -110,7 +117,7 @@ def test_any_task_gets_social_measures_an_animation_and_parquet(place):
     assert contacts.low < 1 - outcomes.success.mean() < contacts.high < 0.5
     scene = animation({"ours": ("#123456", outcomes)}, task, twin, "").scene
     assert len(scene["robots"][0]["path"]) == scene["count"] and scene["robots"][0]["frames"][0]
-    save_episodes(place, Footage.of(outcomes.trace, outcomes.values, task.rate))
+    save_episodes(place, Footage.of(outcomes.trace, outcomes.values, task.rate), hall)
     steps = pq.read_table(place / "steps.parquet").to_pydict()
     assert steps["joint.x.position"] == pytest.approx(steps["time"], abs=0.02)
 

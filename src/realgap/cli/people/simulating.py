@@ -1,5 +1,7 @@
 """The command `people simulate`."""
 
+import hashlib
+import itertools
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -16,8 +18,11 @@ from realgap.people import storing
 from realgap.people.crowd import exporting, simulating
 from realgap.people.measures import measure
 from realgap.people.patterns import DAY, Patterns, time_of_day
+from realgap.progress import logger
 from realgap.report.crowds import figure_rows, write_simulated
 from realgap.report.terminal import paragraphs, table
+
+_KIND = "simulation"
 
 
 def simulate(options: Namespace) -> Outcome:
@@ -40,6 +45,7 @@ def simulate(options: Namespace) -> Outcome:
             )
             episode, daytime = 0, None if hours is None else float(np.ravel(hours)[0])
             written += exporting.save_episodes(out / "episodes", footage, patterns)
+    _set_aside(path, record := out / "simulated.json")
     exporting.write_tracks(path, footage, episode)
     tracks = footage.tracks(episode)
     made = measure(tracks) if tracks.step else None
@@ -58,6 +64,7 @@ def simulate(options: Namespace) -> Outcome:
         "measures": files.plain(made),
         "files": written,
     }
+    files.store(record, _KIND, 1, data | {"digest": _digest(path)})
     shown = table(figures.headers, figures.rows) if figures else ""
     return Outcome(data, paragraphs(headline, shown, f"Wrote {', '.join(map(str, written))}."))
 
@@ -65,6 +72,24 @@ def simulate(options: Namespace) -> Outcome:
 def _spare(path: Path, *others: Path) -> None:
     if path.is_dir() or path.resolve() in {other.resolve() for other in others}:
         raise InputError(f"--tracks names the CSV to write, and {path} cannot be that.")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _set_aside(path: Path, record: Path) -> None:
+    """`--tracks` is easily taken for an input, so only this command's last tracks are replaced."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    if record.is_file():
+        with files.stored(record, _KIND, 1) as last:
+            if last["digest"] == _digest(path):
+                return
+    names = (path.with_name(f"{path.stem}.before-{n}{path.suffix}") for n in itertools.count(1))
+    files.write(kept := next(name for name in names if not name.exists()), path.read_bytes())
+    logger.warning(f"{path} is replaced by the simulated tracks. What it held is in {kept}.")
 
 
 def _hours(patterns: Patterns, count: int, seed: int) -> Array | float | None:
