@@ -23,6 +23,7 @@ _ROUNDS = 64, 32, 24, 16, 12, 8, 8  # how many poses go on from each
 _TRIES = 12
 _SPANS = np.array([0.1, 0.1, 0.12, 0.055, 0.055, 0.055])  # of the first: turn, shift, log size
 _TILT = 0.3  # rad: a view holds only about this far from its own pose
+_GROWTH = 0.8  # size counts to this power, or a pose would shrink into the best of the object
 _GLANCED = 1200  # views, where time counts for more than the best fit
 
 
@@ -71,7 +72,7 @@ class Matcher:
             own = scores.reshape(-1, _TRIES).argmax(axis=1) + np.arange(0, len(scores), _TRIES)
             own = own[np.argsort(-scores[own], kind="stable")]
             views, poses, scores = views[own], poses[own], scores[own]
-        weights = np.exp((scores - scores[0]) / (0.05 * abs(scores[0]) + 1e-9))
+        weights = np.exp((scores - scores[0]) / (0.1 * abs(scores[0]) + 1e-9))
         weights *= np.linalg.norm(poses[:, 3:5] - poses[0, 3:5], axis=1) < 0.3
         *shift, size = weights @ poses[:, 3:] / weights.sum()
         rotation = _turns(poses[:1, :3])[0] @ self._rotations[views[0]]
@@ -88,7 +89,7 @@ class Matcher:
         for point in range(0, part.shape[1], 1 if count is None else 2):
             scores += table[part[:, point]]
             scores += table[word[:, point]]
-        scores *= self._weights[:count, None] * np.sqrt(sizes)
+        scores *= self._weights[:count, None] * sizes**_GROWTH
         views = np.argsort(-scores.max(axis=1), kind="stable")[: _ROUNDS[0]]
         places = scores[views].argmax(axis=1)
         still = np.zeros((len(views), 3))
@@ -101,8 +102,8 @@ class Matcher:
         nodes = _nodes(turned @ self._points[views] + poses[:, 3:5, None].astype(np.float32))
         places = (nodes[:, 1] * len(_AXIS) + nodes[:, 0]) * field.shape[-1]
         scores = field.take(places + self._kinds[:, views]).sum(axis=0).mean(axis=1)
-        scores = scores * self._weights[views] * np.sqrt(sizes)
-        return scores - 0.1 * np.abs(scores) * np.sum(poses[:, :2] ** 2, axis=1) / _TILT**2
+        scores = scores * self._weights[views] * sizes**_GROWTH
+        return scores - 0.05 * np.abs(scores) * np.sum(poses[:, :2] ** 2, axis=1) / _TILT**2
 
 
 def _nodes(places: Any) -> Any:

@@ -25,8 +25,10 @@ FOUND = 0.5  # the least confidence of a sighting
 _STEP = 1.5  # between the sizes that are searched
 _AT_ONCE, _MOST_PIXELS = 500_000, 4_200_000  # sizes between these are searched only after a miss
 _SURE = 0.8
+_EVEN, _DOUBT = 0.26, 0.1  # the score at a confidence of 0.5, and how far above it 0.88 lies
 _CROP = 144
-_SHIFTS = (0, 0), (4, 4), (-2, 6), (6, -2)  # px, so that spots fall differently in each look
+# The object's radius and shift in px, so that the network's spots fall differently in each look.
+_LOOKS = (VIEW_RADIUS, 0, 0), (VIEW_RADIUS, 4, 4), (45, 0, 4), (60, 4, 0)
 _MOST_GLANCES = 12
 
 
@@ -43,7 +45,6 @@ class Find(NamedTuple):
     confidence: float
     centre: Any  # (3,) m, of the sphere that holds the object
     rotation: Any = None  # (3, 3) from the mesh's frame to the camera's, once it has been matched
-    extra: Any = None
 
 
 class Runner:
@@ -102,18 +103,20 @@ class Runner:
         """The pose of an object that is about at `centre`, in a `halved` picture."""
         turn, distance = facing(centre), float(np.linalg.norm(centre)) / self._radius
         fields, presences = [], []
-        for shift in _SHIFTS if thorough else _SHIFTS[:1]:
+        for radius, *shift in _LOOKS if thorough else _LOOKS[:1]:
             middle = (_CROP - 1) / 2 + np.array(shift)
-            view = self.optics.view(copies, turn, VIEW_RADIUS * distance, middle, _CROP)
+            view = self.optics.view(copies, turn, radius * distance, middle, _CROP)
             votes, parts, words = self._asked(view, "votes", "parts", "words")
-            fields.append(evidence(parts[0], words[0], middle, VIEW_RADIUS))
-            presences.append(Votes(votes[0]).agreed(middle, VIEW_RADIUS)[0])
+            fields.append(evidence(parts[0], words[0], middle, radius))
+            presences.append(Votes(votes[0]).agreed(middle, radius)[0])
         match = self._matcher.best(sum(fields[1:], fields[0]) / len(fields), thorough)
         ray = np.append(match.shift, distance)
         place = turn @ ray / np.linalg.norm(ray) * distance * self._radius / match.size
-        score = match.score + 0.1 * np.mean(presences)
-        confidence = (1 + math.tanh((score - 0.22) / 0.12)) / 2
-        return Find(confidence, place, turn @ match.rotation, (match.score, np.mean(presences)))
+        # A photo has more places for a small object, so a small match is likelier to be chance.
+        seen = min(self.optics.focal * match.size / distance / VIEW_RADIUS, 1.5)
+        score = match.score + 0.1 * np.mean(presences) + 0.03 * math.log(seen)
+        confidence = (1 + math.tanh((score - _EVEN) / _DOUBT)) / 2
+        return Find(confidence, place, turn @ match.rotation)
 
     def _scales(self) -> list[float]:
         """The sizes to search, as shares of the picture's, smallest first."""
