@@ -15,7 +15,7 @@ from realgap.parameters import Randomness
 from realgap.sensors.camera import pictures, read_calibration
 
 HERE = Path(__file__).parent
-PICTURES = 3000  # to train the locator; one carton at a known range needs fewer than the default
+PICTURES = 1500  # to train the locator; one carton at a known range needs fewer than the default
 DISTANCE = (0.3, 0.6)  # m
 PHOTOS = 60  # from the stand-in's camera, of the carton at known places
 
