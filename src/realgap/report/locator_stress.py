@@ -65,7 +65,7 @@ def _verdicts(stress: LocatorStress) -> list[Verdict]:
     return [
         clean,
         Verdict(
-            f"Of {len(stress.margins)} simulated faults, {len(breaking)} broke the locator.",
+            f"Simulated faults that broke the locator: {len(breaking)} of {len(stress.margins)}.",
             f"These did so within the range that it was trained on: {within}."
             if within
             else "It held wherever it was tried within the range that it was trained on.",
