@@ -1,5 +1,6 @@
 """Learn a simulated hotel's patterns from observations, train in four ways, and try each there."""
 
+import functools
 import textwrap
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,7 +19,7 @@ from .stand_in import Hotel, Trials
 
 FOLDER = Path(__file__).parent
 TRIALS = 240
-CROWD = {"most": 16, "daytime": (9 * 3600, 17 * 3600)}  # as [people] has them
+MOST, DAYTIME = 16, (9 * 3600, 17 * 3600)  # as [people] has them
 WAYS = {
     "empty": ("in the empty corridor", "#c0392b"),
     "unstructured": ("with unstructured people and things", "#d98c1f"),
@@ -79,11 +80,12 @@ def worlds(project: rg.Project, patterns: people.Patterns) -> dict[str, rg.Twin]
     """What each way of training practises in. Nothing else differs between them."""
     varied = project.without_people().varied(project.robot)
     exact = replace(varied, spread=replace(varied.spread, rules={}))
+    among = functools.partial(populate, most=MOST, daytime=DAYTIME)
     return {
         "empty": exact,
-        "unstructured": populate(exact, patterns, unstructured=True, **CROWD),
-        "patterns": populate(exact, patterns, **CROWD),
-        "both": populate(varied, patterns, **CROWD),
+        "unstructured": among(exact, patterns, unstructured=True),
+        "patterns": among(exact, patterns),
+        "both": among(varied, patterns),
     }
 
 
