@@ -116,7 +116,9 @@ def _backbone(name: str | None) -> str | None:
     try:
         backbone.Backbone.load()
     except InputError as error:
-        logger.warning(f"{error} Training goes on without one, which is less accurate.")
+        logger.warning(
+            f"{error} Training goes on without one, and will be far less sure among clutter."
+        )
         return None
     return backbone.DEFAULT
 

@@ -34,14 +34,15 @@ class Match(NamedTuple):
     rotation: Any  # (3, 3), from the mesh's frame
 
 
-def evidence(parts: Any, words: Any, middle: Any, radius: float) -> Any:
+def evidence(parts: Any, words: Any, inside: Any, middle: Any, radius: float) -> Any:
     """(node, node, kind): how much each place speaks for no part, each part, and each word.
 
     `parts` and `words` are the network's, for a picture in which the object may be at `middle`.
+    Spots that are not `inside` the photo say nothing.
     """
     clutter = parts[..., :1]
     ratios = np.log((PARTS * parts[..., 1:] + _HIDDEN * clutter + 1e-6) / (clutter + _ELSE))
-    kinds = np.concatenate([np.zeros_like(clutter), _NAMED * ratios, words], -1)
+    kinds = np.concatenate([np.zeros_like(clutter), _NAMED * ratios, words], -1) * inside
     across, down = (
         _between((centre + radius * _AXIS - SPOT_CENTRE) / SPOT, len(parts)) for centre in middle
     )

@@ -15,7 +15,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from .matching import VIEW_RADIUS, Matcher, evidence
+from .matching import SPOT, VIEW_RADIUS, Matcher, evidence
 from .optics import OUTSIDE, Optics, facing, halved
 from .voting import CELL, RADIUS, Votes
 
@@ -107,7 +107,8 @@ class Runner:
             middle = (_CROP - 1) / 2 + np.array(shift)
             view = self.optics.view(copies, turn, radius * distance, middle, _CROP)
             votes, parts, words = self._asked(view, "votes", "parts", "words")
-            fields.append(evidence(parts[0], words[0], middle, radius))
+            inside = (view[::SPOT, ::SPOT] != OUTSIDE).any(axis=-1, keepdims=True)
+            fields.append(evidence(parts[0], words[0], inside, middle, radius))
             presences.append(Votes(votes[0]).agreed(middle, radius)[0])
         match = self._matcher.best(sum(fields[1:], fields[0]) / len(fields), thorough)
         ray = np.append(match.shift, distance)
