@@ -116,9 +116,7 @@ def _backbone(name: str | None) -> str | None:
     try:
         backbone.Backbone.load()
     except InputError as error:
-        logger.warning(
-            f"{error} Training goes on without one, and will be far less sure among clutter."
-        )
+        logger.warning(f"{error} Training goes on without one, so clutter will mislead it.")
         return None
     return backbone.DEFAULT
 
