@@ -77,12 +77,17 @@ def test_photos_of_every_kind_work_and_an_empty_one_gives_null(folder, labels, c
 
 def test_bad_input_is_named(folder, scene, cli, tmp_path):
     Image.new("RGB", (320, 240)).save(tmp_path / "small.png")
+    Image.new("RGB", (640, 480)).save(tmp_path / "dark.png")
+    (tmp_path / "empty.csv").touch()
     (tmp_path / "text.jpg").write_text("no picture")
     train = "train", scene / "models/obj_000009.ply", "--camera", scene / "camera.json"
     photo, out = scene / "rgb", ("--out", tmp_path / "out")
     for command, cause in (
         (("locate", folder, tmp_path / "small.png"), "small.png: the photo is 320 × 240"),
         (("locate", folder, tmp_path / "text.jpg"), "text.jpg: not a readable image"),
+        (("locate", folder, tmp_path / "dark.png", "--labels", scene, *out), "is labelled as"),
+        (("adapt", folder, photo, "--labels", tmp_path / "empty.csv"), "empty.csv: the file is"),
+        ((*train, *out, "--unit", "mm", "--distance", 700, 1000), "too small to be found"),
         (("locate", tmp_path, photo), "holds no locator.json"),
         ((*train, *out), "--unit"),
         ((*train, *out, "--unit", "mm", "--distance", 0.01, 0.02), "inside the object"),
@@ -100,6 +105,10 @@ def test_the_folder_keeps_everything_and_damage_is_named(locator, folder, tmp_pa
     assert (tmp_path / "locator.onnx").read_bytes() == (folder / "locator.onnx").read_bytes()
     facts = json.loads((tmp_path / "locator.json").read_text())
     assert facts == json.loads((folder / "locator.json").read_text())
+    for key, value in ("tone", "1"), ("distance", [2, 1]), ("distance", "12"), ("backbone", None):
+        (tmp_path / "locator.json").write_text(json.dumps(facts | {key: value}))
+        with pytest.raises(ValueError, match=f'locator.json: "{key}"'):
+            vision.Locator.load(tmp_path)
     (arrays,) = tmp_path.glob("*.safetensors")
     arrays.write_bytes(arrays.read_bytes()[:-1])
     with pytest.raises(ValueError, match="absent or damaged"):
@@ -144,6 +153,8 @@ def test_labels_clicks_and_beliefs_teach_the_same(locator, labels):
     taught = np.array([(one.parts[..., 0] > 0) & (one.parts[..., 0] < 255) for one in answers])
     red, _, blue = pictures[:, ::8, ::8][taught].T.astype(int)
     assert taught.sum() > 100 and np.mean(red > blue + 40) > 0.9  # the duck is yellow
+    black = replace(collages, spread=looks(()).randomized({"look.object.brightness": 0}))
+    assert any(one.presence.any() for one in black[range(3)][1])
 
 
 @pytest.mark.parametrize("method", ["finetune", "adversarial"])

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from realgap import InputError
+from realgap.progress import logger
 from realgap.sensors.camera.calibration import Calibration
 from realgap.vision.locating.marks import Mark, read_marks
 
@@ -33,9 +34,23 @@ def test_a_table_as_people_keep_it(tmp_path, text):
         ("1,1,2", "may be a/1.jpg or b/1.png"),
         ("1.jpg,1,", "are no column and row"),
         ("1.jpg,4000,nan", "of 640 × 480 pixels"),
+        ("1.jpg,0.41,0.7", "like shares"),
         ("1.jpg,,", "marks the object in no photo"),
     ],
 )
 def test_a_wrong_row_is_named(tmp_path, rows, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, f"photo,column,row\n{rows}\n")
+
+
+def test_two_columns_for_one_coordinate_are_refused(tmp_path):
+    with pytest.raises(InputError, match='"y" and "row" may mean the same'):
+        read(tmp_path, "photo,x,y,row\n1.jpg,10,20,1\n")
+
+
+def test_a_table_that_is_mostly_empty_is_doubted(tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(logger, "warning", said.append)
+    read(tmp_path, "photo,x,y\n1.jpg,10,20\nTwo.png,,\n")
+    read(tmp_path, "photo,x,y\n1.jpg,10,20\nTwo.png,,\n1.png,,\n")
+    assert len(said) == 1 and "2 of its 3 rows are empty" in said[0]

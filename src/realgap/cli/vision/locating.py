@@ -1,5 +1,6 @@
 """`realgap vision train`, `locate` and `adapt`."""
 
+import os
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,12 +20,13 @@ from realgap.sensors.camera.photos import listed_photos, read_photo
 from realgap.vision import backbone
 from realgap.vision.labels import Label, object_number, read_labels
 from realgap.vision.locating import Locator, Sighting, adapting, training
-from realgap.vision.locating.accuracy import Accuracy, accuracy
+from realgap.vision.locating.accuracy import Accuracy, accuracy, scored
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.drawing import drawn_on
 from realgap.vision.locating.learning import on_every_core
 from realgap.vision.locating.locator import EXPORTED
 from realgap.vision.locating.marks import read_marks
+from realgap.vision.locating.prospects import farthest, require_reach
 from realgap.vision.looks import KINDS
 from realgap.vision.meshes import read_mesh
 
@@ -36,6 +38,9 @@ def train(options: Namespace) -> Outcome:
     spread, folder = randomized_by(usual, options.randomize), options.out or Path("locator")
     pictures = training.PICTURES if options.pictures is None else options.pictures
     training.require_pictures(pictures)
+    require_reach(mesh, calibration, distance)
+    base = _backbone(options.backbone)
+    _round_alike()
     # Written first, so that a wrong look or a folder that cannot be written shows at once.
     shown = Collages.of(mesh, spread, 160, options.seed)[range(24)][0]
     _write(folder / "training.jpg", np.vstack([np.hstack(row) for row in np.split(shown, 4)]))
@@ -46,7 +51,7 @@ def train(options: Namespace) -> Outcome:
         spread=spread,
         distance=distance,
         pictures=pictures,
-        backbone=_backbone(options.backbone),
+        backbone=base,
         seed=options.seed,
     )
     return _saved(
@@ -57,7 +62,9 @@ def train(options: Namespace) -> Outcome:
 def locate(options: Namespace) -> Outcome:
     locator, photos = Locator.load(options.locator), listed_photos(options.photos)
     labels = options.labels and _labels(locator, options)
-    for photo in photos:  # before any is drawn
+    if labels:  # all is checked before any photo is drawn
+        scored(photos, labels)
+    for photo in photos:
         read_photo(photo, locator.calibration)
     folder = options.out or _folder(options.locator) / "located"
     drawings = _drawings(photos, folder)
@@ -98,6 +105,7 @@ def adapt(options: Namespace) -> Outcome:
         labels: Sequence | None = read_marks(options.labels, photos, locator.calibration)
     else:
         labels = options.labels and _labels(locator, options)
+    _round_alike()
     adapted = adapting.adapt(
         locator,
         photos,
@@ -107,6 +115,14 @@ def adapt(options: Namespace) -> Outcome:
         seed=options.seed,
     )
     return _saved(adapted, folder, "Compare the two on photos that it has not learned from.")
+
+
+def _round_alike() -> None:
+    """XLA splits a long sum among its threads, so their number must not follow the cores'.
+
+    JAX reads this once, before the process's first computation.
+    """
+    os.environ.setdefault("PJRT_NPROC", "2")
 
 
 def _backbone(name: str | None) -> str | None:
@@ -124,6 +140,7 @@ def _backbone(name: str | None) -> str | None:
 def _saved(locator: Locator, folder: Path, remark: str) -> Outcome:
     locator.save(folder)
     base, mesh = locator.network.eye.backbone, locator.mesh
+    reach = min(farthest(mesh, locator.calibration), (locator.distance or (0, np.inf))[1])
     data = {
         "locator": folder,
         "onnx": folder / EXPORTED,
@@ -143,6 +160,7 @@ def _saved(locator: Locator, folder: Path, remark: str) -> Outcome:
                     if base
                     else "It has no backbone."
                 )
+                + f" With this camera it can find the object up to about {reach:.2g} m away."
             ),
             f"Locator: {folder}\nFor the robot: {folder / EXPORTED}\n{remark}",
         ),

@@ -54,8 +54,8 @@ def headings_of(path: Path, headers: Headers) -> list[str]:
 
 
 def read_sheets(path: Path, headers: Headers) -> list[Sheet]:
-    if format_of(path).name == "xlsx":
-        with at(path):
+    with at(path):
+        if format_of(path).name == "xlsx":
             return _workbook(path, headers, whole=True)
     lines = files.read_text(path, MOST_BYTES).split("\n")
     if not (found := _separated(lines, headers)):

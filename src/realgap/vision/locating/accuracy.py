@@ -1,6 +1,6 @@
 """How far a locator's sightings are from the true places."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,11 +43,8 @@ def accuracy(
     seen = {photo.resolve(): sighting for photo, sighting in sightings.items()}
     rows = [
         errors_of(calibration, seen[photo], np.array([label.position for label in own]))
-        for photo, own in by_photo(labels).items()
-        if photo in seen and max(label.visible for label in own) >= LEAST_VISIBLE
+        for photo, own in scored(seen, labels).items()
     ]
-    if not rows:
-        raise InputError("none of the photos is labelled as showing 70 % of the object.")
     errors = np.array(rows)
     return Accuracy(
         len(errors),
@@ -55,6 +52,19 @@ def accuracy(
         *np.median(errors, axis=0).tolist(),
         *np.mean(errors <= NEAR, axis=0).tolist(),
     )
+
+
+def scored(photos: Iterable[Path], labels: Sequence[Label]) -> dict[Path, list[Label]]:
+    """The labels of those of the `photos` that show enough of the object; there must be one."""
+    given = {photo.resolve() for photo in photos}
+    clear = {
+        photo: own
+        for photo, own in by_photo(labels).items()
+        if photo in given and max(label.visible for label in own) >= LEAST_VISIBLE
+    }
+    if not clear:
+        raise InputError("none of the photos is labelled as showing 70 % of the object.")
+    return clear
 
 
 def by_photo(labels: Sequence[Label]) -> dict[Path, list[Label]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.deployment.tracing.graph import Graph, Value
@@ -31,6 +32,7 @@ class Atlas(NamedTuple):
     areas: Array  # (view,), in spots
 
     @classmethod
+    @threadpool_limits.wrap(1)  # how BLAS rounds depends on how many threads share a product
     def of(cls, collages: Collages, network: Network, seed: int) -> "Atlas":
         details = network.applied(Value(Graph(), "pictures")).details
         run, cut = session(model_of({"details": details})).run, collages.cutouts

@@ -26,6 +26,7 @@ from realgap.vision.meshes import Mesh
 from realgap.vision.textures import random_colour, random_texture
 
 _TEXTURES = 600
+_DARKEST = 0.01  # of brightnesses, whose negative powers are taken too
 _COUNTS = (0, 2, 3, 3, 4, 4, 4, 5, 5, 5)  # of objects in a picture
 _MOVING = ("turn", "shift", "rolling_shutter", "distortion")  # faults that only move the view
 _LENS = Calibration.ideal(SIDE, SIDE, 600)  # turns a speed of panning into pixels of blur
@@ -98,7 +99,7 @@ class Collages:
             which, roll = rng.integers(len(self.cutouts.objects)), values["view.camera.roll"]
             roll *= rng.normal(0, 0.7)
             shadow = _shadow(rng) if values["light.lamps.slant"] else None
-            gain = values["look.object.brightness"] ** rng.normal()
+            gain = max(values["look.object.brightness"], _DARKEST) ** rng.normal()
             cutout, own = self.cutouts.objects[which], (len(areas), self.cutouts.parts[which])
             areas.append(canvas.paste(cutout, pixel, radius, roll, own, gain, shadow))
             instances.append(Instance(pixel, radius))

@@ -7,13 +7,13 @@ from realgap.arrays import Array
 from realgap.vision.locating.locator import Locator
 from realgap.vision.locating.runner.searching import Find
 
-_LONGEST = 1280  # px
+_SIDES = 480, 1280  # px, the longer one's range; a smaller picture has no room for its caption
 _SURE, _UNSURE, _ORIGIN = (0, 255, 90), (255, 170, 0), (255, 0, 200)
 
 
 def drawn_on(picture: Array, locator: Locator, find: Find | None) -> Array:
     """The outline of the mesh in its matched pose, a cross at its origin, and a caption."""
-    scale = min(1.0, _LONGEST / max(picture.shape))
+    scale = float(np.clip(max(picture.shape), *_SIDES) / max(picture.shape))
     lens, seen, mesh = (
         locator.calibration.scaled(scale),
         locator.runner.sighting(find),

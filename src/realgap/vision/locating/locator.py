@@ -121,22 +121,38 @@ class Locator:
             raise InputError(f"{folder}: it holds no {FILE}. `realgap vision train` writes one.")
         with files.stored(folder / FILE, "locator", _VERSION) as facts:
             groups = _arrays(folder / Path(facts["arrays"]).name)
-            name, layers = facts["backbone"], groups["layer"]
+            layers = groups["layer"]
             network = Network(
-                Eye(name and Backbone(name, groups["backbone"]), facts["tone"]),
+                _eye(facts["backbone"], groups.get("backbone"), facts["tone"]),
                 [layers[str(index)] for index in range(len(layers))],
                 **groups["input"],
             )
-            distance = facts["distance"]
             return cls(
                 Mesh(**facts["object"], **groups["mesh"]),
                 Calibration.restored(facts["camera"]),
                 looks(()).randomized(facts["looks"]),
                 network,
                 Atlas(**groups["atlas"]),
-                distance and (float(distance[0]), float(distance[1])),
-                tuple(facts["history"]),
+                _distance(facts["distance"]),
+                tuple(map(str, facts["history"])),
             )
+
+
+def _eye(name: Any, weights: dict[str, Array] | None, tone: Any) -> Eye:
+    if not (isinstance(tone, int | float) and 0 < tone <= 1):
+        raise InputError('"tone" must be a number above 0 and up to 1, as training wrote it.')
+    if (name is None) != (weights is None):
+        raise InputError('"backbone" is not what it was trained with. To change it, train again.')
+    return Eye(None if weights is None else Backbone(str(name), weights), tone)
+
+
+def _distance(written: Any) -> tuple[float, float] | None:
+    match written:
+        case None:
+            return None
+        case [int() | float() as near, int() | float() as far] if 0 < near <= far <= 1e3:
+            return float(near), float(far)
+    raise InputError('"distance" must be null, or [near, far] in metres, up to 1000.')
 
 
 def _arrays_name(content: bytes) -> str:

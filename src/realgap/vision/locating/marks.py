@@ -12,6 +12,7 @@ from realgap.errors import InputError, at, choices
 from realgap.logs.readers.headers import split_unit, words
 from realgap.logs.readers.layout import Row, trimmed
 from realgap.logs.readers.sheets import Score, read_sheets
+from realgap.progress import logger
 from realgap.sensors.camera.calibration import Calibration
 
 _ROLES = {
@@ -27,7 +28,7 @@ class Mark(NamedTuple):
 
 
 def read_marks(path: Path, photos: Sequence[Path], calibration: Calibration) -> list[Mark]:
-    """The rows of a table of `photo`, `column` and `row` that name one of `photos`.
+    """The rows of a table of `photo`, `column` and `row`. Each must name one of `photos`.
 
     A photo is named by its file's name, with or without its folder or its suffix.
     """
@@ -41,25 +42,40 @@ def read_marks(path: Path, photos: Sequence[Path], calibration: Calibration) -> 
             raise InputError('no row names the columns "photo", "column" and "row".')
         for sheet in sheets:
             roles = _roles(sheet.headings)
+            for first, *more in roles["column"], roles["row"]:
+                if more:
+                    both = " and ".join(f'"{sheet.headings[i]}"' for i in (first, more[0]))
+                    raise InputError(f"the columns {both} may mean the same. Rename one.")
             for row in sheet.rows:
                 cells = row.cells + [""] * len(sheet.headings)
-                name, *place = (cells[roles[role]].strip() for role in _ROLES)
+                name, *place = (cells[roles[role][-1]].strip() for role in _ROLES)
                 with at(f"{sheet.row_word} {row.line}"):
                     if name or any(place):
                         marks.append(Mark(_photo(name, named), _pixel(place, calibration)))
-        if not any(mark.pixel for mark in marks):
+        pixels = [mark.pixel for mark in marks if mark.pixel]
+        if not pixels:
             raise InputError("it marks the object in no photo.")
+        if np.abs(pixels).max() <= 1:
+            raise InputError("its places are all within 0 to 1, like shares. Give them in pixels.")
+    if len(marks) > 2 * len(pixels):
+        logger.warning(
+            f"{path}: {len(marks) - len(pixels)} of its {len(marks)} rows are empty, which teaches "
+            "that the object is absent there. Delete the rows of photos that are only not marked."
+        )
     return marks
 
 
-def _roles(headings: Sequence[str]) -> dict[str, int]:
+def _roles(headings: Sequence[str]) -> dict[str, list[int]]:
     names = [" ".join(words(split_unit(heading[:100])[0])) for heading in headings[:100]]
-    return {r: i for r, p in _ROLES.items() for i, n in enumerate(names) if re.fullmatch(p, n)}
+    return {
+        role: [index for index, name in enumerate(names) if re.fullmatch(pattern, name)]
+        for role, pattern in _ROLES.items()
+    }
 
 
 def _headers(rows: list[Row]) -> Iterator[tuple[Score, Row]]:
     for row in rows:
-        if len(_roles(row.cells)) == len(_ROLES):
+        if all(_roles(row.cells).values()):
             yield (True, True, len(_ROLES), len(trimmed(row.cells))), row
             return
 

@@ -16,6 +16,7 @@ from realgap.vision.locating.learning import BATCH, learned, lessons_from
 from realgap.vision.locating.lessons import mistakes
 from realgap.vision.locating.locator import Locator
 from realgap.vision.locating.network import Network
+from realgap.vision.locating.prospects import require_reach, warn_of_shape
 from realgap.vision.looks import KINDS, looks
 from realgap.vision.meshes import Mesh
 
@@ -61,6 +62,8 @@ def train(
     """
     require_pictures(pictures)
     usual = usual_looks(mesh, distance)
+    require_reach(mesh, calibration, distance)
+    warn_of_shape(mesh)
     spread = spread or usual
     base = None if backbone is None else Backbone.load(backbone)
     collages = Collages.of(mesh, spread, pictures, seed)

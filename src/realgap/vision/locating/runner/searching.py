@@ -47,6 +47,11 @@ class Find(NamedTuple):
     rotation: Any = None  # (3, 3) from the mesh's frame to the camera's, once it has been matched
 
 
+def finest(pixels: int) -> float:
+    """The largest size at which a picture is searched, as a share of its own."""
+    return min(_STEP, math.sqrt(_MOST_PIXELS / pixels))
+
+
 class Runner:
     def __init__(self, model: str | bytes, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
@@ -121,10 +126,9 @@ class Runner:
 
     def _scales(self) -> list[float]:
         """The sizes to search, as shares of the picture's, smallest first."""
-        pixels, reach = math.prod(self.optics.size), self.optics.focal * self._radius
-        finest = min(_STEP, math.sqrt(_MOST_PIXELS / pixels))
-        count = max(math.ceil(math.log(finest * min(self.optics.size) / 80, _STEP)), 1)
-        scales = [finest / _STEP**index for index in range(count)][::-1]
+        largest, reach = finest(math.prod(self.optics.size)), self.optics.focal * self._radius
+        count = max(math.ceil(math.log(largest * min(self.optics.size) / 80, _STEP)), 1)
+        scales = [largest / _STEP**index for index in range(count)][::-1]
         # A size serves the radii within half a step of the usual one.
         low = RADIUS / _STEP**0.5
         far_enough = [s for s in scales if reach * s >= low * self._near] or scales[-1:]
