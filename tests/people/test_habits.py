@@ -79,7 +79,7 @@ def test_people_who_stand_where_a_thing_is():
 
 def test_drawn_things_follow_their_habits(learned):
     generator, count = np.random.default_rng(0), 20_000
-    chance = generator.random((count, len(learned.habits), 5))
+    chance = generator.random((count, len(learned.habits), 4))
     morning, afternoon = (placed(learned, np.full(count, h * HOUR), chance) for h in (10.1, 15.6))
     cart, door, habit = morning["cart"], morning["door open at room 4"], learned.habits["cart"]
     assert cart.there.mean() == pytest.approx(habit.hours[20], abs=0.015)
@@ -88,6 +88,5 @@ def test_drawn_things_follow_their_habits(learned):
     assert (cart.angle.mean(), cart.angle.std()) == pytest.approx(
         (habit.angle, habit.angle_spread), rel=0.03
     )
-    assert cart.seconds.mean() == pytest.approx(HOUR / 2, rel=0.03)
     apart = placed(replace(learned, links={}), np.full(count, 10.1 * HOUR), chance)
     assert apart["cart"].there[apart["door open at room 4"].there].mean() < 0.6

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from realgap.errors import InputError
 from realgap.people import Tracks, learn, load_patterns, save_patterns
-from realgap.people.learning.area import shape_of
-from realgap.people.patterns import at_hour, drawn
+from realgap.people.patterns import at_hour, drawn, shape_of
 from realgap.sites.site import Site
 
 
@@ -64,6 +63,26 @@ def test_busy_hours_from_clips_in_one_file(hall):
     assert rates == pytest.approx([180, 720], rel=0.2)
     even = learn([hall(50, daytime=9 * 3600.0), hall(50, seed=1, daytime=15 * 3600.0)])
     assert not any(route.hours for route in even.routes.values())
+
+
+def test_a_lull_is_no_break_and_a_break_is_said(hall):
+    both = together(hall(10), hall(10, seed=1, daytime=900.0))
+    lull, clips = learn(replace(both, daytime=None)), learn(both)
+    assert lull.watched.seconds == pytest.approx(both.duration)
+    assert clips.watched.seconds < 200 and "have been off" in " ".join(clips.too_few)
+
+
+def test_open_floor_that_is_thinly_crossed_is_no_wall():
+    def area(*more):
+        ways = [(0, 20), (20, 20 + 20j), (20 + 20j, 20j), (20j, 0)] * 5 + list(more)
+        places = np.concatenate([np.linspace(*way, 40) for way in ways])
+        person = np.repeat(np.arange(len(ways)), 40)
+        time = 0.4 * np.arange(len(person))
+        tracks = Tracks.of(time, person, np.c_[places.real, places.imag], 0 * person - 1)
+        return shape_of(learn(tracks).area)
+
+    assert not area().contains(shapely.Point(7.5, 10))
+    assert area((5, 5 + 20j), (10, 10 + 20j), (15, 15 + 20j)).contains(shapely.box(1, 1, 19, 19))
 
 
 def test_one_persons_own_way_leaves_no_mark(hall):

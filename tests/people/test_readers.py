@@ -127,6 +127,32 @@ def test_jitter_is_named(saved):
     assert "jitter by about 6 cm" in read_tracks(path).notes[0]
 
 
+def test_jitter_in_close_rows_is_smoothed_away(tmp_path):
+    generator = np.random.default_rng(0)
+    time = np.arange(0, 20, 0.04)[generator.random(500) > 0.1]
+    x = np.interp(time, [0, 5, 15, 20], [0, 6, 6, 12])
+    places = np.c_[x, 0 * x] + [691_000, 5_334_000] + generator.normal(0, 0.06, (len(x), 2))
+    table = np.c_[time, 0 * time, places]
+    np.savetxt(tmp_path / "a.csv", table, "%.3f", ",", header="time,id,x,y", comments="")
+    found = measure(read_tracks(tmp_path / "a.csv"))
+    assert (found.standing, found.speed) == pytest.approx((0.5, 1.2), abs=0.04)
+
+
+def test_people_who_mostly_wait_are_in_metres(tmp_path):
+    time = np.arange(0, 100, 0.5)
+    x = np.interp(time, [0, 5, 95, 100], [0, 6, 6, 12]) + 0.005 * np.sin(time)
+    rows = "".join(f"{t},1,{own},0\n" for t, own in zip(time, x, strict=True))
+    (tmp_path / "a.csv").write_text(f"time,id,x,y\n{rows}")
+    read = read_tracks(tmp_path / "a.csv")
+    assert not read.notes and read.position[:, 0] == pytest.approx(x)
+
+
+@pytest.mark.parametrize(("cell", "unknown"), [("", True), ("-1", False)])
+def test_a_group_column_that_nobody_filled_in_says_nothing(saved, cell, unknown):
+    path = saved("time,id,x,y,group", lambda t, i, x, y, g: f"{t},{i},{x},{y},{cell}")
+    assert (read_tracks(path).group is None) == unknown
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -10,11 +10,10 @@ from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.people.changes import Change, changed_habits, changed_people
 from realgap.people.crowd import simulate
-from realgap.people.learning.area import shape_of
 from realgap.people.learning.seen import Seen
 from realgap.people.measures import median
 from realgap.people.observations import Observations
-from realgap.people.patterns import DAY, Patterns
+from realgap.people.patterns import DAY, Patterns, shape_of
 from realgap.people.portraits import Portrait, portrait
 from realgap.people.tracks import Tracks
 

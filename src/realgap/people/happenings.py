@@ -1,4 +1,4 @@
-"""Things drawn from habits: what is there at a time of day, where, and for how much longer."""
+"""Things drawn from habits: what is there at a time of day, and where."""
 
 from dataclasses import dataclass
 
@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from realgap.arrays import Array
-from realgap.people.patterns import Habit, Link, Patterns, at_hour, drawn
+from realgap.people.patterns import Habit, Link, Patterns, at_hour
 
-CHANCES = 5  # for each habit: whether it is there, its x and y, its angle, and its stay
 _TAIL = 0.005  # of a normal spread, which is never drawn
 
 
@@ -19,13 +18,13 @@ class Placed:
     there: Array  # (world,)
     position: Array  # (world, 2) m
     angle: Array  # (world,) rad
-    seconds: Array  # (world,) until it goes
 
 
 def placed(patterns: Patterns, daytime: Array | None, chance: Array) -> dict[str, Placed]:
-    """At times of day, (world,), from even chances between 0 and 1, (world, habit, 5).
+    """At times of day, (world,), from even chances between 0 and 1, (world, habit, 4).
 
-    Links change which things are there together, and not how often each one is.
+    Those decide whether it is there, its x and y, and its angle. Links change which things are
+    there together, and not how often each one is.
     """
     habits = patterns.habits
     own = dict(zip(habits, np.moveaxis(chance, -2, 0), strict=True))
@@ -48,19 +47,7 @@ def _placed(habit: Habit, there: Array, chance: Array) -> Placed:
     normal = ndtri(chance[..., 1:4].clip(_TAIL, 1 - _TAIL))
     position = np.array(habit.centre or (np.nan, np.nan)) + normal[..., :2] * habit.spread
     angle = (np.nan if habit.angle is None else habit.angle) + normal[..., 2] * habit.angle_spread
-    return Placed(there, position, angle, _left(habit, chance[..., 4]))
-
-
-def _left(habit: Habit, chance: Array) -> Array:
-    """Met at a moment that is chosen blindly, a long stay is likelier, and is partly over."""
-    if not habit.seconds or not habit.seconds[-1]:
-        return np.full(chance.shape, np.nan)
-    stays, left = (
-        drawn(habit.seconds, np.linspace(0, 1, 100)),
-        np.linspace(0, habit.seconds[-1], 100),
-    )
-    below = np.minimum(left[:, None], stays).mean(1)
-    return np.interp(chance, below / below[-1], left)
+    return Placed(there, position, angle)
 
 
 def _members(patterns: Patterns, name: str) -> list[str]:

@@ -12,7 +12,7 @@ from realgap.people.patterns import MOVING
 from realgap.people.tracks import ALONE, Tracks
 
 _FINEST = 0.2  # s: a finer grid only multiplies the pairs
-_STRIDE = 0.4  # s over which a velocity is taken, so that a tracker's jitter is no motion
+STRIDE = 0.4  # s over which a velocity is taken, so that a tracker's jitter is no motion
 _FAR = 1e3  # m that set one frame apart from the next in a search for neighbours
 
 
@@ -27,7 +27,7 @@ class Motion:
     @cached_property
     def velocity(self) -> Array:
         """(row, 2) m/s over the coming 0.4 s, or the last 0.4 s of a track."""
-        tracks, span = self.tracks, max(1, round(_STRIDE / self.step))
+        tracks, span = self.tracks, max(1, round(STRIDE / self.step))
         after = np.minimum(np.arange(len(self.frame)) + span, tracks.lasts[tracks.who])
         before = np.maximum(after - span, tracks.firsts[tracks.who])
         moved = tracks.position[after] - tracks.position[before]

@@ -5,8 +5,10 @@ seen. A time of day is in seconds since midnight.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import shapely
 
 from realgap.arrays import Array
 
@@ -66,6 +68,15 @@ class Area(Pattern):
     outlines: tuple[Ring, ...]
     holes: tuple[Ring, ...] = ()
     site: str = ""  # the site whose walls these are; empty where they were inferred from tracks
+
+
+def shape_of(area: Area) -> Any:
+    """As a Shapely geometry."""
+    whole, holes = (
+        shapely.union_all([shapely.make_valid(shapely.Polygon(ring)) for ring in rings])
+        for rings in (area.outlines, area.holes)
+    )
+    return whole.difference(holes)
 
 
 @dataclass(frozen=True)
@@ -131,6 +142,11 @@ class Groups(Pattern):
     circle: float = 0.5  # from a standing member to the middle of the group
     claimed: float = 1.0  # from the middle of a group: 1 in 10 strangers who come near come nearer
     crossed: float = 0.02  # of strangers within 2 m of a pair's middle, those who pass between
+
+    @property
+    def measured(self) -> bool:
+        """Whether `claimed` and `crossed` are more than assumed."""
+        return (self.claimed, self.crossed) != (Groups.claimed, Groups.crossed)
 
 
 @dataclass(frozen=True)

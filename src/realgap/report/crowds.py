@@ -11,6 +11,7 @@ from realgap.arrays import Array
 from realgap.people.crowd.effect import Crowd
 from realgap.people.crowd.footage import Footage
 from realgap.people.crowd.people import People
+from realgap.people.learning.manners import MANY
 from realgap.people.measures import Measures
 from realgap.people.patterns import BODY, Area, Patterns
 from realgap.report.blocks import Animation, Section, Table, Verdict
@@ -28,9 +29,9 @@ _LEGEND = "Companions share a colour and a line; people alone are grey."
 
 def figure_rows(patterns: Patterns, made: Measures) -> Table:
     watched, passing = patterns.watched, patterns.passing
-    crossed = 100 * patterns.groups.crossed if patterns.groups.seen else None
+    crossed = 100 * patterns.groups.crossed if patterns.groups.measured else None
     speed = patterns.walking.median if patterns.walking.seen else None
-    brushed = 100 * passing.brushed if passing.seen else None
+    brushed = 100 * passing.brushed if passing.seen >= MANY else None
     rows = [
         ("people in view", watched.present, made.present),
         ("median speed of those who move, m/s", speed, made.speed),

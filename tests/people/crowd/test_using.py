@@ -13,9 +13,11 @@ from realgap.evaluation.courtesy import courtesies
 from realgap.examples import navigate
 from realgap.parameters import Randomness
 from realgap.people.crowd import Footage, Replay, Things, populate, save_episodes
-from realgap.people.patterns import Habit, Watched
+from realgap.people.measures import measure
+from realgap.people.patterns import Groups, Habit, Passing, Watched
 from realgap.people.storing import save_patterns
 from realgap.report import animation
+from realgap.report.crowds import figure_rows
 from realgap.sites import place as place_in
 from realgap.tasks import Navigate, run_episodes
 from realgap.tasks.cases import draw_cases
@@ -63,6 +65,12 @@ def test_simulate_writes_tracks_on_one_grid_and_an_animation(place, cli):
     assert all(row["id"].isdecimal() and (row["group"] or "0").isdecimal() for row in rows)
     assert len({row["id"] for row in rows}) == out["people"]
     assert '"plan"' in (place / "people/simulated.html").read_text()
+
+
+def test_what_was_assumed_is_not_shown_as_learned(hall, scripted):
+    thin = replace(hall, groups=Groups((0.6, 0.4), seen=2), passing=Passing(seen=5))
+    rows = figure_rows(thin, measure(scripted(((0, 0), (20, 0))))).rows
+    assert [row[1] for row in rows if "strangers" in row[0]] == [None, None]
 
 
 def test_a_recording_that_is_named_by_mistake_is_kept(place, cli):

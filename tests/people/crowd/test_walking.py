@@ -112,3 +112,9 @@ def test_a_seed_gives_the_same_people_for_as_long_as_was_watched(hall):
     assert np.unique(first.time) == pytest.approx(0.4 * np.arange(6))
     assert np.array_equal(first.position, again.position)
     assert not np.isin(first.position, other.position).all()
+
+
+def test_the_run_of_a_quiet_place_spans_its_time(hall):
+    quiet = {name: replace(route, per_hour=80) for name, route in hall.routes.items()}
+    patterns = replace(hall, routes=quiet, habits={}, watched=Watched(seconds=6.0, step=0.4))
+    assert simulate(patterns, seed=1).duration >= 5.4

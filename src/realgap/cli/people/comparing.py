@@ -1,6 +1,8 @@
 """The command `people compare`."""
 
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 
 from realgap import files
 from realgap.cli.outcome import Outcome
@@ -8,6 +10,7 @@ from realgap.cli.people.options import observations_of, tracks_of, ungrouped
 from realgap.errors import InputError
 from realgap.people import comparing, storing
 from realgap.people.readers import read_tracks
+from realgap.people.tracks import Tracks
 from realgap.report.people import wording
 from realgap.report.people.compared import PAGE, write_compared
 from realgap.report.terminal import bullets, paragraphs, show_verdicts, table
@@ -18,7 +21,7 @@ def compare(options: Namespace) -> Outcome:
         raise InputError("nothing to compare. Give tracks, or a table with --observations.")
     patterns = storing.load_patterns(options.patterns)
     observations, real = observations_of(options), ungrouped(tracks_of(options), options)
-    simulated = [read_tracks(options.simulated, unit="m")] if options.simulated else []
+    simulated = [_simulated(options.simulated)] if options.simulated else []
     found = comparing.compare(patterns, real, observations, simulated=simulated, seed=options.seed)
     page = (options.out or storing.file_of(options.patterns).parent) / PAGE
     write_compared(page, patterns, found)
@@ -32,3 +35,9 @@ def compare(options: Namespace) -> Outcome:
         f"Wrote {page}.",
     )
     return Outcome(data, text)
+
+
+def _simulated(path: Path) -> Tracks:
+    """A simulator knows its groups, so where it names none there were none."""
+    tracks = read_tracks(path, unit="m")
+    return replace(tracks, group=tracks.groups[tracks.who])

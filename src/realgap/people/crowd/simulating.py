@@ -24,6 +24,7 @@ MOST_ROWS = 10_000_000
 _STEP = 0.1  # s, at most
 _CHUNK = 200_000  # slots × ticks that are simulated at a time
 _DRAWS, _ROWS_DRAWN = 16, 400_000  # at most, to choose a typical run from
+_SPANNED = 0.9  # of its time, from its first row to its last, for a run to be preferred
 _EMPTY = Model("an empty place", "<mujoco/>")
 # How far from the usual a run's figure may be before it counts for much.
 _USUAL = {"speed": 0.015, "standing": 0.01, "grouped": 0.01, "crossed": 0.005, "present": 0.15}
@@ -71,7 +72,9 @@ def typical(
         usual |= _stated(patterns, footage.values[DAYTIME.name][0] + np.linspace(0, seconds, 100))
     scales = _USUAL | {"present": _USUAL["present"] * usual["present"]}
     off = np.ma.masked_invalid((table - list(usual.values())) / list(scales.values()))
-    return footage, list(runs)[(off**2).filled(0).sum(axis=1).argmin()]
+    # Tracks have no rows while nobody is there, so a run that starts or ends empty looks short.
+    short = [max(_SPANNED - run.duration / seconds, 0) for run in runs.values()]
+    return footage, list(runs)[np.lexsort(((off**2).filled(0).sum(axis=1), short))[0]]
 
 
 def _stated(patterns: Patterns, daytimes: Array) -> dict[str, float]:

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from realgap.arrays import Array
 from realgap.errors import InputError
-from realgap.people.patterns import Area
+from realgap.people.patterns import Area, shape_of
 
 SQUEEZE = 0.12  # m from a wall: the nearest that a centre comes, with the shoulders turned
 _CELL = 0.05  # m, unless there would be more than
@@ -29,11 +29,7 @@ def limited(vectors: Array, most: Array | float) -> Array:
 
 class Space:
     def __init__(self, area: Area) -> None:
-        outlines, holes = (
-            shapely.union_all([shapely.make_valid(shapely.Polygon(ring)) for ring in rings])
-            for rings in (area.outlines, area.holes)
-        )
-        shape = outlines.difference(holes)
+        shape = shape_of(area)
         if shape.area <= 0:
             raise InputError("the area in which people walk is empty.")
         left, bottom, right, top = shape.bounds

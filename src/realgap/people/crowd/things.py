@@ -86,7 +86,7 @@ class Things(Effect):
         keys = Randomness(parameters[ARRANGEMENT].astype(np.uint64)).fold("things")
         chances = keys[:, None, None].uniform(np.arange(7 * len(self.habits)).reshape(-1, 7))
         patterns = Patterns(Area(()), {}, {}, habits=dict(self.habits), links=dict(self.links))
-        drawn, found = placed(patterns, parameters[DAYTIME.name], chances[..., :5]), {}
+        drawn, found = placed(patterns, parameters[DAYTIME.name], chances[..., :4]), {}
         for (name, habit), chance in zip(
             self.habits.items(), chances.transpose(1, 2, 0), strict=True
         ):

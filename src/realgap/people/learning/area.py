@@ -10,6 +10,7 @@ from scipy import ndimage
 from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.people.learning.seen import Seen
+from realgap.people.motion import Motion
 from realgap.people.patterns import BODY, FEWEST, Area, Ring
 from realgap.sites.site import Site
 
@@ -18,18 +19,11 @@ _MOST_CELLS = 1_000_000
 _SHARED = 1.2  # m within which FEWEST parties must have been, so that no one's own way shows
 _BUSY = 60  # parties within that distance, past which a small gap between their ways is a pillar
 _GAPS = (0.25, 1.0)  # m: the radius of the gaps that are filled in busy parts, and in the others
+_CROSSED = 0.02  # of all the walking: a gap in which FEWEST parties did so much is open floor
+_UNSHOWN = 0.2  # of all the walking: with more off the shared ground, only its bounds are given
 _AROUND = 3.0  # m by which a site's floor counts, beyond where people were seen
 _HEIGHTS = (0.15, 1.7)  # m: people step over anything lower, and pass under anything higher
 _STRAYING = 0.05  # the share of rows inside a site's walls past which the frames must differ
-
-
-def shape_of(area: Area) -> Any:
-    """As a Shapely geometry."""
-    whole, holes = (
-        shapely.union_all([shapely.make_valid(shapely.Polygon(ring)) for ring in rings])
-        for rings in (area.outlines, area.holes)
-    )
-    return whole.difference(holes)
 
 
 def inside(shape: Any, places: Array) -> Array:
@@ -95,8 +89,9 @@ def _walked(seen: Seen) -> Any:
     trodden[*cells.T] = True
     near = _parties_near(cells, party, trodden.shape, _SHARED / cell)
     shared = trodden & (near >= FEWEST)
+    bounds = shapely.multipoints(places[:: max(1, len(places) // 5000)]).convex_hull.buffer(1, 2)
     if shared.sum() < 0.5 * trodden.sum():  # so few people that only their bounds can be given
-        return shapely.multipoints(places[:: max(1, len(places) // 5000)]).convex_hull.buffer(1, 2)
+        return bounds
     away = ndimage.distance_transform_edt(~shared) * cell
     tight, loose = (
         ndimage.distance_transform_edt(away <= BODY + gap + cell) * cell > gap + cell
@@ -106,7 +101,20 @@ def _walked(seen: Seen) -> Any:
     (x, low), high = np.nonzero(edges > 0), np.nonzero(edges < 0)[1]
     shape = shapely.union_all(shapely.box(x, low, x + 1, high)).simplify(1.0)
     shape = shapely.transform(shape, lambda nodes: corner + cell * nodes)
-    return _connected(shape, places, party)
+    return _opened(_connected(shape, places, party), bounds, seen.motion)
+
+
+def _opened(shape: Any, bounds: Any, motion: Motion) -> Any:
+    """Where people cross open floor thinly, each on their own line, the gaps are no walls."""
+    rows = np.flatnonzero(motion.moving)
+    rows = rows[:: max(1, len(rows) // 20_000)]
+    places, party = motion.tracks.position[rows], motion.party[rows]
+    for gap in shapely.get_parts(shape.convex_hull.difference(shape)):
+        within = shapely.contains_xy(gap, *places.T)
+        if within.sum() > _CROSSED * len(rows) and len(np.unique(party[within])) >= FEWEST:
+            shape = shape.union(gap.buffer(0.01, join_style="mitre"))
+    off = ~shapely.contains_xy(shape, *places.T)
+    return bounds if off.sum() > _UNSHOWN * len(rows) else shape
 
 
 def _dense(seen: Seen) -> tuple[Array, Array]:

@@ -11,12 +11,11 @@ import shapely
 
 from realgap.arrays import Array
 from realgap.errors import InputError, listed
-from realgap.people.learning.area import shape_of
 from realgap.people.learning.gates import knots
 from realgap.people.learning.links import learn_links
 from realgap.people.learning.presence import MINUTES, Presence, presences
 from realgap.people.observations import NOTHING, WATCHED, Entry, Observations
-from realgap.people.patterns import FEWEST, Area, Habit, Link, Point, point, quantiles_of
+from realgap.people.patterns import FEWEST, Area, Habit, Link, Point, point, quantiles_of, shape_of
 
 MOST_HABITS = 200
 _SAME_PLACE = 1.0  # m between sightings

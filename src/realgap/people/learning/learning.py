@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.logs.readers.table import several
 from realgap.people import measures
 from realgap.people.companions import TOO_DENSE
 from realgap.people.learning import manners
-from realgap.people.learning.area import learn_area, shape_of
+from realgap.people.learning.area import learn_area
 from realgap.people.learning.gates import learn_gates
 from realgap.people.learning.habits import learn_habits
 from realgap.people.learning.hours import watched_hours
@@ -16,7 +17,18 @@ from realgap.people.learning.routes import journeys_of, learn_routes
 from realgap.people.learning.seen import Seen, seen_in
 from realgap.people.learning.spots import learn_spots, stands_of
 from realgap.people.observations import WATCHED, Observations
-from realgap.people.patterns import DAY, FEWEST, Area, Habit, Link, Patterns, Route, Spot, Watched
+from realgap.people.patterns import (
+    DAY,
+    FEWEST,
+    Area,
+    Habit,
+    Link,
+    Patterns,
+    Route,
+    Spot,
+    Watched,
+    shape_of,
+)
 from realgap.people.tracks import Tracks
 from realgap.progress import progress
 from realgap.sites.site import Site
@@ -101,7 +113,7 @@ def _watched(seen: Seen) -> Watched:
         standing=measures.mean(~motion.moving),
         grouped=float((seen.sizes[seen.party] > 1).mean()),
         seen=len(seen.party),
-        evidence=f"{len(seen.party)} people{parts}",
+        evidence=f"{len(seen.party)} {'person' if len(seen.party) == 1 else 'people'}{parts}",
     )
 
 
@@ -112,6 +124,12 @@ def _thin(seen: Seen, routes: dict[str, Route], spots: dict[str, Spot]) -> list[
         said.append(
             f"Gates, routes and the area: too few parties ({len(seen.sizes)}, of "
             f"{manners.ENOUGH} needed), so these are rough."
+        )
+    if off := len(seen.starts) - len(seen.recordings):
+        said.append(
+            f"Time: in {several(off, 'long gap')} nobody is in view, so the recording is taken to "
+            f"have been off. Rates are over the other {seen.seconds:.0f} s, and a simulation "
+            "lasts that long (see --seconds)."
         )
     if rare := sum(route.seen < FEWEST for route in routes.values()):
         said.append(

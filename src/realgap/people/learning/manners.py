@@ -12,7 +12,7 @@ from realgap.people.motion import quantile_by
 from realgap.people.patterns import Groups, Passing, Walking, quantiles_of
 
 ENOUGH = 10  # observations for a median or a share
-_MANY = 50  # for something that happens to 1 in 20
+MANY = 50  # for something that happens to 1 in 20
 _ROOMY = 1.0  # other people a square metre, below which people choose their own speed
 _PRIOR = 5.0  # parties' worth of belief that a route's pace is like the others'
 _DENSITIES = np.array([0, 0.5, 1, 1.5, 2, 3, 4, 10])
@@ -46,7 +46,7 @@ def learn_walking(seen: Seen, speeds: Array, too_few: list[str]) -> Walking:
     motion, speeds = seen.motion, speeds[np.isfinite(speeds)]
     if not len(speeds):
         too_few.append("Speeds: nobody moved, so usual ones are assumed.")
-        return Walking(evidence="too few: assumed")
+        return Walking(evidence="nobody who moved: these are assumed")
     speed, who = motion.speed[motion.moving], motion.tracks.who[motion.moving]
     median = float(np.median(speed))
     own = quantile_by(who, speed, len(seen.party))[who]
@@ -83,12 +83,11 @@ def learn_passing(seen: Seen, too_few: list[str]) -> Passing:
             f"The side that people keep to, and the room that they give: "
             f"{_only(head_on, 'head-on meetings')}, so neither side and {found.room} m are assumed."
         )
-    if near >= _MANY:
+    if near >= MANY:
         least, brushed = np.quantile(met.distance, 0.05), (met.distance < measures.BRUSH).mean()
         return replace(found, least=float(least), brushed=float(brushed))
     too_few.append(
-        f"How close strangers come: {_only(near, 'meetings', _MANY)}, "
-        f"so {found.least} m is assumed."
+        f"How close strangers come: {_only(near, 'meetings', MANY)}, so {found.least} m is assumed."
     )
     return found
 
@@ -122,7 +121,7 @@ def learn_groups(seen: Seen, stands: Stands, speeds: Array, too_few: list[str]) 
         found = replace(found, circle=float(np.median(radius)))
     else:
         assumed.append("their circle as they stand")
-    if len(near.row) >= _MANY:
+    if len(near.row) >= MANY:
         claimed, crossed = np.quantile(near.distance, 0.1), near.between.mean()
         found = replace(found, claimed=float(claimed), crossed=float(crossed))
     else:

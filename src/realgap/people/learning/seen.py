@@ -14,6 +14,7 @@ from realgap.people.patterns import DAY
 from realgap.people.tracks import ALONE, Tracks
 
 _BREAK = 600.0  # s with nobody in view, at least, for the recording to have been off
+_UNTIMED_BREAK = 3600.0  # the same with no time of day, where a lull is likelier than a clip
 _UNLIKELY = 15  # arrivals that were due in that time, by the rate on both sides of it
 _BESIDE = 8  # arrivals from which that rate is taken
 
@@ -116,7 +117,7 @@ def _clips(tracks: Tracks) -> list[Tracks]:
     came = tracks.time[tracks.firsts][order]
     gone = np.maximum.accumulate(tracks.time[tracks.lasts][order])
     gaps, breaks = came[1:] - gone[:-1], []
-    long = np.flatnonzero(gaps > _BREAK) + 1
+    long = np.flatnonzero(gaps > (_UNTIMED_BREAK if tracks.daytime is None else _BREAK)) + 1
     edges = [0, *long.tolist(), len(came)]
     for before, at, after in zip(edges, edges[1:], edges[2:], strict=False):
         low, high = max(before, at - _BESIDE), min(after, at + _BESIDE)

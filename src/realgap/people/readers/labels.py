@@ -24,7 +24,11 @@ def people(field: Field, table: Table) -> tuple[Array, Array]:
     return _numbered(field, table, MISSING)
 
 
-def groups(field: Field, table: Table, person: Array, notes: list[str]) -> Array:
+def groups(field: Field, table: Table, person: Array, notes: list[str]) -> Array | None:
+    """None for a column that nobody has filled in."""
+    if _numbered(field, table, MISSING)[1].all():
+        notes.append(f'"{field.name}" is empty, so groups are inferred. Write -1 for people alone.')
+        return None
     group, absent = _numbered(field, table, _NO_GROUP)
     absent |= group < 0
     if len(np.unique(person[(group == 0) & ~absent])) > _LARGEST_PARTY:

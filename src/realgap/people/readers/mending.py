@@ -9,13 +9,13 @@ from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.logs.readers.table import several
 from realgap.people.motion import joined
+from realgap.people.readers.jitter import steadied
 from realgap.people.tracks import ALONE, Tracks
 
 _FASTEST = 6.0  # m/s
 _SLACK = 1.0  # m that a tracker may be out by
 _SHORT_GAP, _LONG_GAP = 2.0, 15.0  # s: always bridged, and bridged for one who holds their course
 _SAME = 0.05  # m within which two rows of one id and time are one
-_JITTER = 0.03  # m
 _MOST_SHARERS = 50
 
 
@@ -23,26 +23,13 @@ def mended(tracks: Tracks, notes: list[str]) -> Tracks:
     """Afterwards each id is one person on one unbroken visit, and each group is met once."""
     for mend in (_without_repeats, _untangled, _without_strays, _parted, _regrouped):
         tracks = mend(tracks, notes)
-    if (jitter := _jitter(tracks)) > _JITTER:
-        notes.append(
-            f"Positions jitter by about {100 * jitter:.0f} cm, so some who stand will count as "
-            "walking slowly. Smooth the tracks for a true share of standing."
-        )
-    return tracks
+    return steadied(tracks, notes)
 
 
 def _steps(tracks: Tracks) -> tuple[Array, Array, Array]:
     """From each row to the next: whether it is the same id, the seconds, and the metres."""
     moved = np.linalg.norm(np.diff(tracks.position, axis=0), axis=1)
     return np.diff(tracks.person) == 0, np.diff(tracks.time), moved
-
-
-def _jitter(tracks: Tracks) -> float:
-    """The standard deviation of white noise in m, from second differences where rows are close."""
-    same, seconds, _ = _steps(tracks)
-    even = same[1:] & same[:-1] & (np.abs(np.diff(seconds)) < 0.05 * tracks.step)
-    bends = np.abs(np.diff(tracks.position, 2, axis=0))[even & (seconds[1:] < 0.55)]
-    return float(np.median(bends)) / 0.6745 / 6**0.5 if len(bends) else 0.0
 
 
 def _without_repeats(tracks: Tracks, notes: list[str]) -> Tracks:

@@ -112,7 +112,12 @@ def _brisk(tracks: Tracks) -> float:
     rows, ahead = (own[tracks.time[ahead] > tracks.time] for own in (rows, ahead))
     moved = np.linalg.norm(tracks.position[ahead] - tracks.position[rows], axis=1)
     speed = moved / (tracks.time[ahead] - tracks.time[rows])
-    return float(np.nanquantile(quantile_by(tracks.who[rows], speed, len(tracks.firsts), 0.7), 0.9))
+    usual, fastest = (
+        float(np.nanquantile(quantile_by(tracks.who[rows], speed, len(tracks.firsts), part), 0.9))
+        for part in (0.7, 0.98)
+    )
+    # In a waiting room everyone stands for most of their time.
+    return usual if usual > _POSSIBLE[0] or not _FREE[0] / 2 < fastest < _POSSIBLE[1] else fastest
 
 
 def _is_packed(tracks: Tracks, factor: float) -> bool:

@@ -79,13 +79,13 @@ def _spots(figure: Any, patterns: Patterns) -> None:
     plan, stays = figure.subplots(1, 2, width_ratios=(3, 2))
     plans.draw_area(plan, patterns)
     plans.draw_spots(plan, patterns)
-    for name, spot in list(patterns.spots.items())[:_MOST_DRAWN]:
+    shown = list(patterns.spots.items())[:_MOST_DRAWN]
+    for name, spot in shown:
         low, middle, high = drawn(spot.seconds, np.array([0.1, 0.5, 0.9]))
         stays.errorbar(
             middle, name[:30], xerr=[[middle - low], [high - middle]], fmt="o", color=SIMULATED
         )
-    stays.set(xlabel="stay (s)", xlim=(0, None))
-    stays.invert_yaxis()
+    stays.set(xlabel="stay (s)", xlim=(0, None), ylim=(len(shown) - 0.5, -0.5))
 
 
 def by_hour(axes: Any, values: Sequence[float] | Hours, **style: Any) -> None:

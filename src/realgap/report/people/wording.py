@@ -66,8 +66,9 @@ def _groups(groups: Groups, share: float) -> Verdict:
         f", which claim {groups.claimed:.2f} m around their middle; {groups.crossed:.1%} of near "
         "strangers pass between companions"
     )
-    measured = (groups.claimed, groups.crossed) != (Groups.claimed, Groups.crossed)
-    return Verdict(f"{share:.0%} are in groups{space * measured}.", f"From {groups.evidence}.")
+    return Verdict(
+        f"{share:.0%} are in groups{space * groups.measured}.", f"From {groups.evidence}."
+    )
 
 
 def habit_sentence(habit: Habit) -> str:
