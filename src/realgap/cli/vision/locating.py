@@ -43,7 +43,7 @@ def train(options: Namespace) -> Outcome:
     _round_alike()
     # Written first, so that a wrong look or a folder that cannot be written shows at once.
     shown = Collages.of(mesh, spread, 160, options.seed)[range(24)][0]
-    _write(folder / "training.jpg", np.vstack([np.hstack(row) for row in np.split(shown, 4)]))
+    _write(folder / "training.jpg", np.vstack([np.hstack([*row]) for row in np.split(shown, 4)]))
     logger.info(f"{folder / 'training.jpg'} shows pictures like those that it learns from.")
     locator = training.train(
         mesh,

@@ -14,7 +14,7 @@ class Canvas:
     def __init__(self, background: Array) -> None:
         self.picture = np.array(background, np.uint8)
         self.owner = np.full(background.shape[:2], -1, np.int8)  # which object shows in each pixel
-        self._parts = np.zeros(self.owner.shape, np.uint8)
+        self._parts: Array = np.zeros(self.owner.shape, np.uint8)
 
     @property
     def parts(self) -> Array:

@@ -94,7 +94,8 @@ class Collages:
         for _ in range(round(0.7 * values["clutter.distractors.count"])):
             radius = RADIUS * values["clutter.distractors.size"] * np.exp(rng.normal(0, 0.35))
             self.clutter(canvas, rng.uniform(0, SIDE, 2), min(radius, 80), rng)
-        instances, areas = [], []
+        instances: list[Instance] = []
+        areas: list[float] = []
         for pixel, radius in _places(rng):
             which, roll = rng.integers(len(self.cutouts.objects)), values["view.camera.roll"]
             roll *= rng.normal(0, 0.7)

@@ -73,7 +73,7 @@ def cut_out(
                 rows, frames.colour, _depths(frames), strengths, strict=True
             ):
                 pictures[row] = _cut(colour, depth > 0, strength)
-            turns = np.swapaxes(views.camera_rotation, 1, 2) @ np.squeeze(views.rotations, 1)
+            turns = np.swapaxes(views.camera_rotation, 1, 2) @ np.asarray(views.rotations)[:, 0]
             distances = np.linalg.norm(views.camera_position, axis=1)
             for row in np.flatnonzero(own):
                 depth, distance = _depths(frames)[row], distances[row]

@@ -19,7 +19,7 @@ _OWN_COLOURS = 0.4  # of the patchworks keep the object's
 
 def patchwork(objects: Array, others: Array, rng: Generator) -> Array:
     """A cut-out that is put together from torn pieces of the object, and of other things."""
-    whole = np.zeros((*_SIZE, 4), np.uint8)
+    whole: Array = np.zeros((*_SIZE, 4), np.uint8)
     own = rng.random() < _OWN_COLOURS
     for _ in range(rng.integers(3, 7)):
         source = others if rng.random() < 0.25 else objects

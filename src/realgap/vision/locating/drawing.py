@@ -32,6 +32,6 @@ def drawn_on(picture: Array, locator: Locator, find: Find | None) -> Array:
         picture[cv2.dilate(solid, np.ones((3, 3), np.uint8)) > solid] = ink
         origin = lens.project(seen.position).clip(-1e4, 1e4).round().astype(int).tolist()
         cv2.drawMarker(picture, origin, _ORIGIN, cv2.MARKER_CROSS, 14, 2)
-    picture[:22] //= 3
+    picture[:22] = picture[:22] // 3
     cv2.putText(picture, caption, (5, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, 1, cv2.LINE_AA)
     return picture

@@ -79,7 +79,7 @@ class Excerpts:
             chosen = int(rng.integers(len(study.poses)))
             return study.poses[chosen].centre, chosen
         if study.mistaken and rng.random() < _AT_MISTAKE:
-            return study.mistaken[rng.integers(len(study.mistaken))], None
+            return study.mistaken[int(rng.integers(len(study.mistaken)))], None
         lens, runner = self._locator.calibration, self._locator.runner
         ray = lens.rays(rng.uniform(0.1, 0.9, 2) * (lens.width, lens.height))
         reach = runner.optics.focal * self._locator.mesh.radius / np.mean(RADII)

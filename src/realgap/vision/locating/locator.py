@@ -159,7 +159,7 @@ def _arrays_name(content: bytes) -> str:
     return f"locator-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"
 
 
-def _arrays(path: Path) -> dict[str, dict[str, Array]]:
+def _arrays(path: Path) -> dict[str, dict[str, Any]]:
     content = path.read_bytes() if path.is_file() and path.stat().st_size < _MOST_BYTES else b""
     if _arrays_name(content) != path.name:
         raise InputError(f"{path.name}, which should lie beside it, is absent or damaged.")

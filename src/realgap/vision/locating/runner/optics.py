@@ -36,17 +36,17 @@ class Optics:
         level = int(np.clip(math.log2(self.focal / focal), 0, len(copies) - 1))
         own = _stretch(0.5**level) @ self._matrix
         twice = _stretch(2) @ [[focal, 0, middle[0]], [0, focal, middle[1]], [0, 0, 1]]
-        maps = self._lens.initUndistortRectifyMap(
+        across, down = self._lens.initUndistortRectifyMap(
             own, self._terms, turn.T, twice, (2 * side, 2 * side), cv2.CV_32FC1
         )
-        large = cv2.remap(copies[level], *maps, cv2.INTER_LINEAR, borderValue=(OUTSIDE,) * 3)
+        large = cv2.remap(copies[level], across, down, cv2.INTER_LINEAR, borderValue=(OUTSIDE,) * 3)
         return cv2.resize(large, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def facing(point: Any, roll: float = 0.0) -> Any:
     """The axes, as columns, of a camera that turns the least way to face a point, then rolls."""
     axis = np.cross([0.0, 0.0, 1.0], point)
-    sine = np.linalg.norm(axis)
+    sine = float(np.linalg.norm(axis))
     turn = cv2.Rodrigues(axis * math.atan2(sine, point[2]) / max(sine, 1e-12))[0]
     return turn @ cv2.Rodrigues(np.array([0.0, 0.0, roll]))[0]
 

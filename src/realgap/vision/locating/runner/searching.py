@@ -65,7 +65,7 @@ class Runner:
             )
         self.optics = Optics(facts["camera"])
         self._radius, self._centre = facts["radius"], np.array(facts["centre"])
-        self._near, self._far = facts["distance"] or (0.0, math.inf)
+        self._near, self._far = map(float, facts["distance"] or (0, math.inf))
         self.scales = self._scales()
         views = self._asked(np.zeros((CELL, CELL, 3)), "points", "rotations", "areas")
         self._matcher = Matcher(*views)
