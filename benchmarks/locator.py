@@ -27,7 +27,7 @@ from realgap.vision.locating.training import usual_looks
 SCENE = Path(os.environ["REALGAP_DATA"]) / "vision/tabletop"
 OBJECTS = {"duck": 9, "can": 5, "drill": 8}
 KINDS = ("pose", "textures", "colours", "lights", "distractors", "occluders", "faults")
-FEWER = 1000  # pictures for each locator of the table of kinds
+QUICK = {"pictures": 500, "distance": (0.5, 1.5)}  # for the many locators of the table of kinds
 LABELLED = 10  # photos
 PHOTOS = listed_photos([SCENE / "rgb"])
 FIRST, SECOND = PHOTOS[: len(PHOTOS) // 2], PHOTOS[len(PHOTOS) // 2 :]
@@ -96,8 +96,8 @@ def kinds(out: Path, names: list[str]) -> None:
             folder = out / f"{name}-{row.split()[-1]}"
             if not (folder / "locator.json").exists():
                 mesh = vision.read_mesh(mesh_file(name), "mm")
-                spread = usual_looks(mesh, kinds=varied)
-                vision.train(mesh, camera, spread=spread, pictures=FEWER, **settings).save(folder)
+                spread = usual_looks(mesh, QUICK["distance"], varied)
+                vision.train(mesh, camera, spread=spread, **QUICK, **settings).save(folder)
             results += scored(vision.Locator.load(folder), name, SECOND)
         show(row, results)
 

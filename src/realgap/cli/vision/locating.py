@@ -1,6 +1,5 @@
 """`realgap vision train`, `locate` and `adapt`."""
 
-import os
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,7 +39,6 @@ def train(options: Namespace) -> Outcome:
     training.require_pictures(pictures)
     require_reach(mesh, calibration, distance)
     base = _backbone(options.backbone)
-    _round_alike()
     # Written first, so that a wrong look or a folder that cannot be written shows at once.
     shown = Collages.of(mesh, spread, 160, options.seed)[range(24)][0]
     _write(folder / "training.jpg", np.vstack([np.hstack([*row]) for row in np.split(shown, 4)]))
@@ -105,7 +103,6 @@ def adapt(options: Namespace) -> Outcome:
         labels: Sequence | None = read_marks(options.labels, photos, locator.calibration)
     else:
         labels = options.labels and _labels(locator, options)
-    _round_alike()
     adapted = adapting.adapt(
         locator,
         photos,
@@ -115,14 +112,6 @@ def adapt(options: Namespace) -> Outcome:
         seed=options.seed,
     )
     return _saved(adapted, folder, "Compare the two on photos that it has not learned from.")
-
-
-def _round_alike() -> None:
-    """XLA splits a long sum among its threads, so their number must not follow the cores'.
-
-    JAX reads this once, before the process's first computation.
-    """
-    os.environ.setdefault("PJRT_NPROC", "2")
 
 
 def _backbone(name: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Turning pictures into lessons, and lessons into better layers."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -67,6 +68,9 @@ def learned(
 
     `loss` takes the layers, and for each course its lessons and the scales of their channels.
     """
+    # XLA splits a long sum among its threads, so their number must not follow the cores'. JAX reads
+    # this once, before the process's first computation.
+    os.environ.setdefault("PJRT_NPROC", "2")
     rng, calls = np.random.default_rng([seed, 3]), -(-updates // _UPDATES)
     each = _UPDATES * BATCH // len(courses)
     orders = [_shuffled(len(course.inputs), calls * each, rng) for course in courses]

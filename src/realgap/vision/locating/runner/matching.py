@@ -73,7 +73,7 @@ class Matcher:
             own = scores.reshape(-1, _TRIES).argmax(axis=1) + np.arange(0, len(scores), _TRIES)
             own = own[np.argsort(-scores[own], kind="stable")]
             views, poses, scores = views[own], poses[own], scores[own]
-        weights = np.exp((scores - scores[0]) / (0.1 * abs(scores[0]) + 1e-9))
+        weights = np.exp((scores - scores[0]) / (0.2 * abs(scores[0]) + 1e-9))
         weights *= np.linalg.norm(poses[:, 3:5] - poses[0, 3:5], axis=1) < 0.3
         *shift, size = weights @ poses[:, 3:] / weights.sum()
         rotation = _turns(poses[:1, :3])[0] @ self._rotations[views[0]]

@@ -25,6 +25,7 @@ FOUND = 0.5  # the least confidence of a sighting
 _STEP = 1.5  # between the sizes that are searched
 _AT_ONCE, _MOST_PIXELS = 500_000, 4_200_000  # sizes between these are searched only after a miss
 _SURE = 0.8
+_VOTED = 0.35  # the share of the centre that comes from the votes
 _EVEN, _DOUBT = 0.26, 0.1  # the score at a confidence of 0.5, and how far above it 0.88 lies
 _CROP = 144
 # The object's radius and shift in px, so that the network's spots fall differently in each look.
@@ -107,16 +108,20 @@ class Runner:
     def look(self, copies: Sequence[Any], centre: Any, thorough: bool = True) -> Find:
         """The pose of an object that is about at `centre`, in a `halved` picture."""
         turn, distance = facing(centre), float(np.linalg.norm(centre)) / self._radius
-        fields, presences = [], []
+        fields, presences, voted = [], [], []
         for radius, *shift in _LOOKS if thorough else _LOOKS[:1]:
             middle = (_CROP - 1) / 2 + np.array(shift)
             view = self.optics.view(copies, turn, radius * distance, middle, _CROP)
             votes, parts, words = self._asked(view, "votes", "parts", "words")
             inside = (view[::SPOT, ::SPOT] != OUTSIDE).any(axis=-1, keepdims=True)
             fields.append(evidence(parts[0], words[0], inside, middle, radius))
-            presences.append(Votes(votes[0]).agreed(middle, radius)[0])
+            presence, pixel, _ = Votes(votes[0]).agreed(middle, radius)
+            presences.append(presence)
+            voted.append((pixel - middle) / radius)
         match = self._matcher.best(sum(fields[1:], fields[0]) / len(fields), thorough)
-        ray = np.append(match.shift, distance)
+        # The votes err apart from the match, so they steady it, the less the more the two differ.
+        apart = np.mean(voted, axis=0) - match.shift
+        ray = np.append(match.shift + _VOTED * apart * np.exp(-(apart @ apart) / 0.1), distance)
         place = turn @ ray / np.linalg.norm(ray) * distance * self._radius / match.size
         # A photo has more places for a small object, so a small match is likelier to be chance.
         seen = min(self.optics.focal * match.size / distance / VIEW_RADIUS, 1.5)
