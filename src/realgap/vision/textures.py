@@ -44,7 +44,7 @@ def fractal(rng: Generator, shape: Shape, cells: float, roughness: float) -> Arr
     while (side := 2 * side) <= max(shape) // 2:
         strength *= roughness
         field = cv2.resize(field, (side, side), interpolation=cv2.INTER_CUBIC)
-        field += strength * rng.random((side, side), np.float32)
+        field = field + strength * rng.random((side, side), np.float32)
     field = cv2.resize(field, shape[::-1], interpolation=cv2.INTER_CUBIC)
     return (field - field.min()) / max(np.ptp(field), 1e-6)
 

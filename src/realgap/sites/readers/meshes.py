@@ -38,7 +38,7 @@ def scene_of(path: Path, beside: Any = None) -> Any:
     suffix, data = path.suffix.lower(), path.read_bytes()
     if suffix == ".stl":
         return _stl(data)
-    settings = {"process": False, "skip_materials": beside is None}
+    settings: dict[str, Any] = {"process": False, "skip_materials": beside is None}
     if suffix == ".obj":
         text = StringIO(_with_triangles(data.decode("utf-8-sig", "replace"), beside is not None))
         return trimesh.load_scene(text, "obj", resolver=beside, split_objects=True, **settings)
