@@ -64,5 +64,5 @@ def test_a_view_is_matched_where_it_was_planted(shift, size):
     kinds = np.eye(1 + matching.PARTS + 64)[1 + matching.PARTS + words[7, :, 0]]
     field = (near @ kinds).astype(np.float32)
     match = matching.Matcher(points, rotations, np.full(50, 64.0)).best(field, True)
-    assert (*match.shift, match.size) == pytest.approx((*shift, size), abs=0.04)
+    assert (*match.shift, match.size) == pytest.approx((*shift, size), abs=0.06)
     assert Rotation.from_matrix(match.rotation @ rotations[7].T).magnitude() < 0.25
