@@ -20,8 +20,8 @@ from tabulate import tabulate
 from realgap import vision
 from realgap.sensors.camera import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
+from realgap.vision.cores import on_every_core
 from realgap.vision.locating.accuracy import LEAST_VISIBLE, Accuracy, accuracy
-from realgap.vision.locating.learning import on_every_core
 from realgap.vision.locating.training import usual_looks
 
 SCENE = Path(os.environ["REALGAP_DATA"]) / "vision/tabletop"

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnxruntime
 
 from realgap.arrays import Array
 from realgap.deployment.tracing.graph import Graph, Value
@@ -17,15 +15,6 @@ COARSE = 256  # channels at every 16th pixel; there are half as many at every 8t
 
 _MEAN, _SCATTER = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's colours
 _STAGES = {"layer1": 1, "layer2": 2, "layer3": 2}  # and their strides
-
-
-def session(model: onnx.ModelProto | bytes, threads: int = 1) -> onnxruntime.InferenceSession:
-    """A model, ready to run. Several threads may share it."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = threads, 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    content = model if isinstance(model, bytes) else model.SerializeToString()
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
 def channels_first(pictures: Value) -> Value:

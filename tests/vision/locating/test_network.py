@@ -5,8 +5,8 @@ from safetensors.numpy import save_file
 
 from realgap import InputError
 from realgap.deployment.tracing.graph import Graph, Value
-from realgap.vision.backbone import Backbone, session
-from realgap.vision.locating.eye import Eye, model_of
+from realgap.vision.backbone import Backbone
+from realgap.vision.locating.eye import Eye, model_of, session
 from realgap.vision.locating.network import Network
 
 

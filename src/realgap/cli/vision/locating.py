@@ -17,12 +17,12 @@ from realgap.report import terminal
 from realgap.sensors.camera.calibration_files import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
 from realgap.vision import backbone
+from realgap.vision.cores import on_every_core
 from realgap.vision.labels import Label, object_number, read_labels
 from realgap.vision.locating import Locator, Sighting, adapting, training
 from realgap.vision.locating.accuracy import Accuracy, accuracy, scored
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.drawing import drawn_on
-from realgap.vision.locating.learning import on_every_core
 from realgap.vision.locating.locator import EXPORTED
 from realgap.vision.locating.marks import read_marks
 from realgap.vision.locating.prospects import farthest, require_reach

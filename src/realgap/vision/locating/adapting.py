@@ -14,12 +14,13 @@ from realgap.arrays import Array
 from realgap.descent import Layers
 from realgap.errors import InputError, choices
 from realgap.sensors.camera.photos import listed_photos, read_photo
+from realgap.vision.cores import on_every_core
 from realgap.vision.labels import Label
 from realgap.vision.locating import studies
 from realgap.vision.locating.accuracy import by_photo
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.excerpts import Excerpts
-from realgap.vision.locating.learning import BATCH, learned, lessons_from, on_every_core
+from realgap.vision.locating.learning import BATCH, learned, lessons_from, taught
 from realgap.vision.locating.lessons import mistakes
 from realgap.vision.locating.locator import Locator
 from realgap.vision.locating.marks import Mark
@@ -71,7 +72,7 @@ def adapt(
     ]
     fixed, own = network.layers[: network.stem], network.layers[network.stem :]
     judge = _judge(seed) if method == "adversarial" else []
-    loss = partial(_contested if judge else _taught, network, list(fixed))
+    loss = partial(_contested if judge else taught, network, list(fixed))
     updates = 2 * _PASSES * pictures // BATCH
     layers = learned([*own, *judge], loss, courses, updates, _RATE, seed, "adapting")
     made = f"adapted by {method} on {len(studied)} of {len(paths)} photos with seed {seed}"
@@ -102,14 +103,6 @@ def _studied(locator: Locator, paths: Sequence[Path], method: str, labels: Any) 
         )
     # Where the locator is unsure, what it would learn to be clutter may be the object.
     return [one for one in studied if one.poses or labels is not None]
-
-
-def _taught(network: Network, fixed: list[Array], layers: Layers, batches: Any) -> Any:
-    total = 0.0
-    for batch, kept in batches:
-        answer = network.answers([*fixed, *layers], batch.inputs, kept)
-        total += mistakes(answer.votes, answer.parts, batch.answers)
-    return total
 
 
 def _judge(seed: int) -> list[Array]:

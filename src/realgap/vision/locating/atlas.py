@@ -11,10 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.deployment.tracing.graph import Graph, Value
-from realgap.vision.backbone import session
+from realgap.vision.cores import on_every_core
 from realgap.vision.locating.collages import Collages
-from realgap.vision.locating.eye import model_of
-from realgap.vision.locating.learning import on_every_core
+from realgap.vision.locating.eye import model_of, session
 from realgap.vision.locating.network import Network
 
 _WORDS, _ROUNDS, _SAMPLES = 256, 8, 40_000

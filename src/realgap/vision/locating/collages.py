@@ -19,6 +19,7 @@ from realgap.vision.locating.cutouts import Cutouts, cut_out
 from realgap.vision.locating.decoys import heap, patchwork
 from realgap.vision.locating.lessons import SIDE, Answers, Instance, answers_for
 from realgap.vision.locating.runner.matching import VIEW_RADIUS, VIEW_SIDE
+from realgap.vision.locating.runner.optics import OUTSIDE
 from realgap.vision.locating.runner.voting import RADII, RADIUS
 from realgap.vision.looks import drawn
 from realgap.vision.looks.surfaces import PLAIN
@@ -108,7 +109,9 @@ class Collages:
             self.hide(canvas, instance, values, rng)
         if rng.random() < 0.1:  # the rim of a photo, beyond which a view is grey
             edge = np.array([[1, -4], [4, -4], [4, 4], [1, 4]]) * rng.uniform(60, 110)
-            canvas.cover(SIDE / 2 + edge @ turned(rng.integers(4) * np.pi / 2), partial(_flat, 128))
+            canvas.cover(
+                SIDE / 2 + edge @ turned(rng.integers(4) * np.pi / 2), partial(_flat, OUTSIDE)
+            )
         shown = np.bincount(canvas.owner.ravel() + 1, minlength=len(areas) + 1)[1:]
         shares = shown / np.maximum(areas, 1)
         return canvas, [one._replace(visible=v) for one, v in zip(instances, shares, strict=True)]
@@ -173,6 +176,11 @@ def photographed(picture: Array, values: _Values, luck: Randomness, rng: Generat
     return cv2.resize(taken, (SIDE, SIDE), interpolation=cv2.INTER_LINEAR)
 
 
+def any_radius(rng: Generator) -> float:
+    """px, of an object in a training picture."""
+    return float(RADII[0] * (RADII[1] / RADII[0]) ** rng.random())
+
+
 def _places(rng: Generator) -> list[tuple[Array, float]]:
     """Centres and radii of objects that hardly overlap."""
     wanted = rng.choice(_COUNTS)
@@ -180,7 +188,7 @@ def _places(rng: Generator) -> list[tuple[Array, float]]:
     for _ in range(8 * wanted):
         pixel, radius = (
             rng.uniform(20, SIDE - 20, 2),
-            RADII[0] * (RADII[1] / RADII[0]) ** rng.random(),
+            any_radius(rng),
         )
         free = all(math.dist(pixel, other) > 0.9 * (radius + size) for other, size in places)
         if free and len(places) < wanted:

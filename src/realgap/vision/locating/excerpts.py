@@ -11,7 +11,7 @@ from realgap.arrays import Array
 from realgap.parameters import Randomness
 from realgap.sensors.camera.photos import read_photo
 from realgap.vision.locating.canvas import Canvas
-from realgap.vision.locating.collages import Collages, photographed
+from realgap.vision.locating.collages import Collages, any_radius, photographed
 from realgap.vision.locating.cutouts import parts_in
 from realgap.vision.locating.lessons import SIDE, UNKNOWN, Answers, Instance, answers_for
 from realgap.vision.locating.locator import Locator
@@ -57,7 +57,7 @@ class Excerpts:
     def _cut(self, index: int, rng: Generator) -> tuple[Canvas, list[Instance]]:
         study, locator = self._studies[index], self._locator
         centre, chosen = self._aim(study, rng)
-        radius = RADII[0] * (RADII[1] / RADII[0]) ** rng.random()
+        radius = any_radius(rng)
         focal, roll = radius * np.linalg.norm(centre) / locator.mesh.radius, rng.normal(0, 0.25)
         turn, middle = facing(centre, roll), rng.uniform(0.25 * SIDE, 0.75 * SIDE, 2)
         optics = locator.runner.optics

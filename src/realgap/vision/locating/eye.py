@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.deployment.runner import open_session
 from realgap.deployment.tracing.graph import Graph, Value, joined
-from realgap.vision.backbone import Backbone, channels_first, session
+from realgap.vision.backbone import Backbone, channels_first
 
 _LEVELS = 60.0  # a feature is kept as one byte: its square root times this
 _SQUARE = 4  # px in a side of the squares whose mean colours go with the features
@@ -53,6 +54,11 @@ class Eye:
         fine, coarse = self.applied(Value(Graph(), "pictures"))
         whole = (fine if coarse is None else joined([coarse, fine])) + _single(0.5)
         return session(model_of({"seen": whole.clip(_single(0), _single(255))}))
+
+
+def session(model: Any) -> Any:
+    """An ONNX model, ready to run on one core. Several threads may share it."""
+    return open_session(model.SerializeToString())
 
 
 def model_of(maps: dict[str, Value], tables: dict[str, Array] | None = None) -> Any:

@@ -1,44 +1,27 @@
 """Turning pictures into lessons, and lessons into better layers."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.descent import Layers, descent
 from realgap.progress import progress
+from realgap.vision.cores import on_every_core
 from realgap.vision.locating.eye import Eye
-from realgap.vision.locating.lessons import SIDE, Answers, Lessons
-from realgap.worlds.worlds import thread_count
+from realgap.vision.locating.lessons import SIDE, Answers, Lessons, mistakes
+from realgap.vision.locating.network import Network
 
 BATCH = 8  # pictures in an update
 _AT_ONCE = 4  # pictures through the backbone
 _UPDATES = 40  # in one compiled call
 _DROPPED = 0.1  # of the backbone's features, so that no few of them are relied on
 
-_Given = TypeVar("_Given")
-_Made = TypeVar("_Made")
 Source = Callable[[range], tuple[Array, Sequence[Answers]]]
 """From the numbers of pictures to those pictures and their answers."""
-
-
-def on_every_core(
-    work: Callable[[_Given], _Made], given: Sequence[_Given], doing: str, unit: str
-) -> Iterator[_Made]:
-    """The results in order, with progress. An error or Ctrl-C drops what has not begun."""
-    pool = ThreadPoolExecutor(thread_count() or None)
-    try:
-        with progress(doing, len(given), unit) as advance, threadpool_limits(1):
-            for made in pool.map(work, given):
-                yield made
-                advance()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def lessons_from(source: Source, count: int, eye: Eye, doing: str) -> Lessons:
@@ -87,6 +70,15 @@ def learned(
             result, state = descend(result, state, data, np.arange(each).reshape(_UPDATES, -1))
             advance()
     return result
+
+
+def taught(network: Network, fixed: list[Array], layers: Layers, batches: Any) -> Any:
+    """The loss of each course's answers, by the `fixed` layers and then the trained ones."""
+    total = 0.0
+    for batch, kept in batches:
+        answer = network.answers([*fixed, *layers], batch.inputs, kept)
+        total += mistakes(answer.votes, answer.parts, batch.answers)
+    return total
 
 
 def _shuffled(count: int, length: int, rng: np.random.Generator) -> Array:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
-from realgap.descent import Layers
 from realgap.errors import InputError
 from realgap.parameters import Spread
 from realgap.sensors.camera.calibration import Calibration
@@ -12,8 +11,7 @@ from realgap.vision.backbone import DEFAULT, Backbone
 from realgap.vision.locating.atlas import Atlas
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.eye import Eye
-from realgap.vision.locating.learning import BATCH, learned, lessons_from
-from realgap.vision.locating.lessons import mistakes
+from realgap.vision.locating.learning import BATCH, learned, lessons_from, taught
 from realgap.vision.locating.locator import Locator
 from realgap.vision.locating.network import Network
 from realgap.vision.locating.prospects import require_reach, warn_of_shape
@@ -70,11 +68,7 @@ def train(
     eye = Eye.suited(base, collages.cutouts.palette)
     lessons = lessons_from(collages.__getitem__, pictures, eye, "making pictures")
     network = Network.fresh(eye, lessons.inputs[:200], seed)
-
-    def loss(layers: Layers, batches: Any) -> Any:
-        [(batch, kept)] = batches
-        return mistakes(*network.answers(layers, batch.inputs, kept)[:2], batch.answers)
-
+    loss = partial(taught, network, [])
     # With no backbone to run, the same time buys more passes.
     updates = (_PASSES if base else 2 * _PASSES) * pictures // BATCH
     layers = learned(network.layers, loss, [lessons], updates, _RATE, seed, "training")

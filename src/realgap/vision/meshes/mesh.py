@@ -1,12 +1,8 @@
 """One rigid object, in the frame of the file that it came from."""
 
 import hashlib
-import zipfile
-import zlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -14,15 +10,10 @@ import numpy as np
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
-from realgap import files
 from realgap.arrays import Array
-from realgap.errors import InputError
 from realgap.vision.meshes.painting import GREY, wrapped
 from realgap.vision.meshes.resting import Resting, resting_poses
 from realgap.vision.meshes.winding import two_sided
-
-_VERSION = 1
-_ARRAYS = ("vertices", "faces", "uv", "texture", "colours")
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,26 +119,3 @@ class Mesh:
             conaffinity=0,
             density=0,
         )
-
-    def save(self, folder: Path | str) -> None:
-        """Write `mesh.json` and `mesh.npz`."""
-        buffer = BytesIO()
-        arrays = {key: value for key in _ARRAYS if (value := getattr(self, key)) is not None}
-        np.savez_compressed(buffer, **arrays)
-        files.write(Path(folder) / "mesh.npz", buffer.getvalue())
-        facts = {"name": self.name, "coloured": self.coloured, "up": self.up, "digest": self.digest}
-        files.store(Path(folder) / "mesh.json", "mesh", _VERSION, facts)
-
-    @classmethod
-    def load(cls, folder: Path | str) -> "Mesh":
-        """Read what `save` wrote."""
-        with files.stored(Path(folder) / "mesh.json", "mesh", _VERSION) as facts:
-            try:
-                with (Path(folder) / "mesh.npz").open("rb") as file, np.load(file) as stored:
-                    arrays = {key: stored[key] for key in _ARRAYS if key in stored}
-            except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error):
-                raise InputError("mesh.npz, beside it, is absent or damaged.") from None
-            mesh = cls(facts["name"], coloured=facts["coloured"], up=facts["up"], **arrays)
-            if mesh.digest != facts["digest"]:
-                raise InputError("mesh.npz, beside it, holds another mesh.")
-            return mesh

@@ -10,7 +10,7 @@ from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.sensors.camera.frames import Frames
-from realgap.sensors.camera.photos import read_photo
+from realgap.sensors.camera.photos import evenly, read_photo
 from realgap.vision.labels import object_number, read_labels
 from realgap.vision.locating import Locator
 from realgap.vision.locating.accuracy import LEAST_VISIBLE
@@ -58,9 +58,9 @@ def photographs(locator: Locator, folder: Path, number: int | None, count: int) 
     if not photos:
         raise InputError(f"{folder}: no photo shows {LEAST_VISIBLE * 100:g} % of object {number}.")
     subjects = []
-    for index in np.linspace(0, len(photos) - 1, min(count, len(photos))).round().astype(int):
-        colour = read_photo(photos[index], locator.calibration)[None]
-        positions = np.array([one.position for one in labels if one.photo == photos[index]])
+    for photo in evenly(photos, count):
+        colour = read_photo(photo, locator.calibration)[None]
+        positions = np.array([one.position for one in labels if one.photo == photo])
         depth = np.full(colour.shape[:3], positions[0, 2], np.float32)
         subjects.append(Subject(Frames(colour, depth), positions))
     return subjects

@@ -7,7 +7,6 @@ and the tables of the whole set are put together from the records.
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -17,13 +16,12 @@ from realgap import files
 from realgap.errors import InputError, listed
 from realgap.parameters import Parameter, Randomness, Spread
 from realgap.parameters.rules import spell_rule
-from realgap.progress import progress
+from realgap.vision.cores import on_every_core
 from realgap.vision.looks import drawn
 from realgap.vision.synthesis import bop, coco
 from realgap.vision.synthesis.contact_sheet import contact_sheet
 from realgap.vision.synthesis.exposing import photographed
 from realgap.vision.synthesis.scene import Scene, numbers
-from realgap.worlds.worlds import thread_count
 
 MOST_PICTURES = 100_000
 SETTINGS, SHEET, COCO = "set.json", "contact_sheet.png", "coco.json"
@@ -76,13 +74,9 @@ def synthesise(
     def take(picture: int) -> dict[str, Any]:
         return _take(scene, spread, keys[picture : picture + 1], folder, picture)
 
-    with (
-        progress("Rendering", len(wanted), "picture") as advance,
-        ThreadPoolExecutor(thread_count() or None) as pool,
-    ):
-        for picture, record in zip(wanted, pool.map(take, wanted), strict=True):
-            records[picture] = record
-            advance()
+    taken = on_every_core(take, wanted, "Rendering", "picture")
+    for picture, record in zip(wanted, taken, strict=True):
+        records[picture] = record
     _write_models(scene, folder)
     _write_tables(scene, folder, records)
     files.write(folder / SHEET, bop.png(contact_sheet(scene, folder / bop.FOLDER, records)))
