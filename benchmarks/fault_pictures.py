@@ -1,6 +1,6 @@
-"""The picture of docs/camera-faults.md, and what the faults cost.
+"""The picture of docs/reference/sensors.md, and what the faults cost.
 
-python benchmarks/fault_pictures.py docs/camera-faults.jpg
+python benchmarks/fault_pictures.py docs/pictures/camera-faults.jpg
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Soil against theory, fitted on a simulated rig, and its cost. See docs/soil.md.
+"""Soil against theory, fitted on a simulated rig, and its cost. See docs/methods/soil.md.
 
 python benchmarks/soil.py [theory] [fit] [cost]
 """

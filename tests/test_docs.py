@@ -28,11 +28,11 @@ def test_your_own_robot(recorded, tmp_path, monkeypatch, cli):
         rows[:, 2] = np.degrees(rows[:, 2])
         header = "time,tau,angle,speed,simulated"
         np.savetxt(f"logs/run-{run}.csv", rows, delimiter=",", header=header, comments="")
-    for line in "".join(blocks("own-robot.md", "sh")).splitlines():
+    for line in "".join(blocks("how-to/own-robot.md", "sh")).splitlines():
         status, out, err = cli(*shlex.split(line)[1:])
         assert status == 0, line + err
     assert "The twin is better than the model" in out
-    for line in blocks("own-robot.md", "toml")[0].splitlines():
+    for line in blocks("how-to/own-robot.md", "toml")[0].splitlines():
         assert line.partition("  #")[0] in Path("realgap.toml").read_text()
 
 
@@ -40,13 +40,14 @@ def test_the_python_page(folder, edit, monkeypatch, capsys):
     edit("fit-*.csv", "fit-1.csv")
     monkeypatch.chdir(folder)
     names = {"__name__": "realgap"}
-    exec("\n".join(blocks("python.md", "python")), names)
+    exec("\n".join(blocks("reference/python.md", "python")), names)
+    exec("\n".join(blocks("architecture.md", "python")), names)
     assert names["angles"].shape == (100, 200)
     assert "100 % (400 of 400" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):

@@ -205,6 +205,7 @@ def test_external_weights_must_lie_in_the_files_folder(linear, tmp_path):
 
 
 def test_the_manuals_layout_opens(linear):
-    page = (Path(__file__).parents[2] / "docs/export.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/project-file.md").read_text()
+    page = page[page.index("```toml\n[policy]") :]
     layout = tomllib.loads(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])["policy"]
     assert OnnxPolicy.open(linear(np.ones((75, 2))), layout).rate == 50

@@ -191,7 +191,7 @@ def test_the_self_check_fails_on_other_commands_and_on_a_newer_file(exported, tm
 
 
 def test_the_manuals_loop_runs(exported, monkeypatch, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/export.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/how-to/export.md").read_text()
     loop = next(b for b in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "Runner" in b)
     clock, sent = Clock(), []
     monkeypatch.chdir(tmp_path)

@@ -12,7 +12,7 @@ _UNSTORED = {"stored": False}
 
 @dataclass(frozen=True)
 class Cause:
-    kind: str  # see docs/diagnose.md
+    kind: str  # see docs/how-to/diagnose.md
     name: str  # the signal, part or parameter that it concerns
     message: str
     where: str  # such as "deployment", "convention" or "robot"

@@ -26,7 +26,7 @@ _SIGHTINGS = 10  # that a new table must be expected to hold, for their absence 
 
 @dataclass(frozen=True)
 class Change:
-    kind: str  # such as "angle"; docs/people.md lists them
+    kind: str  # such as "angle"; docs/how-to/people.md lists them
     name: str  # of the pattern
     message: str
 

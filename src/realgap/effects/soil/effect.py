@@ -36,7 +36,7 @@ _OWN = ("carried", "mass", "depth", "resistance", "strayed")
 
 @dataclass(frozen=True, kw_only=True)
 class Soil(OnBody):
-    """A height map in each world, which one body cuts, carries and dumps. See docs/soil.md.
+    """A height map in each world, which one body cuts, carries and dumps. See docs/methods/soil.md.
 
     It works on the few worlds and nodes that have something to do, so it needs NumPy's arrays.
     """
