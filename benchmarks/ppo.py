@@ -1,28 +1,26 @@
 """PPO's time to a success rate, beside Stable-Baselines3 on the same task and cores.
 
-    python benchmarks/ppo.py PYTHON [--seeds 5]
-
-PYTHON is that of a throw-away environment with `stable-baselines3` and realgap. Each run is a
-process of its own. Both clocks leave out imports and the tests of the policy; ours includes
-JAX's compiling.
+`speed.py` runs it. Each run is a process of its own. Both clocks leave out imports and the tests of
+the policy; ours includes JAX's compiling.
 """
 
-import argparse
 import json
 import statistics
-import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
+
+from timing import Row, apart, output
 
 import realgap as rg
 
 HERE = Path(__file__).parent
 PROJECT = Path(rg.__file__).parent / "examples/randomization"
-SUCCESS, TRIALS = 0.9, 100
+SUCCESS, TRIALS, SEEDS = 0.9, 100, 5
 PEERS = {
-    "SB3, its defaults": "--envs 1 --steps 2048 --batch 64 --test-every 2",
-    "SB3, on our vector environment": "--envs 64 --steps 64 --batch 512 --most-seconds 20",
+    "Stable-Baselines3, its defaults": "--envs 1 --steps 2048 --batch 64 --test-every 2",
+    "The same on 64 of our worlds": "--envs 64 --steps 64 --batch 512 --most-seconds 20",
 }
 
 
@@ -48,32 +46,20 @@ def ours(seed: int) -> dict:
     return result
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("python", nargs="?")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--seed", type=int, help="run only realgap, once")
-    given = parser.parse_args()
-    if given.seed is not None:
-        print(json.dumps(ours(given.seed)))
-        return
-    peer = [given.python, HERE / "sb3_peer.py", PROJECT, "--success", str(SUCCESS)]
-    commands = {"realgap": [sys.executable, __file__]}
-    commands |= {name: [*peer, *settings.split()] for name, settings in PEERS.items()}
-    medians = {}
-    for name, command in commands.items():
-        runs = [
-            json.loads(subprocess.check_output([*command, "--seed", str(seed)]))
-            for seed in range(given.seeds)
-        ]
-        medians[name] = statistics.median(run["seconds"] for run in runs)
-        print(
-            f"{name}: median {medians[name]:.1f} s, {medians[name] / medians['realgap']:.1f} times "
-            f"realgap's; "
-            f"{sum(run['reached'] for run in runs)} of {len(runs)} reached {SUCCESS:.0%}",
-            flush=True,
-        )
+def comparisons() -> Iterator[Row]:
+    python = apart("stable-baselines3", str(HERE.parent.resolve()) + "[gym]")
+    peer = (*python, HERE / "sb3_peer.py", PROJECT, "--success", SUCCESS)
+
+    def median(*command: object) -> tuple[float, int]:
+        runs = [json.loads(output(*command, seed)) for seed in range(SEEDS)]
+        return statistics.median(r["seconds"] for r in runs), sum(r["reached"] for r in runs)
+
+    seconds, reached = median(sys.executable, __file__)
+    what = f"PPO to {100 * SUCCESS:.0f} % on the randomized cart-pole ({reached} of {SEEDS} seeds)"
+    for name, settings in PEERS.items():
+        theirs, reached = median(*peer, *settings.split(), "--seed")
+        yield Row(what, seconds, f"{name} ({reached} of {SEEDS})", theirs, "s", 3, speedup=True)
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(ours(int(sys.argv[1]))))

@@ -8,13 +8,14 @@ which take turns. An effect's time covers all of its step, from the mount's pose
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import mujoco
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 from tabulate import tabulate
+from timing import Row
 
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP
@@ -113,6 +114,15 @@ def compare(site: Site, count: int, settings: dict, generator: np.random.Generat
             run()
             seconds[name] = min(seconds[name], time.process_time() - start)
     return {n: (72 if n == "mj_multiRay" else len(flat[0])) / s for n, s in seconds.items()}
+
+
+def comparisons() -> Iterator[Row]:
+    generator = np.random.default_rng(0)
+    site = made_up(generator)
+    for title, (count, settings) in SCANNERS.items():
+        speeds = compare(site, count, settings, generator)
+        ours, theirs = (speeds[name] / 1e6 for name in ("Lidar, as fitted", "embreex"))
+        yield Row(f"A LiDAR with fitted faults, {title}", ours, "Bare Embree", theirs, "M rays/s")
 
 
 def main() -> None:

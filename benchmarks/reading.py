@@ -11,7 +11,7 @@ import resource
 import struct
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from typing import Any
 
 import numpy as np
 from tabulate import tabulate
+from timing import Row
 
 JOINTS = [f"joint_{i}" for i in range(1, 8)]
 WANTED = [f"/joint_states/{joint}.position" for joint in JOINTS[:2]]
@@ -151,6 +152,19 @@ def scaling() -> str:
         rows.append(row)
     headers = ["format", "rows", "realgap s", "10x s", "ratio", "peer s", "10x s", "ratio"]
     return tabulate(rows, headers, "github", floatfmt=["", "", *[".3f", ".3f", ".1f"] * 2])
+
+
+def comparisons() -> Iterator[Row]:
+    for suffix, count in {".csv": 10 * ROWS, ".parquet": 10 * ROWS, ".mcap": 50_000}.items():
+        is_bag = suffix == ".mcap"
+        write, peer = (write_bag, with_rosbags) if is_bag else (write_table, with_pyarrow)
+        reads = partial(with_realgap, columns=WANTED if is_bag else None), peer
+        with TemporaryDirectory() as folder:
+            write(path := Path(folder, f"log{suffix}"), count)
+            runs = [[cost(partial(read, path))[0] for read in reads] for _ in range(REPEATS)]
+        ours, theirs = 1e3 * np.median(runs, axis=0)
+        name = "Bare rosbags" if is_bag else "Bare pyarrow"
+        yield Row(f"Reading {count:,} rows of `{suffix}`", ours, name, theirs, "ms")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ It needs REALGAP_DATA. Times are CPU times. To time compiling, set WARP_CACHE_PA
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ import mujoco
 import mujoco_warp
 import numpy as np
 from scipy.spatial.transform import Rotation
+from timing import Row
 
 from realgap import sites, vision
 from realgap.sensors.camera import Calibration, read_calibration
@@ -35,7 +36,7 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.process_time() - began, result
 
 
-def speeds() -> None:
+def comparisons() -> Iterator[Row]:
     spec = mujoco.MjSpec()
     body = spec.worldbody.add_body(mocap=True, pos=[0, 0, AWAY])
     drill = next(DATA.glob("vision/tabletop/**/obj_000008.ply"))
@@ -73,12 +74,14 @@ def speeds() -> None:
     print(f"Plain MuJoCo Warp takes {seconds:.1f} s to its first pictures.")
     print(f"The drill fills {(labels >= 0).mean():.0%}; the labels agree in {agree:.4%}.")
     for name, seconds in (
-        ("plain MuJoCo Warp", peer),
-        ("realgap", timed(lambda: renderer.render(views))[0]),
-        ("with a shadow", timed(lambda: renderer.render(shadowed))[0]),
-        ("supersampling 2", timed(lambda: finer.render(views))[0]),
+        ("Rendering 25,000 faces into 96 × 96 pixels", timed(lambda: renderer.render(views))[0]),
+        ("The same, with a shadow on our side only", timed(lambda: renderer.render(shadowed))[0]),
+        (
+            "The same, with `supersampling = 2` on our side only",
+            timed(lambda: finer.render(views))[0],
+        ),
     ):
-        print(f"  {name:18} {1000 * seconds / VIEWS:5.1f} ms a view, {seconds / peer:.2f} of plain")
+        yield Row(name, 1e3 * seconds / VIEWS, "Plain MuJoCo Warp", 1e3 * peer / VIEWS, "ms")
 
 
 def backdrop() -> None:
@@ -117,6 +120,6 @@ def corners() -> None:
 
 
 if __name__ == "__main__":
-    speeds()
+    print(*comparisons(), sep="\n")
     backdrop()
     corners()
