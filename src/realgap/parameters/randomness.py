@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace
+from realgap.parameters.words import Halved, Whole, halves
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Randomness:
     of the calls, and worlds that are given the same key meet the same luck.
     """
 
-    keys: Array  # uint64
+    keys: Array  # uint64; on a device, the `words` of those
 
     @classmethod
     def seeded(cls, seed: int, count: int, purpose: str = "") -> "Randomness":
@@ -29,20 +30,33 @@ class Randomness:
 
     def fold(self, label: str | ArrayLike) -> "Randomness":
         """A new, independent stream for a name, or for whole numbers such as episodes or ticks."""
-        salt = _hashed(label) if isinstance(label, str) else np.asarray(label).astype(np.uint64)
-        return Randomness(_mixed(self.keys + np.atleast_1d(salt) * np.uint64(0x9E3779B97F4A7C15)))
+        return Randomness(self._folded(label))
+
+    @property
+    def words(self) -> Array:
+        """The keys as uint32, (..., 2). Made from those on a device, it gives the same numbers."""
+        return halves(self.keys) if self._form is Whole else self.keys
 
     def __getitem__(self, index: object) -> "Randomness":
         return Randomness(self.keys[index])  # type: ignore[call-overload]
 
     def uniform(self, name: str | ArrayLike, low: ArrayLike = 0.0, high: ArrayLike = 1.0) -> Array:
         """A number strictly between `low` and `high` for each key."""
-        share = ((self.fold(name).keys >> np.uint64(12)) + 0.5) * 2.0**-52
-        return np.asarray(low) + np.subtract(high, low) * share
+        share = self._form.uniform(self._folded(name))
+        xp = namespace(share)
+        return xp.asarray(low) + (xp.asarray(high) - xp.asarray(low)) * share
 
     def normal(self, name: str | ArrayLike) -> Array:
         """A standard normal number for each key."""
-        return ndtri(self.uniform(name))
+        return self._form.normal(self._folded(name))
+
+    @property
+    def _form(self) -> type[Whole | Halved]:
+        return Halved if self.keys.dtype.itemsize == 4 else Whole
+
+    def _folded(self, label: str | ArrayLike) -> Array:
+        salt = _hashed(label) if isinstance(label, str) else label
+        return self._form.folded(self.keys, namespace(salt).atleast_1d(salt))
 
 
 @dataclass(frozen=True)
@@ -65,14 +79,10 @@ class Steered(Randomness):
         score = self.scores.setdefault(self.path + name, ndtri(super().uniform(name)))
         return np.asarray(low) + np.subtract(high, low) * ndtr(score.clip(-8, 8))
 
+    def normal(self, name: str | ArrayLike) -> Array:
+        return ndtri(self.uniform(name))
+
 
 @functools.lru_cache(maxsize=4096)
 def _hashed(text: str) -> np.uint64:
     return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))
-
-
-def _mixed(keys: Array) -> Array:
-    """The SplitMix64 finaliser: a one-to-one scramble of 64 bits."""
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))

@@ -76,6 +76,10 @@ class Effect:
     """True for an effect of the stage "physics" that never forgets, such as soil. Its state must
     follow from the robot's path alone: a replay rebuilds it along each log from the beginning."""
 
+    cpu_only: ClassVar[bool] = False
+    """True if `step` needs NumPy or a library of the host, such as a ray tracer. Otherwise it must
+    run on a device too, in the `namespace` of its arrays and with no branch on their values."""
+
     native: ClassVar[tuple[str, ...]] = ()
     """The quantities that `fields` puts into the model, of an effect that also has a `step`."""
 

@@ -41,6 +41,7 @@ class Lidar(OnPart):
     kind: ClassVar = "mount"
     stage: ClassVar = "measurements"
     random: ClassVar = True
+    cpu_only: ClassVar = True
 
     mount: str = "*"
     preset: str = _setting("")  # a scanner, for the settings that are not given

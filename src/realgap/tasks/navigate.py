@@ -34,6 +34,7 @@ class Navigate(Task):
 
     method: ClassVar = "ppo"
     smooth_starts: ClassVar = False
+    cpu_only: ClassVar = True  # its planner
     rate: float = 10.0
     seconds: float = 20.0
     route: float = 6.0  # m: the longest between a start and its goal

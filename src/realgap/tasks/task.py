@@ -29,6 +29,7 @@ class Task:
 
     method: ClassVar[str] = "cross_entropy"  # or "ppo": how it is trained unless told otherwise
     smooth_starts: ClassVar[bool] = True  # whether all that lies between two starts is one too
+    cpu_only: ClassVar[bool] = False  # whether its steps need NumPy, so that a device refuses it
     rate: float = 50.0  # Hz
     seconds: float = 5.0
     hold: float = 0.0  # `achieved` must be true for this many seconds at the end

@@ -43,6 +43,7 @@ class Soil(OnBody):
 
     stage: ClassVar = "physics"
     lasting: ClassVar = True
+    cpu_only: ClassVar = True
 
     edge: Point  # m in the body's frame: the middle of the cutting edge
     heel: Point  # the other end of the flat floor

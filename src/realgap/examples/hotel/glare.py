@@ -20,7 +20,7 @@ class Glare(rg.Effect):
     """
 
     stage = "measurements"
-    random = last = True
+    random = last = cpu_only = True
 
     mount: str
     habit: str = "glare"

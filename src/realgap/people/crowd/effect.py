@@ -56,6 +56,7 @@ class Crowd(Effect):
     """
 
     stage: ClassVar = "physics"
+    cpu_only: ClassVar = True
 
     name: str = "people"
     radius: float = BODY  # m, as sensors and the social measures take them

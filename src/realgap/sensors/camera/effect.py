@@ -49,6 +49,7 @@ class Camera(Effect):
     """
 
     stage: ClassVar = "measurements"
+    cpu_only: ClassVar = True
 
     mount: str  # a camera, mount or body of the model
     calibration: Calibration | Path | str | Mapping[str, Any] | None = None
