@@ -18,9 +18,9 @@ import numpy as np
 from tabulate import tabulate
 
 from realgap import vision
+from realgap.parallel.pieces import side_by_side
 from realgap.sensors.camera import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
-from realgap.vision.cores import on_every_core
 from realgap.vision.locating.accuracy import LEAST_VISIBLE, Accuracy, accuracy
 from realgap.vision.locating.training import usual_looks
 
@@ -40,7 +40,9 @@ def mesh_file(name: str) -> Path:
 def scored(locator: vision.Locator, name: str, *halves: list[Path]) -> list[Accuracy]:
     labels = vision.read_labels(SCENE, OBJECTS[name], least_visible=LEAST_VISIBLE)
     shown = [label.photo for label in labels if any(label.photo in half for half in halves)]
-    seen = on_every_core(lambda path: locator.locate(read_photo(path)), shown, "locating", "photo")
+    seen = side_by_side(
+        lambda path: locator.locate(read_photo(path)), shown, "locating", "photo", here=True
+    )
     sightings = dict(zip(shown, seen, strict=True))
     return [
         accuracy(locator.calibration, {p: s for p, s in sightings.items() if p in half}, labels)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import mujoco
 
 from realgap.errors import InputError, choices
+from realgap.parallel.pieces import sent_once
 
 HINGE, SLIDE, FREE = (
     int(kind)
@@ -24,6 +25,7 @@ _logging.logto_console = _logging.logto_file = False
 _logging.set()
 
 
+@sent_once
 @dataclass(frozen=True)
 class Model:
     """Self-contained MJCF in which every object has a name."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from realgap.errors import InputError, at
+from realgap.parallel.pieces import sent_once
 from realgap.parameters.names import split
 from realgap.robot.effect import Effect
 from realgap.robot.model import Model, free_bodies
@@ -23,6 +24,7 @@ class Command:
     kd: float | None = None  # N·m·s/rad, or N·s/m
 
 
+@sent_once
 @dataclass(frozen=True, eq=False, init=False)
 class Robot:
     """What is simulated.

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import math
-import os
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from contextlib import nullcontext, suppress
@@ -16,6 +15,7 @@ from mujoco.batch import Batch, SimulationError
 
 from realgap.arrays import Array, Named
 from realgap.errors import InputError, choices
+from realgap.parallel.pieces import thread_count
 from realgap.parameters import Randomness
 from realgap.parameters.parameter import carried
 from realgap.robot import Robot
@@ -39,16 +39,6 @@ _UNSTABLE = [
     int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{part}"))
     for part in ("QPOS", "QVEL", "QACC", "CTRL")
 ]
-
-
-def thread_count() -> int:
-    """REALGAP_THREADS, or every core that this process may use. It never changes a result."""
-    written = os.environ.get("REALGAP_THREADS", "")
-    if not written:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 0
-    if not written.isdecimal() or not 1 <= int(written) <= 1024:
-        raise InputError(f'REALGAP_THREADS must be from 1 to 1024, not "{written}".')
-    return int(written)
 
 
 def ticks_per_period(rate: float, timestep: float) -> int:

@@ -11,13 +11,13 @@ from realgap import files
 from realgap.arrays import Array
 from realgap.cli.outcome import Outcome
 from realgap.errors import InputError
+from realgap.parallel.pieces import side_by_side
 from realgap.progress import logger
 from realgap.project.randomizing import randomized_by
 from realgap.report import terminal
 from realgap.sensors.camera.calibration_files import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
 from realgap.vision import backbone
-from realgap.vision.cores import on_every_core
 from realgap.vision.labels import Label, object_number, read_labels
 from realgap.vision.locating import Locator, Sighting, adapting, training
 from realgap.vision.locating.accuracy import Accuracy, accuracy, scored
@@ -73,7 +73,7 @@ def locate(options: Namespace) -> Outcome:
         _write(drawings[index], drawn_on(picture, locator, find))
         return locator.runner.sighting(find)
 
-    seen = list(on_every_core(look, range(len(photos)), "locating", "photo"))
+    seen = list(side_by_side(look, range(len(photos)), "locating", "photo", here=True))
     measured = labels and accuracy(
         locator.calibration, dict(zip(photos, seen, strict=True)), labels
     )

@@ -1,9 +1,7 @@
 """Colour, depth and labels for a batch of views, with no display or GPU."""
 
 import copy
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import mujoco
@@ -11,6 +9,7 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.errors import InputError
+from realgap.parallel.pieces import side_by_side, thread_count
 from realgap.sensors.camera import assets
 from realgap.sensors.camera.backdrop import Backdrop
 from realgap.sensors.camera.calibration import Calibration
@@ -19,7 +18,6 @@ from realgap.sensors.camera.staging import Stage
 from realgap.sensors.camera.tracing import Library, Tracer
 from realgap.sensors.camera.views import Views
 from realgap.sites.scan import Scan
-from realgap.worlds.worlds import thread_count
 
 MOST_SUPERSAMPLING = 8
 _EDGE = 16  # levels between neighbouring pixels, above which they get more rays
@@ -80,18 +78,18 @@ class Renderer:
             for given, full in ((views.matrix, (shape[0], 3, 3)), (views.background, colour.shape))
         )
 
-        def draw(tracer: Tracer, chosen: range) -> None:
-            for view in chosen:
+        threads = max(1, min(thread_count(), len(staged)))
+        tracers = [self._tracer() for _ in range(threads)]
+
+        def draw(thread: int) -> None:
+            tracer = tracers[thread]
+            for view in range(thread, len(staged), threads):
                 tracer.place(*staged[view])
                 part = rows[view] if rows else slice(None)
                 picture = self._picture(tracer, part, matrices[view], backgrounds[view])
                 colour[view, part], depth[view, part], labels[view, part] = picture
 
-        threads = max(1, min(thread_count() or os.cpu_count() or 1, len(staged)))
-        tracers = [self._tracer() for _ in range(threads)]
-        shares = [range(first, len(staged), threads) for first in range(threads)]
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(draw, tracers, shares))
+        list(side_by_side(draw, range(threads), here=True))
         self._idle += tracers
         return Frames(colour, depth, labels)
 

@@ -13,8 +13,8 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.descent import Layers
 from realgap.errors import InputError, choices
+from realgap.parallel.pieces import side_by_side
 from realgap.sensors.camera.photos import listed_photos, read_photo
-from realgap.vision.cores import on_every_core
 from realgap.vision.labels import Label
 from realgap.vision.locating import studies
 from realgap.vision.locating.accuracy import by_photo
@@ -92,7 +92,7 @@ def _studied(locator: Locator, paths: Sequence[Path], method: str, labels: Any) 
         def study(path: Path) -> Study:
             return read(locator, path, own[path])
 
-    studied = list(on_every_core(study, paths, "looking at the photos", "photo"))
+    studied = list(side_by_side(study, paths, "looking at the photos", "photo", here=True))
     if method == "adversarial":
         return studied
     if not any(one.poses for one in studied):

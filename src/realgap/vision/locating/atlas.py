@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.deployment.tracing.graph import Graph, Value
-from realgap.vision.cores import on_every_core
+from realgap.parallel.pieces import side_by_side
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.eye import model_of, session
 from realgap.vision.locating.network import Network
@@ -51,7 +51,9 @@ class Atlas(NamedTuple):
             found = seen(collages.portraits(views))[np.arange(len(views))[:, None], rows, columns]
             return _unit((found - mean) @ whitening).astype(np.float16)
 
-        looks = list(on_every_core(described, range(0, count, _BATCH), "describing views", "batch"))
+        looks = list(
+            side_by_side(described, range(0, count, _BATCH), "describing views", "batch", here=True)
+        )
         words = _vocabulary(np.concatenate(looks), np.random.default_rng([seed, 4]))
         spelled = np.concatenate([(batch.astype("f") @ words.T).argmax(axis=-1) for batch in looks])
         points = np.concatenate([cut.spots[:count], spelled[..., None]], -1, dtype=np.float32)

@@ -9,8 +9,8 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.descent import Layers, descent
+from realgap.parallel.pieces import side_by_side
 from realgap.progress import progress
-from realgap.vision.cores import on_every_core
 from realgap.vision.locating.eye import Eye
 from realgap.vision.locating.lessons import SIDE, Answers, Lessons, mistakes
 from realgap.vision.locating.network import Network
@@ -34,7 +34,7 @@ def lessons_from(source: Source, count: int, eye: Eye, doing: str) -> Lessons:
         seen[first : first + _AT_ONCE] = eye(pictures)
         return answers
 
-    answers = chain(*on_every_core(made, range(0, count, _AT_ONCE), doing, "batch"))
+    answers = chain(*side_by_side(made, range(0, count, _AT_ONCE), doing, "batch", here=True))
     return Lessons(seen, Answers(*map(np.array, zip(*answers, strict=True))))
 
 

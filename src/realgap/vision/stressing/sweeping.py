@@ -13,6 +13,7 @@ from realgap.arrays import Array
 from realgap.errors import InputError, choices
 from realgap.evaluation.margins import Axis, Margin, margins_along
 from realgap.evaluation.rates import Rate
+from realgap.parallel.pieces import thread_count
 from realgap.parameters import Randomness
 from realgap.parameters.names import matches
 from realgap.progress import progress
@@ -21,7 +22,6 @@ from realgap.sensors.camera.faults.shot import PAN
 from realgap.vision.locating import Locator
 from realgap.vision.locating.accuracy import errors_of
 from realgap.vision.stressing.subjects import Subject, photographs, rendered
-from realgap.worlds.worlds import thread_count
 
 PICTURES = 20
 MOST_PIXELS = 400_000_000  # in all the pictures together, which stay in memory

@@ -14,9 +14,9 @@ from typing import Any
 
 from realgap import files
 from realgap.errors import InputError, listed
+from realgap.parallel.pieces import side_by_side
 from realgap.parameters import Parameter, Randomness, Spread
 from realgap.parameters.rules import spell_rule
-from realgap.vision.cores import on_every_core
 from realgap.vision.looks import drawn
 from realgap.vision.synthesis import bop, coco
 from realgap.vision.synthesis.contact_sheet import contact_sheet
@@ -74,7 +74,7 @@ def synthesise(
     def take(picture: int) -> dict[str, Any]:
         return _take(scene, spread, keys[picture : picture + 1], folder, picture)
 
-    taken = on_every_core(take, wanted, "Rendering", "picture")
+    taken = side_by_side(take, wanted, "Rendering", "picture", here=True)
     for picture, record in zip(wanted, taken, strict=True):
         records[picture] = record
     _write_models(scene, folder)
