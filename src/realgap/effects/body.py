@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array, Named
 from realgap.parameters import Parameter
 from realgap.robot.effect import Effect, Field
-from realgap.robot.inertias import COMPONENTS, made_possible, to_components, to_matrix
+from realgap.robot.inertias import COMPONENTS, made_possible, principal, to_components, to_matrix
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,8 @@ class Body(Effect):
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
         body = model.body(self.body)
-        axes = Rotation.from_quat(body.iquat, scalar_first=True).as_matrix()
+        axes = np.empty((3, 3))
+        mujoco.mju_quat2Mat(axes.ravel(), body.iquat)
         inertia = to_components(axes * body.inertia @ axes.T)
         inertia[np.abs(inertia) < 1e-12 * inertia.max()] = 0
         yield Parameter(self.mass, float(body.mass[0]), "kg", low=1e-9)
@@ -52,13 +52,11 @@ class Body(Effect):
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         index = model.body(self.body).id
-        moments, axes = np.linalg.eigh(self._inertia(parameters))
-        axes = axes * np.linalg.det(axes)[:, None, None]  # a rotation, not a mirror
+        moments, turns = principal(self._inertia(parameters))
         yield Field("body_mass", index, parameters[self.mass])
         yield Field("body_ipos", index, np.stack([parameters[n] for n in self.centre], axis=-1))
         yield Field("body_inertia", index, moments)
-        turn = Rotation.from_matrix(axes, assume_valid=True)
-        yield Field("body_iquat", index, turn.as_quat(scalar_first=True))
+        yield Field("body_iquat", index, turns)
 
     def _inertia(self, parameters: Named) -> Array:
         return to_matrix(np.stack([parameters[name] for name in self.inertia], axis=-1))

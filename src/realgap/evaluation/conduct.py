@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from scipy.special import bdtr
+import scipy
 
 from realgap.arrays import Array, Named
 from realgap.evaluation.rates import Rate
@@ -68,7 +68,8 @@ def conduct(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[C
             )
     own_step, finer_step = (Rate.of(o.success.sum(), len(o.success)) for o in (outcomes, finer))
     lost, won = (outcomes.success & ~finer.success).sum(), (finer.success & ~outcomes.success).sum()
-    if lost and bdtr(won, won + lost, 0.5) < 0.05:  # a sign test on the episodes that differ
+    # A sign test on the episodes that differ.
+    if lost and scipy.special.bdtr(won, won + lost, 0.5) < 0.05:
         warnings.append(
             f"The policy relies on the time step: at half of it, success falls from "
             f"{own_step.percent} to {finer_step.percent}. Shorten the step, and train again."

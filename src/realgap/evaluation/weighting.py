@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import logsumexp
+import scipy
 
 from realgap.arrays import Array
 from realgap.evaluation.rates import Chance
@@ -69,7 +69,7 @@ def _drawn(centres: Array, size: int, generator: np.random.Generator) -> tuple[A
     points, broad = generator.standard_normal((size, dimensions)), generator.random(size) < share
     points = np.where(broad[:, None], wide * points, points + generator.choice(centres, size))
     square = np.square(points).sum(axis=1) / 2
-    near = logsumexp(
+    near = scipy.special.logsumexp(
         -np.square(points[:, None] - centres).sum(axis=2) / 2, axis=1, b=1 / len(centres)
     )
     far = -square / wide**2 - dimensions * math.log(wide)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from realgap.arrays import Array
 from realgap.effects import Drift, SensorOffset
@@ -50,7 +50,7 @@ def drift_of(axes: Sequence[Series]) -> Rest:
         x = spans / time
         wander = 2 / x * (1 - (3 - 4 * np.exp(-x) + np.exp(-2 * x)) / (2 * x))
         terms = np.stack([1 / widths, wander, spans / 3], axis=1) * weights[:, None]
-        variances, misfit = nnls(terms / terms.max(axis=0), found * weights)
+        variances, misfit = scipy.optimize.nnls(terms / terms.max(axis=0), found * weights)
         fits.append((misfit, time, *np.sqrt(variances / terms.max(axis=0))))
     _, time, noise, instability, walk = map(float, min(fits))
     return Rest(noise, instability, time, walk, float(spans[-1]))

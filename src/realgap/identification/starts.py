@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from realgap.arrays import Array, Named
 from realgap.identification.smoothing import Smooth
@@ -39,10 +39,10 @@ def body_rates(orientation: str, values: Named, rates: Named) -> Array:
     )
 
 
-def rotations(orientation: str, values: Named) -> Rotation:
+def rotations(orientation: str, values: Named) -> "scipy.spatial.transform.Rotation":
     """From the body's frame to the world's."""
     parts = np.stack([values[name] for name in components(orientation)], axis=-1)
-    return Rotation.from_quat(parts, scalar_first=True)
+    return scipy.spatial.transform.Rotation.from_quat(parts, scalar_first=True)
 
 
 def choose_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from realgap.monitoring.changes import Reading
 
@@ -41,7 +41,7 @@ def trend(
         w=weights / weights.max(),
         cov=True,
     )
-    steady = abs(slope) > stdtrit(len(times) - 2, 0.995) * np.sqrt(covariance[0, 0])
+    steady = abs(slope) > scipy.special.stdtrit(len(times) - 2, 0.995) * np.sqrt(covariance[0, 0])
     clear = bool(steady and abs(slope) * np.ptp(times) > np.median(widths) / 2)
     margin = (above if slope > 0 else below) if clear else None
     passes_in = None if margin is None else max(float((margin - now) / slope), 0.0)

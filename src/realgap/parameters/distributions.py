@@ -9,12 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
 
 from realgap.arrays import Array
 from realgap.errors import InputError, choices
 
 SCORE_95 = 1.6448536269514722  # the score below which 95 % of draws fall
+
+
+def rank_of(score: Array) -> Array:
+    """The share of standard normal scores below each. SciPy's takes a tenth of a fit to import."""
+    tails = map(math.erfc, (np.ravel(score) * -math.sqrt(0.5)).tolist())
+    return np.fromiter(tails, float, np.size(score)).reshape(np.shape(score)) / 2
 
 
 class Distribution:
@@ -35,7 +40,7 @@ class Uniform(Distribution):
             raise InputError(f"uniform needs [low, high], and {self.low} is above {self.high}.")
 
     def at(self, score: Array) -> Array:
-        return self.low + (self.high - self.low) * ndtr(score)
+        return self.low + (self.high - self.low) * rank_of(score)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class LogUniform(Distribution):
             raise InputError("log_uniform needs [low, high] with 0 < low <= high.")
 
     def at(self, score: Array) -> Array:
-        return self.low * (self.high / self.low) ** ndtr(score)
+        return self.low * (self.high / self.low) ** rank_of(score)
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class Choice(Distribution):
 
     def at(self, score: Array) -> Array:
         count = len(self.values)
-        return np.sort(self.values)[np.minimum(ndtr(score) * count, count - 1).astype(int)] * 1.0
+        return np.sort(self.values)[np.minimum(rank_of(score) * count, count - 1).astype(int)] * 1.0
 
 
 def heavy(score: Array) -> Array:
@@ -127,7 +132,7 @@ class Amount(Distribution):
             return (np.logaddexp(0, 4 * z) - math.log(2)) / 4
 
         slope = math.log(self.large / (1.9 * self.median)) / rise(SCORE_95)
-        return self.median * 2 * ndtr(score) * np.exp(slope * rise(np.minimum(score, 8)))
+        return self.median * 2 * rank_of(score) * np.exp(slope * rise(np.minimum(score, 8)))
 
 
 _PAIRS = {"uniform": Uniform, "log_uniform": LogUniform, "normal": Normal}

@@ -5,8 +5,8 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri
 
 from realgap.arrays import Array, namespace
 from realgap.parameters.words import Halved, Whole, halves
@@ -76,11 +76,11 @@ class Steered(Randomness):
     def uniform(self, name: str | ArrayLike, low: ArrayLike = 0.0, high: ArrayLike = 1.0) -> Array:
         if not isinstance(name, str):
             return super().uniform(name, low, high)
-        score = self.scores.setdefault(self.path + name, ndtri(super().uniform(name)))
-        return np.asarray(low) + np.subtract(high, low) * ndtr(score.clip(-8, 8))
+        score = self.scores.setdefault(self.path + name, scipy.special.ndtri(super().uniform(name)))
+        return np.asarray(low) + np.subtract(high, low) * scipy.special.ndtr(score.clip(-8, 8))
 
     def normal(self, name: str | ArrayLike) -> Array:
-        return ndtri(self.uniform(name))
+        return scipy.special.ndtri(self.uniform(name))
 
 
 @functools.lru_cache(maxsize=4096)

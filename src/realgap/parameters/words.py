@@ -7,7 +7,7 @@ the last axis, the high one first. Both forms give the same bits.
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from realgap.arrays import Array, namespace
 
@@ -39,7 +39,7 @@ class Whole:
     @staticmethod
     def normal(keys: Array) -> Array:
         share = Whole.uniform(keys)
-        return ndtri(share, out=share)
+        return scipy.special.ndtri(share, out=share)
 
 
 class Halved:

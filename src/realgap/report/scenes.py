@@ -7,10 +7,10 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array, Named
 from realgap.worlds.mechanics import body_poses, state_arrays
+from realgap.worlds.urdf_shapes import matrix_of
 
 FRAME_RATE = 50
 MOST_SECONDS = 8.0
@@ -67,7 +67,7 @@ def _shapes(model: mujoco.MjModel) -> Iterator[_Rod]:
         body, kind = int(model.geom_bodyid[i]), mujoco.mjtGeom(int(model.geom_type[i]))
         if kind in (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD):
             continue
-        turn = Rotation.from_quat(model.geom_quat[i], scalar_first=True).as_matrix()
+        turn = matrix_of(model.geom_quat[i])
         centre, half = model.geom_pos[i] + turn @ model.geom_aabb[i, :3], model.geom_aabb[i, 3:]
         _, middle, long = np.sort(half)
         if kind == mujoco.mjtGeom.mjGEOM_BOX and long < 4 * middle:

@@ -6,8 +6,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from scipy.spatial import ConvexHull
-from scipy.spatial.transform import Rotation
+import scipy
 
 from realgap.arrays import Array
 from realgap.report.scenes import skeleton
@@ -41,7 +40,7 @@ def parts(visible: mujoco.MjModel, world: mujoco.MjModel) -> Iterator[dict[str, 
         material = visible.geom_matid[i]
         colour = visible.mat_rgba[material] if material >= 0 else visible.geom_rgba[i]
         plain = np.array_equal(colour, [0.5, 0.5, 0.5, 1])
-        turn = Rotation.from_quat(geom.quat, scalar_first=True)
+        turn = scipy.spatial.transform.Rotation.from_quat(geom.quat, scalar_first=True)
         yield _part(geom.bodyid[0], geom.pos + turn.apply(points), faces, None if plain else colour)
     # Bodies that only carry a joint between shaped ones need no drawing.
     drawn = {*visible.body_weldid[visible.geom_bodyid[shown]], *visible.flex_vertbodyid}
@@ -138,7 +137,7 @@ def _shape(model: mujoco.MjModel, geom: Any) -> tuple[Array, Array]:
 
 def _hull(points: Array) -> tuple[Array, Array]:
     nudge = 1e-9 * np.random.default_rng(0).normal(size=points.shape)  # a flat shape has no hull
-    used, faces = np.unique(ConvexHull(points + nudge).simplices, return_inverse=True)
+    used, faces = np.unique(scipy.spatial.ConvexHull(points + nudge).simplices, return_inverse=True)
     return points[used], faces
 
 

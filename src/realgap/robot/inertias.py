@@ -38,6 +38,20 @@ def made_possible(inertia: Array) -> Array:
     return np.where(impossible[..., None], from_moments(mended), inertia)
 
 
+def principal(inertia: Array) -> tuple[Array, Array]:
+    """The principal moments (n, 3) of inertias (n, 3, 3), and their axes as quaternions (n, 4)."""
+    moments, axes = np.linalg.eigh(inertia)
+    axes = axes * np.linalg.det(axes)[:, None, None]  # a rotation, not a mirror
+    trace = np.trace(axes, axis1=1, axis2=2)
+    # Four times the quaternion's outer product with itself. Its largest row is the most exact.
+    outer = np.empty((len(axes), 4, 4))
+    outer[:, 0, 0] = 1 + trace
+    outer[:, 0, 1:] = outer[:, 1:, 0] = (axes - axes.mT)[:, (2, 0, 1), (1, 2, 0)]
+    outer[:, 1:, 1:] = axes + axes.mT + (1 - trace)[:, None, None] * np.eye(3)
+    rows = outer[np.arange(len(axes)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)]
+    return moments, rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
 def mend_inertias(spec: mujoco.MjSpec) -> list[str]:
     """Edit the spec so that it compiles. Each note starts `Body "<name>"`."""
     notes = []

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
+import scipy
 from mujoco.batch import Batch
-from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array, Named
 from realgap.parameters.names import split, whole
@@ -64,10 +64,12 @@ def _speeds(
     for name, value in wanted.items():
         if name.endswith(".orientation[w]"):
             parts = components(whole(name))
-            now = Rotation.from_quat(
+            now = scipy.spatial.transform.Rotation.from_quat(
                 batch.qpos[:, [state[n].slot for n in parts]], scalar_first=True
             )
-            soon = Rotation.from_quat(np.stack([wanted[n] for n in parts], 1), scalar_first=True)
+            soon = scipy.spatial.transform.Rotation.from_quat(
+                np.stack([wanted[n] for n in parts], 1), scalar_first=True
+            )
             turn = (now.inv() * soon).as_rotvec() / timestep
             speeds |= dict(zip(map(speed_of, parts[1:]), turn.T, strict=True))
         elif name in state and split(name).quantity == "position":

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import mujoco
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.spatial import ConvexHull
 
 from realgap.arrays import Array
 from realgap.worlds.links import hull_of, turned
@@ -94,7 +94,7 @@ def _mesh(model: mujoco.MjModel, geom: int) -> bytes:
     """The compiled mesh as OBJ: scaled, and in the geom's frame, whatever file it came from."""
     points = hull_of(model, geom)
     if model.geom_type[geom] == _GEOM.mjGEOM_ELLIPSOID:
-        faces = ConvexHull(points).simplices
+        faces = scipy.spatial.ConvexHull(points).simplices
         faces = np.where(np.linalg.det(points[faces])[:, None] > 0, faces, faces[:, ::-1])
     else:
         mesh = model.geom_dataid[geom]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import mujoco
-from scipy.spatial.distance import pdist
+import scipy
 
 from realgap.arrays import Named
 from realgap.effects.air.airframe import OnAirframe, flying
@@ -72,5 +72,7 @@ class GroundEffect(OnAirframe):
         known = {model.actuator(i).name: model.actuator_trnid[i, 0] for i in range(model.nactuator)}
         data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
-        apart = pdist(data.site_xpos[[known[n] for n in self.actuators if n in known], :2])
+        apart = scipy.spatial.distance.pdist(
+            data.site_xpos[[known[n] for n in self.actuators if n in known], :2]
+        )
         return round(float(min(apart[apart > 1e-6], default=0.0)) / 2, 6)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import mujoco
-from scipy.spatial.transform import Rotation
+import scipy
 
 from realgap.arrays import Named
 from realgap.effects.part import OnJoint, Parts, quantity
@@ -43,10 +43,10 @@ class Calibration(OnJoint):
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         joint, error = model.joint(self.joint), self.value(parameters, "calibration")
         body, along = model.body(joint.bodyid[0]), error[:, None] * joint.axis
-        own = Rotation.from_quat(body.quat, scalar_first=True)
+        own = scipy.spatial.transform.Rotation.from_quat(body.quat, scalar_first=True)
         if joint.type[0] == SLIDE:
             yield Field("body_pos", body.id, own.apply(along), "add")
         else:
-            turn = Rotation.from_rotvec(along)
+            turn = scipy.spatial.transform.Rotation.from_rotvec(along)
             yield Field("body_pos", body.id, own.apply(joint.pos - turn.apply(joint.pos)), "add")
             yield Field("body_quat", body.id, (own * turn).as_quat(scalar_first=True))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from realgap.arrays import Named
 from realgap.effects.part import OnPart, OnSensor, Parts, quantity
@@ -20,9 +20,9 @@ from realgap.robot.signals import components
 _ASKEW = 0.03  # rad
 
 
-def turn_of(effect: OnPart, parameters: Named) -> Rotation:
+def turn_of(effect: OnPart, parameters: Named) -> "scipy.spatial.transform.Rotation":
     """The rotation that an effect's `turn[x]`, `[y]` and `[z]` make as one vector."""
-    return Rotation.from_rotvec(
+    return scipy.spatial.transform.Rotation.from_rotvec(
         np.stack([effect.value(parameters, f"turn[{a}]") for a in "xyz"], 1)
     )
 
@@ -50,7 +50,7 @@ class Mounting(OnPart):
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         site = model.site(self.mount)
-        own = Rotation.from_quat(site.quat, scalar_first=True)
+        own = scipy.spatial.transform.Rotation.from_quat(site.quat, scalar_first=True)
         shift = np.stack([self.value(parameters, f"shift[{axis}]") for axis in "xyz"], axis=1)
         turned = own * turn_of(self, parameters)
         yield Field("site_pos", site.id, own.apply(shift), "add")
@@ -81,7 +81,7 @@ class Misalignment(OnSensor):
     def undo(self, signals: Named, parameters: Named) -> Named:
         return self._turned(signals, turn_of(self, parameters).inv())
 
-    def _turned(self, signals: Named, turn: Rotation) -> Named:
+    def _turned(self, signals: Named, turn: "scipy.spatial.transform.Rotation") -> Named:
         names = components(self.signal)
         if len(names) == 3:
             matrix = turn.inv().as_matrix()

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from realgap.arrays import Array
 from realgap.identification.windows import sample_period
@@ -79,7 +78,7 @@ def filter_logs(logs: Sequence[Log]) -> Filtered | None:
         sampled = {name: series.mean_between(edges) for name, series in stretch.commands.items()}
         sampled |= {name: s.at(edges[1:] - step / 2) for name, s in stretch.measurements.items()}
         for name, values in sampled.items():
-            parts.setdefault(name, []).append(gaussian_filter1d(values, sigma, mode="nearest"))
+            parts.setdefault(name, []).append(_blurred(values, sigma))
         usable.append(row + np.arange(margin, count - margin))
         first.append(np.full(count, row))
         last.append(np.full(count, row + count - 1))
@@ -97,3 +96,10 @@ def filter_logs(logs: Sequence[Log]) -> Filtered | None:
         np.concatenate(first),
         np.concatenate(last),
     )
+
+
+def _blurred(values: Array, sigma: float) -> Array:
+    """A Gaussian filter, with the ends held. `scipy.ndimage` is slower to import than a check."""
+    reach = round(4 * sigma)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    return np.convolve(np.pad(values, reach, "edge"), kernel / kernel.sum(), "valid")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from realgap.arrays import Array
 from realgap.identification.checks.filtered import Filtered
@@ -46,9 +46,13 @@ class _Body:
         model, (kind, _, owner) = assembly.model, stem.partition(".")
         self.gravity = np.array(model.opt.gravity)
         body = model.body(owner).id if kind == "body" else model.site(owner).bodyid[0]
-        self.resting = Rotation.from_matrix(body_poses(model, model.qpos0[None])[1][0, body])
+        self.resting = scipy.spatial.transform.Rotation.from_matrix(
+            body_poses(model, model.qpos0[None])[1][0, body]
+        )
         if kind == "mount":
-            self.resting *= Rotation.from_quat(model.site(owner).quat, scalar_first=True)
+            self.resting *= scipy.spatial.transform.Rotation.from_quat(
+                model.site(owner).quat, scalar_first=True
+            )
 
     def findings(self) -> Iterator[Finding]:
         accepted: list[tuple[Fix, list[Fix]]] = []
@@ -126,7 +130,9 @@ class _Body:
             )
         turned = "orientation" in values
         turn = (
-            Rotation.from_quat(values["orientation"], scalar_first=True) if turned else self.resting
+            scipy.spatial.transform.Rotation.from_quat(values["orientation"], scalar_first=True)
+            if turned
+            else self.resting
         )
         for quantity, frame in frames.items():
             if turned and frame in ("world", "body"):

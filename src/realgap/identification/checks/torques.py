@@ -9,8 +9,6 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from scipy.linalg.lapack import dgesv
-from scipy.ndimage import maximum_filter1d
 
 from realgap.arrays import Array
 from realgap.effects.body import Body
@@ -204,10 +202,10 @@ def _solved(curvature: Array, pull: Array, shared: int) -> Array:
     """Unknowns past the first `shared` that come out negative are held at 0, until none does."""
     # The shared ones are eliminated once. On systems this small, NumPy's `solve` is all overhead.
     sides = np.column_stack([curvature[:shared, shared:], pull[:shared]])
-    through = dgesv(curvature[:shared, :shared], sides)[2]
+    through = np.linalg.solve(curvature[:shared, :shared], sides)
     taken = curvature[shared:, :shared] @ through
     rest, wanted = curvature[shared:, shared:] - taken[:, :-1], pull[shared:] - taken[:, -1]
-    while (negative := (own := dgesv(rest, wanted)[2]) < 0).any():
+    while (negative := (own := np.linalg.solve(rest, wanted)) < 0).any():
         rest[negative] = rest[:, negative] = wanted[negative] = 0
         rest[negative, negative] = 1
     return np.concatenate([through[:, -1] - through[:, :-1] @ own, own])
@@ -223,7 +221,8 @@ def _clear_of_stops(axes: list[Axis], logs: Filtered) -> Array:
             # A limit that the joint passes freely is no stop.
             touching |= (positions < low + near) & (positions.min() > low - near)
             touching |= (positions > high - near) & (positions.max() < high + near)
-    touching = maximum_filter1d(touching, 2 * round(3 * logs.width / logs.step) + 1)
+    reach = round(3 * logs.width / logs.step)
+    touching = np.convolve(np.pad(touching, reach), np.ones(2 * reach + 1), "valid") > 0
     clear = logs.usable[~touching[logs.usable]]
     return clear if len(clear) >= 20 else logs.usable
 

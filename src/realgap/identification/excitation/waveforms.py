@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr
+import scipy
 
 from realgap.arrays import Array
 
@@ -27,10 +27,10 @@ class Waveforms:
         parts = numbers.reshape(len(numbers), -1, NUMBERS, 1).transpose(2, 0, 1, 3)
         pitches, phases, (blend, sharpness, offset, size, fade) = parts[:2], parts[2:4], parts[4:]
         time = np.arange(self.rows) / self.rate
-        tones = self.band[0] * (self.band[1] / self.band[0]) ** ndtr(pitches)
+        tones = self.band[0] * (self.band[1] / self.band[0]) ** scipy.special.ndtr(pitches)
         # Phases count from the middle, where a change of pitch then disturbs the least.
         sines = np.sin(2 * np.pi * tones * (time - time[-1] / 2) + 2 * phases)
-        shares = np.stack([expit(2 * blend + 1), expit(-2 * blend - 1)])
+        shares = np.stack([scipy.special.expit(2 * blend + 1), scipy.special.expit(-2 * blend - 1)])
         steepest = 2 / (_EDGE * 2 * np.pi * (shares * tones).sum(axis=0))
         squareness, wave = sharpness.clip(-3, 3) + 0.5, (shares * sines).sum(axis=0)
         # From a triangle, which holds a target's speed, through a sine to a square.
@@ -38,7 +38,7 @@ class Waveforms:
         pointed = np.clip(np.tanh(-3 * squareness), 1e-3, 0.98)
         wave = np.arcsin(pointed * np.tanh(steep * wave) / np.tanh(steep)) / np.arcsin(pointed)
         lean = np.tanh(0.2 * offset)
-        fading = _RAMP[0] * (_RAMP[1] / _RAMP[0]) ** ndtr(fade)
+        fading = _RAMP[0] * (_RAMP[1] / _RAMP[0]) ** scipy.special.ndtr(fade)
         ramp = np.sin(np.pi / 2 * (np.minimum(time, time[::-1]) / fading).clip(0, 1)) ** 2
         sizes = self.levels[:, None] * np.exp(0.6 * size.clip(-6, 6))
         return ramp * (lean + (1 - np.abs(lean)) * wave), sizes

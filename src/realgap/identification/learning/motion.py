@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
+import scipy
 
 from realgap.arrays import Array, Named
 from realgap.identification.starts import choose_starts
@@ -31,7 +31,8 @@ class Motion:
     def at_every_step(self, name: str) -> Array:
         """One state signal, (window, step)."""
         looks = STRIDE * np.arange(self.covered.shape[1])
-        return make_interp_spline(looks, self.state[name], k=1, axis=1)(np.arange(self.steps))
+        lines = scipy.interpolate.make_interp_spline(looks, self.state[name], k=1, axis=1)
+        return lines(np.arange(self.steps))
 
     def acceleration(self, speed: str) -> Array:
         """(window, look)."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from realgap.arrays import Array
 from realgap.monitoring.cycles.scoring import Shift
@@ -65,6 +65,6 @@ def _welch(first: Array, second: Array) -> Difference:
     if counts.min() > 1:
         parts = np.array([first.var(ddof=1), second.var(ddof=1)]) / counts + 1e-30
         freedom = parts.sum() ** 2 / (parts**2 / (counts - 1)).sum()
-        width = float(stdtrit(freedom, 0.95) * np.sqrt(parts.sum()))
+        width = float(scipy.special.stdtrit(freedom, 0.95) * np.sqrt(parts.sum()))
     one, other = float(first.mean()), float(second.mean())
     return Difference(one, other, other - one - width, other - one + width)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from realgap.arrays import Array
 from realgap.errors import InputError, listed
@@ -109,7 +109,9 @@ def _smoothness(stretch: Stretch, span: Span, commands: Iterable[str]) -> float 
         sent = series.cut(span.start, span.end, hold=True).values
         if size := np.ptp(sent):
             means = series.mean_between(np.linspace(span.start, span.end, _POINTS + 1))
-            means = uniform_filter1d(np.pad(means, _POINTS // 10, "edge"), int(_CALM * _POINTS))
+            means = scipy.ndimage.uniform_filter1d(
+                np.pad(means, _POINTS // 10, "edge"), int(_CALM * _POINTS)
+            )
             calm += np.abs(np.diff(means)).sum() / size
             whole += np.abs(np.diff(sent)).sum() / size
     return min(float(calm / whole), 1.0) if whole else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from realgap.identification.posterior import SAMPLES, Posterior
 
@@ -16,7 +16,7 @@ def unseen_noise(units: Sequence[Posterior], generator: np.random.Generator) -> 
     found, count = Posterior({}, {}, {}), len(units)
     for name, first in units[0].estimates.items():
         logs = np.log([max(unit.estimates[name].value, 1e-300) for unit in units])
-        ranks = stdtrit(count - 1, (generator.permutation(SAMPLES) + 0.5) / SAMPLES)
+        ranks = scipy.special.stdtrit(count - 1, (generator.permutation(SAMPLES) + 0.5) / SAMPLES)
         drawn = logs.mean() + logs.std(ddof=1) * np.sqrt(1 + 1 / count) * ranks
         drawn = drawn.clip(logs.min() - np.log(_MOST_FACTOR), logs.max() + np.log(_MOST_FACTOR))
         doubt = units[0].samples[name] / (first.value or 1)  # in reading noise off one unit's logs

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp, stdtr
+import scipy
 
 from realgap.arrays import Array
 from realgap.identification.evidence import Quadratic
@@ -91,7 +91,7 @@ def chances(pulls: Array, informations: Array, wear: Array | float = 0.0) -> Arr
     """
     distances = np.abs(pulls) / np.sqrt(np.einsum("dtt->dt", informations).clip(1e-12))
     share = 0.5 + (_WORSE - 0.5) * wear * np.sign(pulls.mean(axis=0))
-    return stdtr(_FREEDOM, -distances).mean(axis=0) / share
+    return scipy.special.stdtr(_FREEDOM, -distances).mean(axis=0) / share
 
 
 def departures(pulls: Array, informations: Array, level: float) -> tuple[Departure, ...]:
@@ -101,7 +101,9 @@ def departures(pulls: Array, informations: Array, level: float) -> tuple[Departu
     while len(named) < _MOST_NAMED and (not named or chances(pulls, informations).min() < level):
         told, pull = np.einsum("dtt->t", informations).clip(0) / len(pulls), pulls.mean(axis=0)
         growth = 1 + _FAULTS[:, None] ** 2 * told
-        support = logsumexp((_FAULTS[:, None] * pull) ** 2 / growth / 2 - np.log(growth) / 2, 0)
+        support = scipy.special.logsumexp(
+            (_FAULTS[:, None] * pull) ** 2 / growth / 2 - np.log(growth) / 2, 0
+        )
         best, *others = map(int, np.argsort(-support))
         named[best] = tuple(t for t in others if support[t] > support[best] - _RIVAL)
         # From here on, that trait may have any value.

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln, ndtr
+import scipy
 
 from realgap.evaluation.rates import Chance, Rate
 from realgap.parameters.distributions import SCORE_95
@@ -21,7 +21,7 @@ def fisher(first: Rate, second: Rate) -> float:
     total = first.successes + second.successes
     ours = np.arange(max(0, total - second.trials), min(total, first.trials) + 1)
     cells = (ours, first.trials - ours, total - ours, second.trials - total + ours)
-    weights = -gammaln(np.array(cells) + 1).sum(axis=0)
+    weights = -scipy.special.gammaln(np.array(cells) + 1).sum(axis=0)
     chances = np.exp(weights - weights.max())
     seen = chances[first.successes - ours[0]]
     return min(1.0, float(chances[chances <= seen * (1 + 1e-7)].sum() / chances.sum()))
@@ -76,7 +76,8 @@ def decline(days: Sequence[Sequence[bool]]) -> float:
     if sum(count for count, _ in sizes) > _MOST_EXACT:
         mean = sum(k * (n - k) / 2 for n, k in sizes)
         variance = sum(k * (n - k) * (n + 1) / 12 for n, k in sizes)
-        return float(ndtr((mean - pairs + 0.5) / math.sqrt(variance))) if variance else 1.0
+        score = (mean - pairs + 0.5) / math.sqrt(variance) if variance else math.inf
+        return float(scipy.special.ndtr(score))
     chances = np.ones(1)
     for count, failures in sizes:
         chances = np.convolve(chances, _pair_chances(count, failures))

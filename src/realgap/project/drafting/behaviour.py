@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from realgap.arrays import Array
 from realgap.logs import Recording, gaps
@@ -36,7 +36,8 @@ class Behaviour:
             sigma = max(0.012 / self.step, 1)
             if len(grid) > 20:
                 self.values = {
-                    n: gaussian_filter1d(np.interp(grid, *s), sigma) for n, s in series.items()
+                    n: scipy.ndimage.gaussian_filter1d(np.interp(grid, *s), sigma)
+                    for n, s in series.items()
                 }
                 self.values = {n: values for n, values in self.values.items() if np.ptp(values)}
 
