@@ -11,13 +11,18 @@ class InputError(ValueError):
     """Something the user gave is wrong. The message names the place, the cause and the way out."""
 
 
+class StorageError(InputError):
+    """A file is from a newer realgap, or cannot be written. It is never passed over."""
+
+
 @contextmanager
 def at(place: object) -> Iterator[None]:
     """Put `place` in front of the message of any InputError raised inside."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        kind = StorageError if isinstance(error, StorageError) else InputError
+        raise kind(f"{place}: {error}") from None
 
 
 def listed(names: Iterable[str]) -> str:

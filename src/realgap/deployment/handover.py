@@ -16,7 +16,6 @@ from realgap.worlds import Twin, Worlds
 from realgap.worlds.urdf import to_urdf
 from realgap.worlds.urdf_notes import best_values, in_urdf
 
-VERSION = 1
 DRAWS = 1000
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")  # a spreadsheet would run a cell that starts so
 
@@ -63,7 +62,7 @@ def write_handover(twin: Twin | Robot, folder: str | Path, seed: int = 0) -> Han
     contents["spread.csv"] = _table(columns)
     for name, content in contents.items():  # meshes first, so that the URDF never lacks one
         files.write(folder / name, content)
-    files.store(folder / "spread.json", "spread", VERSION, document)
+    files.store(folder / "spread.json", "spread", document)
     written = ("twin.urdf", "spread.csv", "spread.json", *urdf.assets)
     return Handover(tuple(folder / name for name in written), notes)
 

@@ -31,7 +31,7 @@ def load_patterns(path: str | Path) -> Patterns:
     """Open the folder that `people learn` wrote, or a file of patterns. Edits are checked."""
     if not (file := file_of(path)).exists():
         raise InputError(f"{file}: no such file. Make it with `realgap people learn TRACKS`.")
-    with files.stored(file, _KIND, _VERSION, tomllib.loads, _MOST_BYTES) as document:
+    with files.stored(file, _KIND, tomllib.loads, _MOST_BYTES) as document:
         return patterns_from({k: v for k, v in document.items() if k not in ("format", "version")})
 
 

@@ -25,7 +25,7 @@ def diagnose(
         found = monitoring.diagnose(
             twin.randomized(project.randomize), log, task, policy, seed=seed
         )
-    files.store(project.out / "diagnosis.json", "diagnosis", 1, found)
+    files.store(project.out / "diagnosis.json", "diagnosis", found)
     return found, next(iter(_store(project, [found])), None)
 
 

@@ -17,8 +17,6 @@ from realgap.project.project import Project
 from realgap.tasks.stamps import fingerprint
 from realgap.worlds import Twin
 
-VERSION = 1
-
 
 @dataclass(frozen=True)
 class Version:
@@ -38,9 +36,9 @@ def versions(project: Project) -> list[Version]:
             continue
         notes = []
         for path in folder.glob("notes/*.json"):
-            with files.stored(path, "note", VERSION) as note:
+            with files.stored(path, "twin-note") as note:
                 notes.append((float(note["written"]), str(note["text"])))
-        with files.stored(folder / "version.json", "version", VERSION) as entry:
+        with files.stored(folder / "version.json", "twin-version") as entry:
             texts = tuple(text for _, text in sorted(notes))
             found.append(
                 Version(
@@ -94,7 +92,7 @@ def keep(project: Project, twin: Twin, reason: str, *, again: bool = True) -> Ve
             if not draft.exists():
                 twin.save(draft)
                 entry = {"stored": time.time(), "reason": reason, "fingerprint": mark}
-                files.store(draft / "version.json", "version", VERSION, entry)
+                files.store(draft / "version.json", "twin-version", entry)
             target = home / f"{known[-1].number + 1 if known else 1:04d}"
             try:
                 draft.rename(target)
@@ -118,4 +116,4 @@ def install(project: Project, old: Twin | None, new: Twin, reason: str) -> Versi
 def annotate(version: Version, text: str) -> None:
     path = version.folder / "notes" / f"{fingerprint(text)}.json"
     if text.strip() and not path.exists():
-        files.store(path, "note", VERSION, {"written": time.time(), "text": text})
+        files.store(path, "twin-note", {"written": time.time(), "text": text})

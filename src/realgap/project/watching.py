@@ -16,7 +16,6 @@ from realgap.project.project import Project
 from realgap.worlds import Twin
 from realgap.worlds.twin import LogRecord
 
-VERSION = 1
 DAY = 86400.0
 UNREAD = "unread"
 USABLE = ("matches", "changed")
@@ -50,7 +49,7 @@ def look_at(project: Project, twin: Twin, path: Path, only_new: bool = False) ->
     record = read if seen.verdict in USABLE else met
     if not record.exists():
         try:
-            files.store(record, "readings", VERSION, {"time": made_at(path), **files.plain(seen)})
+            files.store(record, "readings", {"time": made_at(path), **files.plain(seen)})
         except InputError as error:
             logger.warning(str(error))
     return seen
@@ -75,7 +74,7 @@ def update(
 def courses(project: Project) -> list[Course]:
     records = []
     for path in (project.history / "readings").glob("*.json"):
-        with files.stored(path, "readings", VERSION) as entry:
+        with files.stored(path, "readings") as entry:
             readings = {name: Reading(**own) for name, own in entry["readings"].items()}
             records.append((float(entry["time"]), str(entry["path"]), readings))
     records.sort(key=lambda record: record[:2])
@@ -100,5 +99,5 @@ def _margins(project: Project) -> dict[str, tuple[float | None, float | None]]:
     path = project.out / "stress.json"
     if not path.exists():
         return {}
-    with files.stored(path, "stress", 1) as stress:
+    with files.stored(path, "stress") as stress:
         return {m["name"]: (m["fails_below"], m["fails_above"]) for m in stress["margins"]}

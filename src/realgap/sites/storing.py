@@ -20,7 +20,6 @@ from realgap.sites.scan import Frame, Scan, Splats
 from realgap.sites.site import Site, Terrain
 
 XML, RECORD, SHAPES, VERSIONS = "site.xml", "site.json", "shapes.npz", "versions"
-_FORMAT = 1
 _MOST_XML, _MOST_SHAPES = 256 << 20, 4 << 30  # bytes
 
 
@@ -53,7 +52,7 @@ def save_site(site: Site, folder: str | Path, note: str = "") -> Site:
     # A version exists once its record does, and is the site once the top site.xml is its own.
     for place in (home, folder):
         files.write(place / XML, xml)
-        files.store(place / RECORD, "site", _FORMAT, record)
+        files.store(place / RECORD, "site", record)
     return replace(site, version=record.number)
 
 
@@ -123,7 +122,7 @@ def _claim(parent: Path, least: int) -> Path:
 
 
 def _record(path: Path) -> Version:
-    with files.stored(path, "site", _FORMAT) as d:
+    with files.stored(path, "site") as d:
         x, y, z = map(float, d["frame"]["origin"])
         frame = Frame((x, y, z), d["frame"]["crs"])
         return Version(

@@ -18,8 +18,6 @@ from realgap.tasks.task import apart
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
-VERSION = 1
-
 
 @dataclass(frozen=True)
 class Scenario:
@@ -58,11 +56,11 @@ class Scenario:
             return Cases(values, start, draw_incidents(self.events, seconds, twin, noise), noise)
 
     def save(self, path: str | Path) -> None:
-        files.store(Path(path), "scenario", VERSION, self)
+        files.store(Path(path), "scenario", self)
 
     @classmethod
     def load(cls, path: str | Path) -> "Scenario":
-        with files.stored(Path(path), "scenario", VERSION) as document:
+        with files.stored(Path(path), "scenario") as document:
             known = {
                 "format",
                 "version",

@@ -18,7 +18,6 @@ from realgap.worlds.addresses import add_sensors
 from realgap.worlds.assembly import assemble, compiled, draft
 from realgap.worlds.twin import Estimate, Explanation, LogRecord, Tried, Twin, Validation
 
-VERSION = 1
 ASSETS = "twin-assets"
 
 
@@ -90,12 +89,12 @@ def save_twin(twin: Twin, folder: Path) -> None:
     for name, content in robot.model.assets.items():  # named by content, so never in conflict
         files.write(folder / ASSETS / name, content)
     files.write(folder / "twin.xml", xml)
-    files.store(folder / "twin.json", "twin", VERSION, document)
+    files.store(folder / "twin.json", "twin", document)
 
 
 def load_twin(path: Path, modules: Path | None) -> Twin:
     path = path / "twin.json" if path.is_dir() else path
-    with files.stored(path, "twin", VERSION) as document:
+    with files.stored(path, "twin") as document:
         described, spread = document["robot"], document["spread"]
         model = described["model"]
         try:

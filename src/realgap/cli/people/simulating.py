@@ -22,7 +22,7 @@ from realgap.progress import logger
 from realgap.report.crowds import figure_rows, write_simulated
 from realgap.report.terminal import paragraphs, table
 
-_KIND = "simulation"
+_KIND = "simulated-tracks"
 
 
 def simulate(options: Namespace) -> Outcome:
@@ -64,7 +64,7 @@ def simulate(options: Namespace) -> Outcome:
         "measures": files.plain(made),
         "files": written,
     }
-    files.store(record, _KIND, 1, data | {"digest": _digest(path)})
+    files.store(record, _KIND, data | {"digest": _digest(path)})
     shown = table(figures.headers, figures.rows) if figures else ""
     return Outcome(data, paragraphs(headline, shown, f"Wrote {', '.join(map(str, written))}."))
 
@@ -84,7 +84,7 @@ def _set_aside(path: Path, record: Path) -> None:
     if not (path.is_file() and path.stat().st_size):
         return
     if record.is_file():
-        with files.stored(record, _KIND, 1) as last:
+        with files.stored(record, _KIND) as last:
             if last["digest"] == _digest(path):
                 return
     names = (path.with_name(f"{path.stem}.before-{n}{path.suffix}") for n in itertools.count(1))

@@ -16,8 +16,6 @@ from realgap.monitoring.trials.likeness import is_doubtful
 from realgap.monitoring.trials.merging import Change, merged
 from realgap.tasks.stamps import fingerprint
 
-VERSION = 1
-
 
 class Ledger:
     """The attempts and predictions in a folder, as they were when it was opened."""
@@ -29,11 +27,11 @@ class Ledger:
         self._paths: dict[str, list[Path]] = {}  # by source
         self._last = 0
         for number, path in self._stored():
-            with files.stored(path, "attempts", VERSION) as document:
+            with files.stored(path, "attempts") as document:
                 self._take(_given(document), path)
             self._last = number
         for path in sorted(folder.glob("prediction-*.json")):
-            with files.stored(path, "prediction", VERSION) as document:
+            with files.stored(path, "prediction") as document:
                 name, rate = document["policy"], Rate(**document["success"])
                 found = Prediction(name, document["fingerprint"], rate, document["tested_on"])
                 self.predictions[name.casefold()] = found
@@ -52,7 +50,7 @@ class Ledger:
         if attempts != self.attempts:
             # Two calls at once may take one number. Their files differ unless their content is one.
             path = self.folder / f"attempts-{self._last + 1:06}-{fingerprint(given)}.json"
-            files.store(path, "attempts", VERSION, given)
+            files.store(path, "attempts", given)
             self.attempts, self._last = attempts, self._last + 1
             self._paths.setdefault(given.source, []).append(path)
         return change
@@ -60,7 +58,7 @@ class Ledger:
     def keep(self, prediction: Prediction) -> Path:
         name = prediction.policy.casefold()
         path = self.folder / f"prediction-{fingerprint(name)}.json"
-        files.store(path, "prediction", VERSION, prediction)
+        files.store(path, "prediction", prediction)
         self.predictions[name] = prediction
         return path
 

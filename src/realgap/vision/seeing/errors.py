@@ -15,7 +15,7 @@ from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.sensors.camera.calibration import Calibration
 
-_KIND, _VERSION = "locator-errors", 1
+_KIND = "locator-errors"
 
 
 class Locates(Protocol):
@@ -69,11 +69,11 @@ class LocatorErrors:
         return keys.uniform("error", 0, len(self.samples)).astype(int)
 
     def save(self, path: str | Path) -> None:
-        files.store(Path(path), _KIND, _VERSION, self)
+        files.store(Path(path), _KIND, self)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        with files.stored(Path(path), _KIND, _VERSION) as document:
+        with files.stored(Path(path), _KIND) as document:
             return cls.restored(document)
 
     @classmethod
