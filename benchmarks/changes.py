@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from realgap.sensors import Lidar, sweeps
+from realgap.sites import read_scan, read_scans
 from realgap.sites.building import build
 from realgap.sites.comparing import Comparison, compare
 from realgap.sites.localising import map_site, summary
-from realgap.sites.readers import read_scan, read_scans
 from realgap.sites.routes import poses_of
 from realgap.sites.scan import Scan
 from realgap.sites.sight import near

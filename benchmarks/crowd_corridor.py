@@ -24,11 +24,9 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from realgap.people.crowd import simulate
-from realgap.people.learning import learn
+from realgap.people import learn, read_tracks, simulate
 from realgap.people.motion import motion_of
 from realgap.people.patterns import Area
-from realgap.people.readers import read_tracks
 from realgap.people.tracks import Tracks
 
 RUNS = ("uo-050-180-180", "uo-100-180-180", "uo-180-180-180", "uo-180-180-120")

@@ -17,10 +17,10 @@ from tabulate import tabulate
 
 import realgap as rg
 from realgap.examples import navigate
-from realgap.people.crowd import populate
+from realgap.people import populate
 from realgap.people.crowd.rehearsing import scene_of
 from realgap.people.patterns import Area, Gate, Groups, Patterns, Route, Spot
-from realgap.robot.importing import load_model
+from realgap.robot.importing import read_model
 from realgap.sensors import Lidar
 
 WORLDS, CROWDS = 256, (20, 40, 80, 160, 320)
@@ -56,7 +56,7 @@ def timed(twin: rg.Twin, seconds: float) -> tuple[float, float, float]:
 
 def main() -> None:
     seconds = float(sys.argv[1]) if sys.argv[1:] else 10.0
-    model, rows = load_model(Path(navigate.__file__).with_name("rover.xml")), []
+    model, rows = read_model(Path(navigate.__file__).with_name("rover.xml")), []
     for lidar, crowds in (([], CROWDS), ([Lidar("laser", beams=36, max_range=8)], CROWDS[:1])):
         empty = rg.Twin.ideal(rg.Robot(model, COMMANDS, effects=lidar))
         wall, bare, _ = timed(empty, seconds)

@@ -65,7 +65,7 @@ def main() -> None:
         compare(folder, rg.Twin.load(folder), 0.8, seconds=5.0)
     compare("quadcopter", rg.load(STUDIES / "quadcopter").robot, 0.003, 0.44, seconds=1.0)
     compare("car", rg.load(STUDIES / "car").robot, 0.1, 0.1)
-    arm = rg.load_model(Path(os.environ["REALGAP_DATA"]) / "robots/so101/so101_new_calib.xml")
+    arm = rg.read_model(Path(os.environ["REALGAP_DATA"]) / "robots/so101/so101_new_calib.xml")
     arm_robot = rg.Robot(arm, [f"joint.{joint}.target" for joint in arm.names("joint")])
     compare("SO-101 within its stops", arm_robot, 0.1, 0.3)
     compare("SO-101 into its stops", arm_robot, 2.5)
@@ -73,7 +73,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "legs.xml"
         path.write_text(FOUR_LEGS.format("".join(LEG.format(i, *c) for i, c in enumerate(corners))))
-        legs = rg.load_model(path)
+        legs = rg.read_model(path)
     loops = [Command(f"joint.{joint}.target", 40, 1) for joint in legs.names("joint")]
     compare("four legs on a floor", rg.Robot(legs, loops), 0.1, seconds=1.0)
 

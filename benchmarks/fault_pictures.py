@@ -12,9 +12,10 @@ from PIL import Image
 
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import develop, fault_spread, margin
+from realgap.sensors.camera.faults.catalogue import fault_spread
+from realgap.sensors.camera.faults.developing import develop, margin
 from realgap.sensors.camera.frames import Frames
-from realgap.vision.looks import drawn
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.synthesis.table_top import TableTop
 
 CAMERA, EXTRA = Calibration.ideal(256, 192, 230), 72

@@ -21,7 +21,7 @@ from realgap.identification.combinations import combinations
 from realgap.identification.evidence import Quadratic
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Logs
-from realgap.monitoring.fleet import fit_fleet
+from realgap.monitoring import fit_fleet
 from realgap.monitoring.fleet.fitting import pooled, sorted_out
 from realgap.monitoring.fleet.odd import find_odd
 from realgap.monitoring.fleet.scatter import Hierarchy

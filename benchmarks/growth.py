@@ -39,7 +39,7 @@ def trials(size: int, folder: Path) -> Job:
 
 def building(size: int, folder: Path) -> Job:
     write_cloud(folder / "town.las", town(size))
-    return lambda: sites.save_site(sites.build([sites.read_scan(folder / "town.las")]).site, folder)
+    return lambda: sites.build([sites.read_scan(folder / "town.las")]).site.save(folder)
 
 
 JOBS = {

@@ -32,7 +32,7 @@ def trials_of(seed: int, out: Path) -> dict[str, Trials]:
         result = experiment.run(out, seed)
         print(f"{result}\nSeed {seed} took {time.process_time() - began:.0f} CPU s.\n", flush=True)
         project = rg.load(experiment.FOLDER)
-        exact = experiment.worlds(project, people.load_patterns(out / "people"))["empty"]
+        exact = experiment.worlds(project, people.Patterns.load(out / "people"))["empty"]
         hotel = Hotel(experiment.FOLDER, exact, project.task, seed)
         taught = hotel.run(Teacher, np.arange(experiment.TRIALS))[0]
         files.write(kept, json.dumps(files.plain({**result.trials, "teacher": taught})))
@@ -62,7 +62,7 @@ def habits() -> None:
     truths = hotel_habits.truths(hotel_habits.HABITS)
     own = list(scores.recovered(experiment.learn(), truths))
     tracks = people.read_tracks(experiment.FOLDER / "tracks.parquet").split(0.05)[0]
-    site, errors = sites.load_site(experiment.FOLDER / "hotel.xml"), defaultdict(list)
+    site, errors = sites.Site.load(experiment.FOLDER / "hotel.xml"), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(HOTELS):
             rng, hidden = np.random.default_rng(seed), dict(hotel_habits.HABITS)

@@ -21,7 +21,7 @@ def main() -> None:
         twin = rg.fit(project.robot, project.logs)
         for seed in range(int(sys.argv[1]) if sys.argv[1:] else 1):
             wall, processor = time.perf_counter(), time.process_time()
-            boxes = rg.learn(twin, project.logs, seed=seed)
+            boxes = rg.fit_boxes(twin, project.logs, seed=seed)
             wall, processor = time.perf_counter() - wall, time.process_time() - processor
             print(f"\n{name}, seed {seed}: {wall:.0f} s, and {processor:.0f} s of processor time")
             print(boxes, flush=True)

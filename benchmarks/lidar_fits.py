@@ -20,9 +20,9 @@ from tabulate import tabulate
 
 from realgap.report.sites.lidar import show_lidar
 from realgap.sensors import Lidar, fit_lidar, sweeps
+from realgap.sites import read_scan
 from realgap.sites.building import build
 from realgap.sites.rays import Caster
-from realgap.sites.readers import read_scan
 from realgap.sites.scan import Scan, planar
 from realgap.sites.site import Site
 

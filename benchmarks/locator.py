@@ -19,7 +19,7 @@ from tabulate import tabulate
 
 from realgap import vision
 from realgap.parallel.pieces import side_by_side
-from realgap.sensors.camera import read_calibration
+from realgap.sensors import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
 from realgap.vision.locating.accuracy import LEAST_VISIBLE, Accuracy, accuracy
 from realgap.vision.locating.training import usual_looks

@@ -13,8 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 from tabulate import tabulate
 
-from realgap.people import companions
-from realgap.people.readers import read_tracks
+from realgap.people import companions, read_tracks
 from realgap.people.tracks import ALONE, Tracks
 
 STREETS = ("zara01", "zara02", "students03")

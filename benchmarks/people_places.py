@@ -16,11 +16,9 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
+from realgap.people import learn, read_tracks, simulate
 from realgap.people.comparing import compare
-from realgap.people.crowd import simulate
-from realgap.people.learning import learn
 from realgap.people.measures import measure
-from realgap.people.readers import read_tracks
 from realgap.people.tracks import ALONE, Tracks
 
 STREETS = ("zara01", "zara02", "students03")

@@ -18,10 +18,11 @@ import numpy as np
 from PIL import Image
 from tabulate import tabulate
 
-from realgap.monitoring.photos import Reference, watch_photo
+from realgap.monitoring.photos.reference import Reference
+from realgap.monitoring.photos.watching import watch_photo
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import develop
+from realgap.sensors.camera.faults.developing import develop
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.photos import listed_photos, read_photo
 from realgap.sensors.camera.tones import encoded, linear

@@ -18,12 +18,12 @@ from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.calibration_files import read_calibration
 from realgap.sensors.camera.checkerboards import corners_in
-from realgap.sensors.camera.estimating import traits_of
-from realgap.sensors.camera.faults import develop
+from realgap.sensors.camera.estimating.traits import traits_of
+from realgap.sensors.camera.faults.developing import develop
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.photos import listed_photos, read_photo, shrunk
 from realgap.sensors.camera.tones import linear
-from realgap.vision.gaps import compare_pictures
+from realgap.vision.gaps.comparing import compare_pictures
 from realgap.vision.synthesis.table_top import TableTop
 from realgap.vision.synthesis.writing import synthesise
 

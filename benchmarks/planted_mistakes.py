@@ -77,7 +77,7 @@ def remodelled(robot: rg.Robot, element: str, **changes: Callable) -> rg.Robot:
         found.set(key, " ".join(map(str, np.atleast_1d(change(numbers)))))
     with tempfile.TemporaryDirectory() as folder:
         ET.ElementTree(root).write(path := Path(folder, "model.xml"))
-        return rg.Robot(rg.load_model(path), robot.commands, robot.measurements)
+        return rg.Robot(rg.read_model(path), robot.commands, robot.measurements)
 
 
 def clock_cases(robot: rg.Robot, logs: list[Log]) -> Iterator[Case]:

@@ -16,12 +16,12 @@ import shapely
 from shapely.ops import substring
 
 from realgap.sensors import Lidar, sweeps
+from realgap.sites import read_scan
 from realgap.sites.building import build
 from realgap.sites.comparing import compare
 from realgap.sites.distances import points_on
 from realgap.sites.localising import map_site, summary
 from realgap.sites.rays import Caster
-from realgap.sites.readers import read_scan
 from realgap.sites.routes import poses_along
 from realgap.sites.scan import Scan, planar
 from realgap.sites.sight import near

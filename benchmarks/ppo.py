@@ -31,7 +31,7 @@ def ours(seed: int) -> dict:
     twin = rg.Twin.ideal(project.robot).randomized(project.randomize)
     result = {"seconds": 0.0}
 
-    def watch(policy: rg.tasks.Trained) -> bool:
+    def on_round(policy: rg.tasks.TrainedPolicy) -> bool:
         result["seconds"] += time.perf_counter() - result["began"]
         share = rg.success_rate(policy, project.task, twin, trials=TRIALS).share
         result.update(reached=share >= SUCCESS, updates=result.get("updates", 0) + 1)
@@ -42,7 +42,7 @@ def ours(seed: int) -> dict:
         return result["reached"]
 
     result["began"] = time.perf_counter()
-    rg.train(project.task, twin, rg.PPO(), seed=seed, watch=watch)
+    rg.train(project.task, twin, rg.PPO(), seed=seed, on_round=on_round)
     return result
 
 

@@ -32,7 +32,7 @@ def pole() -> rg.Robot:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pole.xml")
         path.write_text(POLE.replace('timestep="0.004"', 'timestep="0.005"'))
-        model = rg.load_model(path)
+        model = rg.read_model(path)
     return rg.Robot(model, ["joint.a.torque"], ["joint.a.position", "joint.a.velocity"])
 
 

@@ -76,7 +76,7 @@ def write_table(path: Path, rows: int) -> None:
 
 
 def with_realgap(path: Path, columns: list[str] | None = None) -> None:
-    from realgap.logs.readers import read_recording
+    from realgap.logs import read_recording
 
     assert not read_recording(path, columns=columns).warnings
 

@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 from timing import Row
 
 from realgap import sites, vision
-from realgap.sensors.camera import Calibration, read_calibration
+from realgap.sensors import Calibration, read_calibration
 from realgap.sensors.camera.renderer import Renderer
 from realgap.sensors.camera.views import Lights, Views
 

@@ -21,9 +21,9 @@ import pyproj
 from scipy.spatial import KDTree
 
 from realgap.arrays import Array
+from realgap.sites import read_scan
 from realgap.sites.building import GROUND, build
 from realgap.sites.mjcf import site_xml
-from realgap.sites.readers import read_scan
 from realgap.sites.writing import write_cloud
 
 

@@ -20,11 +20,11 @@ import numpy as np
 from buildings import Building, Scanner, degrees_off, range_errors, scan_of
 from scipy.spatial.transform import Rotation
 
+from realgap.sites import read_scan, read_scans
 from realgap.sites.aligning import align
 from realgap.sites.building import build
 from realgap.sites.carving import passing
 from realgap.sites.clouds import grouped, thinned, tree_of
-from realgap.sites.readers import read_scan, read_scans
 from realgap.sites.registering import Target, register
 from realgap.sites.scan import Scan, Sweep, planar
 from realgap.sites.searching import search

@@ -73,7 +73,7 @@ HIDDEN = {"soil.density": (1500, 2100), "soil.cohesion": (2e3, 15e3), "soil.fric
 def rig(soil: Soil | None = SOIL, text: str = RIG) -> rg.Robot:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "rig.xml").write_text(text)
-        model = rg.load_model(path)
+        model = rg.read_model(path)
     return rg.Robot(model, COMMANDS, [*JOINTS, "mount.pin.force"], [soil] if soil else [])
 
 

@@ -60,7 +60,7 @@ def robot_of(name: str) -> rg.Robot:
     xml, commands, quantities = ROBOTS[name]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, f"{name}.xml").write_text(xml)
-        model = rg.load_model(Path(folder, f"{name}.xml"))
+        model = rg.read_model(Path(folder, f"{name}.xml"))
     signals = [f"joint.{joint}.{q}" for joint in model.names("joint") for q in quantities]
     return rg.Robot(model, commands, signals)
 

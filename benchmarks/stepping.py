@@ -109,7 +109,7 @@ def beside_gymnasium() -> Iterator[Row]:
         stock.write_text(
             theirs.read_text().replace('"slider"', '"cart"').replace('"hinge"', '"pole"')
         )
-        robot = rg.Robot(rg.load_model(stock), ["actuator.slide.ctrl"], twin.robot.measurements)
+        robot = rg.Robot(rg.read_model(stock), ["actuator.slide.ctrl"], twin.robot.measurements)
         cases = {
             "The bundled cart-pole": (task, rg.Twin.ideal(twin.robot), bundled, 1),
             "The same, with masses, delay and noise on our side only": (task, twin, bundled, 1),

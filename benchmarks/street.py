@@ -18,9 +18,9 @@ from tabulate import tabulate
 from realgap.parameters import Randomness, Spread, Uniform
 from realgap.progress import progress
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import develop
-from realgap.vision.looks import drawn
-from realgap.vision.street import Street
+from realgap.sensors.camera.faults.developing import develop
+from realgap.vision import Street
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.street.classes import Class
 from realgap.vision.street.weather import FOG, RAIN
 

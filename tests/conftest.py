@@ -144,7 +144,7 @@ def model_of(tmp_path_factory):
     def load(text, name="model.xml"):
         path = tmp_path_factory.mktemp("model") / name
         path.write_text(text)
-        return rg.load_model(path)
+        return rg.read_model(path)
 
     return load
 
@@ -288,7 +288,7 @@ def discs():
 def faulty():
     """One picture through a camera with some faults."""
     from realgap.sensors.camera.calibration import Calibration
-    from realgap.sensors.camera.faults import develop
+    from realgap.sensors.camera.faults.developing import develop
     from realgap.sensors.camera.frames import Frames
 
     def through(picture, faults, seed=0):

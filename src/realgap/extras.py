@@ -25,18 +25,24 @@ def require(extra: str, purpose: str) -> None:
 
 
 def on_first_use(
-    package: str, homes: Mapping[str, Sequence[str]], extra: str, purpose: str
-) -> Callable[[str], Any]:
-    """A package's `__getattr__`, which imports each name from its module if the extra is there."""
+    package: str, homes: Mapping[str, Sequence[str]], needs: str | Mapping[str, str] | None = None
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's `__getattr__` and `__dir__`, which import each name from its home when asked.
+
+    `needs` is the extra for all of them, or that for each module or folder that has one.
+    """
 
     def find(name: str) -> Any:
         for home, names in homes.items():
-            if name in names:
-                require(extra, purpose)
-                return getattr(importlib.import_module(f"{package}.{home}"), name)
+            if name == home or name in names:
+                extra = needs.get(home.partition(".")[0]) if isinstance(needs, Mapping) else needs
+                if extra and name != home:
+                    require(extra, f"{package}.{name}")
+                module = importlib.import_module(f"{package}.{home}")
+                return module if name == home else getattr(module, name)
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
-    return find
+    return find, lambda: sorted(name for names in homes.values() for name in names)
 
 
 def line(extra: str) -> str:

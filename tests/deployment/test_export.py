@@ -128,7 +128,7 @@ def test_commands_of_any_size_export_and_never_pass_their_limit(pole, tmp_path, 
 
 def test_our_own_file_is_a_controller_with_no_layout(blind, tmp_path):
     policy, twin, keys = network(SWING, blind, 1.0), rg.Twin.ideal(blind), Randomness.seeded(1, 3)
-    file = OnnxPolicy.open(export(policy, SWING, twin, tmp_path).policy)
+    file = OnnxPolicy.load(export(policy, SWING, twin, tmp_path).policy)
     ours, its = (run_episodes(p, SWING, twin, keys, trace=True).trace for p in (policy, file))
     assert file.rate == 50
     assert its["joint.elbow.torque"] == pytest.approx(ours["joint.elbow.torque"], abs=1e-3)

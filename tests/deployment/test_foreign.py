@@ -50,7 +50,7 @@ def received(linear):
 
     def run(size, layout, *steps):
         outputs = [f"joint.j{i}.torque" for i in range(size)]
-        policy, state = OnnxPolicy.open(linear(np.eye(size)), {**layout, "outputs": outputs}), None
+        policy, state = OnnxPolicy.load(linear(np.eye(size)), {**layout, "outputs": outputs}), None
         for measured in steps:
             given, state = policy({n: np.atleast_1d(v) for n, v in measured.items()}, state)
         return np.stack([given[name] for name in outputs], axis=1)
@@ -63,14 +63,14 @@ def test_a_file_of_any_batch_form_balances_the_pole(linear, pole, batch):
     task = Balance(pose={ANGLE: np.pi}, rate=100, seconds=0.6, limit=2)
     layout = {**PLAIN, "rate": 100, "inputs": [{"signal": ANGLE, "offset": np.pi}, SPEED]}
     for sign, successes in ((-1, 4), (1, 0)):
-        policy = OnnxPolicy.open(linear([[7.5 * sign], [0.5 * sign]], batch), layout)
+        policy = OnnxPolicy.load(linear([[7.5 * sign], [0.5 * sign]], batch), layout)
         assert rg.success_rate(policy, task, pole, trials=4).successes == successes
 
 
 def test_layout_of_154_for_a_file_of_160_is_refused_with_both_numbers(linear):
     layout = {**PLAIN, "inputs": [ANGLE, {"constant": [0] * 153}]}
     with pytest.raises(rg.InputError, match=r"takes 160 inputs, but the layout gives 154"):
-        OnnxPolicy.open(linear(np.ones((160, 1))), layout)
+        OnnxPolicy.load(linear(np.ones((160, 1))), layout)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_layout_history_is_stacked_as_stated(received, history, wanted):
 
 
 def test_layout_an_input_that_the_robot_cannot_measure_is_refused(linear):
-    policy = OnnxPolicy.open(linear([[1], [1]]), PLAIN)
+    policy = OnnxPolicy.load(linear([[1], [1]]), PLAIN)
     with pytest.raises(rg.InputError, match=f'"{SPEED}", which the robot does not measure'):
         policy({ANGLE: np.zeros(1)}, None)
 
@@ -123,7 +123,7 @@ def test_action_meaning_is_as_stated_and_the_last_action_is_the_raw_one(linear):
         ],
         "action_clip": 2.5,
     }
-    policy, state, rows = OnnxPolicy.open(linear([[1, 2], [1, 0], [0, 1]]), layout), None, []
+    policy, state, rows = OnnxPolicy.load(linear([[1, 2], [1, 0], [0, 1]]), layout), None, []
     for _ in range(3):
         given, state = policy({ANGLE: np.zeros(1)}, state)
         rows.append([given["joint.b.target"].item(), given["joint.a.target"].item()])
@@ -140,8 +140,8 @@ def test_each_world_has_its_own_recurrent_state(tmp_path, batch, inner):
     path = saved(tmp_path / "sum.onnx", nodes, inputs, outputs, {"shape": np.array([-1, 1])})
     layout = {"inputs": [ANGLE], "outputs": [TORQUE]}
     with pytest.raises(rg.InputError, match=r"takes h, obs.*state ="):
-        OnnxPolicy.open(path, layout)
-    policy, state = OnnxPolicy.open(path, {**layout, "state": {"h": "next_h"}}), None
+        OnnxPolicy.load(path, layout)
+    policy, state = OnnxPolicy.load(path, {**layout, "state": {"h": "next_h"}}), None
     for _ in range(3):
         given, state = policy({ANGLE: np.array([1.0, 2.0, 3.0])}, state)
     assert given[TORQUE].tolist() == [3, 6, 9]
@@ -170,13 +170,13 @@ def test_each_world_has_its_own_recurrent_state(tmp_path, batch, inner):
 )
 def test_a_wrong_layout_is_explained(linear, change, said):
     with pytest.raises(rg.InputError, match=said):
-        OnnxPolicy.open(linear([[1], [1]]), {**PLAIN, **change})
+        OnnxPolicy.load(linear([[1], [1]]), {**PLAIN, **change})
 
 
 def test_a_file_that_cannot_be_used_is_explained(linear, monkeypatch):
     def refused(said, layout=PLAIN):
         with pytest.raises(rg.InputError, match=f"theirs.onnx: .*{said}"):
-            OnnxPolicy.open(path, layout)
+            OnnxPolicy.load(path, layout)
 
     path = linear([[1], [1]], (4096,))
     refused("fixed at 4096")
@@ -193,7 +193,7 @@ def test_a_file_that_cannot_be_used_is_explained(linear, monkeypatch):
 def test_external_weights_must_lie_in_the_files_folder(linear, tmp_path):
     path = linear([[1], [2]])
     onnx.save(onnx.load(path), path, save_as_external_data=True, location="w", size_threshold=0)
-    given, _ = OnnxPolicy.open(path, PLAIN)({ANGLE: np.ones(1), SPEED: np.ones(1)}, None)
+    given, _ = OnnxPolicy.load(path, PLAIN)({ANGLE: np.ones(1), SPEED: np.ones(1)}, None)
     assert given[TORQUE] == 3
     model, moved = onnx.load(path, load_external_data=False), tmp_path / "inner/theirs.onnx"
     moved.parent.mkdir()
@@ -201,11 +201,11 @@ def test_external_weights_must_lie_in_the_files_folder(linear, tmp_path):
         model.graph.initializer[0].external_data[0].value = location
         moved.write_bytes(model.SerializeToString())
         with pytest.raises(rg.InputError, match=said):
-            OnnxPolicy.open(moved, PLAIN)
+            OnnxPolicy.load(moved, PLAIN)
 
 
 def test_the_manuals_layout_opens(linear):
     page = (Path(__file__).parents[2] / "docs/reference/project-file.md").read_text()
     page = page[page.index("```toml\n[policy]") :]
     layout = tomllib.loads(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])["policy"]
-    assert OnnxPolicy.open(linear(np.ones((75, 2))), layout).rate == 50
+    assert OnnxPolicy.load(linear(np.ones((75, 2))), layout).rate == 50

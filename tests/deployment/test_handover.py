@@ -39,7 +39,7 @@ def test_rows_are_whole_worlds_with_the_rules_applied(twin, tmp_path):
     assert np.ptp(columns["joint.elbow.damping"]) == pytest.approx(0.15, abs=0.003)
     assert (columns["actuator.elbow.delay"] == 0.03).all()
     assert "joint.elbow.armature" not in columns
-    assert rg.load_model(tmp_path / "twin.urdf").compiled.body("lower").mass[0] == 0.5
+    assert rg.read_model(tmp_path / "twin.urdf").compiled.body("lower").mass[0] == 0.5
 
 
 def test_ranges_are_about_the_best_world_and_the_rest_is_listed(twin, tmp_path):

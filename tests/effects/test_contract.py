@@ -6,10 +6,10 @@ import pytest
 import realgap as rg
 from realgap.examples.pendulum.cogging import Cogging
 from realgap.parameters import Randomness
-from realgap.people.crowd import populate
+from realgap.people import populate
 from realgap.people.patterns import Area, Gate, Groups, Habit, Patterns, Route, Spot
-from realgap.sensors.camera import Calibration, Camera, pictures
-from realgap.sensors.camera.faults import FAULTS
+from realgap.sensors import Calibration, Camera, pictures
+from realgap.sensors.camera.faults.catalogue import FAULTS
 
 # No axis lines up with another, so that every part of an inertia shows in the motion.
 CHAIN = """<mujoco><worldbody><body name="a"><joint name="a" axis="0.3 1 0.2"/>

@@ -15,8 +15,8 @@ ARM = """<mujoco><option gravity="0 0 0"/><worldbody><body name="upper" euler="0
 @pytest.mark.parametrize(
     ("effect", "tip"),
     [
-        (fx.Calibration("rail", calibration=0.002), (0, 0.702)),
-        (fx.Calibration("elbow", calibration=np.pi / 2), (-0.1, 0.6)),
+        (fx.Miscalibration("rail", calibration=0.002), (0, 0.702)),
+        (fx.Miscalibration("elbow", calibration=np.pi / 2), (-0.1, 0.6)),
         (fx.ThermalGrowth("rail", warming=10, span=1), (0, 0.70012)),
         (fx.ThermalGrowth("elbow", warming=20, expansion=23e-6), (0, 0.70023)),
     ],
@@ -24,7 +24,7 @@ ARM = """<mujoco><option gravity="0 0 0"/><worldbody><body name="upper" euler="0
 def test_the_tip_moves_and_the_encoders_do_not(model_of, effect, tip):
     encoders = ["joint.rail.position", "joint.elbow.position"]
     robot = rg.Robot(model_of(ARM), ["joint.rail.force"], encoders, [effect])
-    trace = rg.Worlds(robot, watch=["mount.tip.position"]).advance({}, 3)
+    trace = rg.Worlds(robot, reads=["mount.tip.position"]).advance({}, 3)
     found = [trace.true[f"mount.tip.position[{axis}]"][0, -1] for axis in "xy"]
     assert found == pytest.approx(tip, abs=1e-9)
     assert [trace.measured[name][0, -1] for name in encoders] == [0, 0]

@@ -17,9 +17,9 @@ X, WORLDS, TIME = "joint.x.position", 200, np.arange(1, 1001) / 1000
 
 @pytest.fixture
 def read(model_of):
-    def trace(effect, signal=X, sent=0.0, watch=(), count=2):
+    def trace(effect, signal=X, sent=0.0, reads=(), count=2):
         robot = rg.Robot(model_of(CART), ["joint.x.force"], [signal], [effect])
-        worlds = rg.Worlds(robot, randomness=Randomness.seeded(0, count), watch=watch)
+        worlds = rg.Worlds(robot, randomness=Randomness.seeded(0, count), reads=reads)
         worlds.reset({"joint.x.velocity": 1.0})
         found = worlds.advance({"joint.x.force": sent}, len(TIME))
         return np.squeeze(list(found.measured.values())), worlds, found
@@ -74,9 +74,9 @@ def test_a_gps_is_late_and_slow(read):
 
 
 def test_drift_grows_as_stated(read):
-    walked = read(fx.Drift(X, walk=0.1), count=WORLDS)[0] - TIME
+    walked = read(fx.SensorDrift(X, walk=0.1), count=WORLDS)[0] - TIME
     assert walked[:, [249, 999]].std(axis=0) == pytest.approx([0.05, 0.1], rel=0.15)
-    bound = read(fx.Drift(X, instability=0.1, instability_time=0.1), count=WORLDS)[0] - TIME
+    bound = read(fx.SensorDrift(X, instability=0.1, instability_time=0.1), count=WORLDS)[0] - TIME
     assert bound.std() == pytest.approx(0.1, rel=0.07)
     assert np.mean(bound[:, 100:] * bound[:, :-100]) / 0.01 == pytest.approx(np.exp(-1), abs=0.08)
 

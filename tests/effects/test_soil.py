@@ -13,8 +13,9 @@ from realgap.effects.soil.strength import Strength
 from realgap.identification.pasts import pasts
 from realgap.identification.windows import cut_windows
 from realgap.logs import Logs
-from realgap.sites import Site, save_site
+from realgap.sites import Site
 from realgap.sites.site import Terrain
+from realgap.sites.storing import save_site
 
 SOILS = np.array([[1600, 0, 0.55], [1800, 5e3, 0.6], [2000, 25e3, 0.3]]).T
 VALUES = dict(zip(("soil.density", "soil.cohesion", "soil.friction"), SOILS, strict=True))

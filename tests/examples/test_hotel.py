@@ -10,7 +10,7 @@ from realgap.examples.hotel import experiment, scores, sight
 from realgap.examples.hotel.stand_in import Hotel, Trials
 from realgap.examples.hotel.teacher import Teacher
 from realgap.parameters import Randomness
-from realgap.people.crowd import Replay, Things, populate
+from realgap.people import RecordedPeople, Things, populate
 from realgap.tasks import run_episodes
 from realgap.tasks.cases import draw_cases
 
@@ -48,7 +48,10 @@ def test_the_free_way_before_a_wall_is_the_closed_form():
 def test_the_teacher_takes_the_gap_between_strangers_only(project, exact, group):
     places = np.repeat([[9, -0.98], [9, 0.22]], 21, axis=0)
     two = people.Tracks.of(np.tile(range(21), 2), np.repeat([1, 2], 21), places, [group] * 42)
-    twin, task = populate(exact, Replay(two, steps_a_second=5)), replace(project.task, seconds=7)
+    twin, task = (
+        populate(exact, RecordedPeople(two, update_rate=5)),
+        replace(project.task, seconds=7),
+    )
     ran = run_episodes(Teacher, task, twin, eastward(task, twin, 1, 7, -0.4, {}), trace=True)
     x, y = (ran.trace[f"body.base.position[{axis}]"][0] for axis in "xy")
     assert x[-1] > 9.3

@@ -36,7 +36,7 @@ def cell(project, robot):
 def pushed(robot, start, commands, seconds, values=SOFT):
     """The true signals, (world, tick), from a start in mm, under steady commands in mm/s."""
     start, commands = np.array(start, float) * MM, np.array(commands, float) * MM
-    worlds = rg.Worlds(robot, values, count=len(start), watch=[TIP])
+    worlds = rg.Worlds(robot, values, count=len(start), reads=[TIP])
     worlds.reset({f"joint.{a}.position": v for a, v in zip("xyz", start.T, strict=True)})
     sent = dict(zip((X, Y, Z), commands.T, strict=True))
     return worlds.advance(sent, round(seconds / worlds.timestep)).true

@@ -89,7 +89,7 @@ def test_the_criterion_tells_each_failure(project):
 
 def test_the_ground_gives_way_by_its_sinkage(project):
     sinkage = np.array([0.0, 0.01, 0.04])
-    worlds = rg.Worlds(project.robot, {"world.sinkage": sinkage}, watch=Walk().watch)
+    worlds = rg.Worlds(project.robot, {"world.sinkage": sinkage}, reads=Walk().reads)
     true = worlds.advance(STANDING, 200).true
     feet = np.mean([true[f"mount.{leg}_foot.position[z]"][:, -50:] for leg in legs.LEGS], axis=0)
     assert np.ptp(feet, axis=1).max() < 0.001  # it has come to rest

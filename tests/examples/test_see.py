@@ -10,7 +10,7 @@ import realgap as rg
 from realgap import vision
 from realgap.examples.grasp.teacher import Teacher
 from realgap.examples.see import experiment
-from realgap.sensors.camera import read_calibration
+from realgap.sensors import read_calibration
 
 LENS = read_calibration(experiment.HERE / "camera.yaml")
 

@@ -110,7 +110,7 @@ def test_real_logs_are_clean_and_planted_mistakes_are_found(data, planting, mach
 
 
 def test_placeholder_masses_are_doubted(data):
-    findings = rg.check(rg.Robot(rg.load_model(data / "robots/excavator/zx200.urdf")))
+    findings = rg.check(rg.Robot(rg.read_model(data / "robots/excavator/zx200.urdf")))
     assert any(
         f.kind == "inertia" and "boom" in f.name and "placeholder" in f.message for f in findings
     )

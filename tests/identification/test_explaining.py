@@ -24,7 +24,7 @@ import realgap as rg
 
 class Ripple(Cogging):
     def priors(self, model, scales):
-        return {"joint.hinge.cogging": rg.effects.Amount(0.01, 0.3)}
+        return {"joint.hinge.cogging": rg.parameters.Amount(0.01, 0.3)}
 """
 
 

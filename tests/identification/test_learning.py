@@ -37,7 +37,7 @@ def logs(pole, simulate):
 
 @pytest.fixture(scope="module")
 def boxes(pole, logs):
-    return rg.learn(rg.Twin.ideal(pole), logs, effort=0.3)
+    return rg.fit_boxes(rg.Twin.ideal(pole), logs, effort=0.3)
 
 
 def test_grey_beats_white_and_black_beats_no_physics(boxes):
@@ -133,11 +133,11 @@ def test_bad_input_is_refused_before_any_training(pole, logs, boxes):
         (white, logs.fit[0], "too little to learn from"),
     ):
         with pytest.raises(rg.InputError, match=message):
-            rg.learn(twin, given)
+            rg.fit_boxes(twin, given)
 
 
 def test_a_missing_extra_is_named_before_the_fit(folder, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", None)
-    status, _, err = cli("fit", folder, "--learn")
+    status, _, err = cli("fit", folder, "--boxes")
     assert status == 2 and "needs jax" in err and "uv sync --extra learn" in err
     assert not (folder / "out/twin.json").exists()

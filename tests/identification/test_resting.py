@@ -61,7 +61,7 @@ def test_a_project_takes_bias_and_drift_from_a_log_at_rest(folder, edit, cli):
     assert status == 0
     assert found["sensor.pole.gyro.offset[y]"]["value"] == pytest.approx(0.04, abs=0.003)
     assert found["sensor.pole.gyro.instability"]["value"] == pytest.approx(0.005, rel=0.3)
-    assert rg.effects.Drift("body.pole.gyro") in rg.Twin.load(folder / "out").robot.effects
+    assert rg.effects.SensorDrift("body.pole.gyro") in rg.Twin.load(folder / "out").robot.effects
 
 
 @pytest.mark.parametrize(

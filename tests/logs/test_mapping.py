@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from realgap import InputError
-from realgap.logs import Series, Source, read_log, units
+from realgap.logs import Series, units
+from realgap.logs.mapping import read_log
+from realgap.logs.source import Source
 
 ANGLE, TORQUE = "joint.j.position", "joint.j.torque"
 TIME = np.arange(200) / 100

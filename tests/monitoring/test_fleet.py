@@ -10,13 +10,14 @@ from scipy import stats
 
 import realgap as rg
 from realgap.identification.evidence import Quadratic
-from realgap.monitoring.fleet import Fleet, fit_fleet, fitting, scatter
+from realgap.monitoring import Fleet, fit_fleet
+from realgap.monitoring.fleet import fitting, scatter
 from realgap.monitoring.fleet.odd import chances, find_odd
 from realgap.monitoring.fleet.quadratics import joined, loosened, straightened
 from realgap.monitoring.fleet.scatter import Hierarchy
 from realgap.project import stages
 from realgap.project.fleet import unit_folders
-from realgap.tasks import load_policy
+from realgap.tasks import TrainedPolicy
 
 USUAL = {
     "joint.hinge.damping": 0.03,
@@ -203,7 +204,9 @@ def test_the_command_names_a_weak_motor_and_leaves_it_out(
     assert "<b>weak" not in page and "&lt;b&gt;weak&lt;/b&gt; is odd" in page
 
     assert cli("train", folder, "--fleet")[0] == 0
-    low, high = load_policy(folder / "out/policy.json").training_ranges["actuator.hinge.gain"]
+    low, high = TrainedPolicy.load(folder / "out/policy.json").training_ranges[
+        "actuator.hinge.gain"
+    ]
     assert 0.9 < low < high < 1.1
     status, found, _ = cli("fleet", folder, "--with-odd", "--json")
     assert (status, found["odd"], found["pooled"]) == (1, [WEAK], [WEAK, "a", "b"])

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from realgap.cli import watching
-from realgap.monitoring.photos import Reference, watch_photo
+from realgap.monitoring.photos.reference import Reference
+from realgap.monitoring.photos.watching import watch_photo
 from realgap.sensors.camera.tones import encoded, linear
 
 MOUNT, EXPOSURE = "camera.main.mount", "camera.main.exposure"

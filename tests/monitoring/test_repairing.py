@@ -12,7 +12,7 @@ from realgap.examples.repair import experiment
 from realgap.monitoring import attempts, repairing
 from realgap.parameters import Randomness
 from realgap.project import arrivals
-from realgap.tasks import load_policy
+from realgap.tasks import TrainedPolicy
 
 DELAY = "actuator.hinge.delay"
 
@@ -38,11 +38,11 @@ def test_the_command_finds_the_delay_and_wins_back_success(
     status, found, _ = cli("repair", folder, folder / "run.csv", "--accept", "--json")
     assert (status, found["offered"], found["accepted"]) == (0, True, True)
     assert found["old"]["share"] < 0.8
-    twin, policy = rg.Twin.load(folder / "out"), load_policy(folder / "out/policy.json")
+    twin, policy = rg.Twin.load(folder / "out"), TrainedPolicy.load(folder / "out/policy.json")
     assert twin.spread.best[DELAY] == pytest.approx(0.1, abs=0.004)
     assert rg.success_rate(policy, upright, late, trials=50).share > 0.9
     (old,) = folder.glob("history/policies/*.json")
-    assert (load_policy(old).weights == holder.weights).all()
+    assert (TrainedPolicy.load(old).weights == holder.weights).all()
     assert rg.Twin.load(folder / "history/twins/0001").spread.best == fitted_pole.spread.best
 
 

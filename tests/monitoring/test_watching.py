@@ -13,7 +13,8 @@ import pytest
 
 import realgap as rg
 from realgap import files
-from realgap.monitoring import Reading, Watched, attempts
+from realgap.monitoring import Watched, attempts
+from realgap.monitoring.changes import Reading
 from realgap.monitoring.trends import trend
 from realgap.parameters import Randomness
 from realgap.project import arrivals, versions, watching
@@ -199,7 +200,7 @@ def test_a_trend_is_dated_by_names_meets_the_margin_and_ends_at_a_note(
         weaker.with_name(f"run-202001{day:02}-090000.csv").write_text("".join(rows[: 100 + day]))
     weaker.unlink()
     margins = [{"name": GAIN, "fails_below": 0.8, "fails_above": None}]
-    files.store(folder / "out/stress.json", "stress", 1, {"margins": margins})
+    files.store(folder / "out/stress.json", "stress", {"margins": margins})
     line = cli("watch", folder, weaker.parent, "--json")[1]["trends"][GAIN]
     assert (line["slope"], line["passes_in"]) == pytest.approx((-0.01, 13))
     assert "in about 13 days" in (folder / "out/watch.html").read_text()

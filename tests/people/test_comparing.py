@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from realgap.people import compare, load_patterns
+from realgap.people import compare
+from realgap.people.storing import load_patterns
 
 
 def changes(comparison):

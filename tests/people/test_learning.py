@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from realgap.errors import InputError
-from realgap.people import Tracks, learn, load_patterns, save_patterns
+from realgap.people import Tracks, learn
 from realgap.people.patterns import at_hour, drawn, shape_of
+from realgap.people.storing import load_patterns, save_patterns
 from realgap.sites.site import Site
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import shapely
 
-from realgap.people import Tracks, measure
+from realgap.people import Tracks
+from realgap.people.measures import measure
 
 
 def test_the_made_up_hall(hall):

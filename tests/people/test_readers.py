@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from realgap.errors import InputError
-from realgap.people import measure, read_observations, read_tracks
+from realgap.people import read_observations, read_tracks
+from realgap.people.measures import measure
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,7 @@ import pytest
 
 from realgap import files
 from realgap.errors import InputError
-from realgap.people import load_patterns, save_patterns
-from realgap.people.storing import with_notes
+from realgap.people.storing import load_patterns, save_patterns, with_notes
 
 
 def leaves(value):

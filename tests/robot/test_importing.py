@@ -47,7 +47,7 @@ def test_a_mesh_is_found_in_its_package_and_travels_with_the_twin(tmp_path):
     (package / "package.xml").write_text("<package><name>bot</name></package>")
     (package / "meshes/a.obj").write_text(TETRAHEDRON)
     (package / "urdf/r.urdf").write_text(urdf(INERTIAL + mesh("package://bot/meshes/a.obj")))
-    rg.Twin.ideal(rg.Robot(rg.load_model(package / "urdf/r.urdf"))).save(tmp_path / "out")
+    rg.Twin.ideal(rg.Robot(rg.read_model(package / "urdf/r.urdf"))).save(tmp_path / "out")
     (package / "meshes/a.obj").unlink()
     moved = (tmp_path / "out").rename(tmp_path / "moved")
     assert mujoco.MjModel.from_xml_path(str(moved / "twin.xml")).nmesh == 1
@@ -81,7 +81,7 @@ def test_xacro_is_expanded_with_its_package(tmp_path):
         '<link name="a">', include
     )
     (package / "r.urdf.xacro").write_text(text)
-    assert rg.load_model(package / "r.urdf.xacro").compiled.body("a").mass[0] == 3
+    assert rg.read_model(package / "r.urdf.xacro").compiled.body("a").mass[0] == 3
 
 
 @pytest.mark.parametrize("expression", ["${(lambda: ().__class__)()}", "${python.vars(str)}"])
@@ -104,7 +104,7 @@ def test_an_included_file_is_taken_in(tmp_path):
         "</worldbody></mujoco>"
     )
     (tmp_path / "scene.xml").write_text('<mujoco><include file="part.xml"/></mujoco>')
-    assert rg.load_model(tmp_path / "scene.xml").names("joint") == ["j"]
+    assert rg.read_model(tmp_path / "scene.xml").names("joint") == ["j"]
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_every_real_model_opens_and_steps(data):
     paths = [*data.glob("robots/*/*.urdf"), *data.glob("robots/*/*.xml")]
     assert len(paths) >= 5
     for path in paths:
-        worlds = rg.Worlds(rg.Robot(rg.load_model(path)))
+        worlds = rg.Worlds(rg.Robot(rg.read_model(path)))
         worlds.advance({}, 20)
         assert not worlds.diverged.any(), path
 
@@ -186,7 +186,7 @@ def test_what_refers_to_a_dropped_shape_goes_with_it(model_of):
 def test_a_mesh_that_is_no_solid_does_not_stop_the_import(tmp_path, name, content, kept):
     (tmp_path / name).write_text(content)
     (tmp_path / "r.urdf").write_text(urdf(INERTIAL + mesh(name).replace("collision", "visual")))
-    assert rg.load_model(tmp_path / "r.urdf").compiled.nmesh == kept
+    assert rg.read_model(tmp_path / "r.urdf").compiled.nmesh == kept
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def test_the_meshes_of_a_part_in_another_folder_are_found(tmp_path, monkeypatch,
     (tmp_path / "bot/r/r.xml").write_text(meshed(""))
     (tmp_path / "bot/scene.xml").write_text(f"<mujoco>{scene}</mujoco>")
     monkeypatch.chdir(tmp_path)
-    assert rg.load_model("bot/scene.xml").compiled.body_mass.sum() == pytest.approx(1 + 1 / 6)
+    assert rg.read_model("bot/scene.xml").compiled.body_mass.sum() == pytest.approx(1 + 1 / 6)
 
 
 def test_a_total_mass_becomes_each_bodys_own(model_of):
@@ -261,5 +261,5 @@ def test_a_texture_is_kept_only_if_it_can_be_read(tmp_path):
         <texture name="cube" fileup="good.png"/><texture name="gone" fileup="absent.png"/>
         <material name="m" texture="bad"/></asset></mujoco>"""
     )
-    compiled = rg.load_model(tmp_path / "m.xml").compiled
+    compiled = rg.read_model(tmp_path / "m.xml").compiled
     assert [compiled.texture(i).name for i in range(compiled.ntex)] == ["good", "drawn", "cube"]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from realgap.errors import InputError
-from realgap.sensors import Lidar, fit_lidar, load_lidar
-from realgap.sites.readers import read_scan
+from realgap.sensors import Lidar, LidarFit, fit_lidar
+from realgap.sites import read_scan
 from realgap.sites.scan import Scan
 from realgap.sites.site import Site
 from realgap.sites.storing import save_site
@@ -82,7 +82,7 @@ def test_a_scanner_at_rest_tells_its_noise_but_not_its_mounting(flat):
 
 def test_a_fit_is_stored_and_is_a_spread(fit, tmp_path):
     fit.save(tmp_path / "lidar.json")
-    back = load_lidar(tmp_path)
+    back = LidarFit.load(tmp_path)
     assert (back.lidar, back.parameters, back.notes) == (fit.lidar, fit.parameters, fit.notes)
     drawn = back.spread("top").draw(2000)["sensor.top.range.turn[z]"]
     found = fit.parameters["turn[z]"]
@@ -106,7 +106,7 @@ def test_a_damaged_file_is_refused(fit, tmp_path, change, message):
     fit.save(path := tmp_path / "lidar.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=f"lidar.json.*{message}"):
-        load_lidar(path)
+        LidarFit.load(path)
 
 
 def test_scans_that_cannot_serve_are_refused(flat):
@@ -135,5 +135,5 @@ def test_the_command_on_a_real_office(data, tmp_path, cli):
     assert status == 0 and found["lidar"]["beams"] == 180
     assert 0.003 < found["check"]["noise"]["real"] < 0.012 < found["site_error"]
     assert abs(found["parameters"]["turn[z]"]["value"]) < 0.01
-    assert load_lidar(tmp_path / "site").sweeps == 30
+    assert LidarFit.load(tmp_path / "site").sweeps == 30
     assert (tmp_path / "site/lidar.png").read_bytes().startswith(b"\x89PNG")

@@ -7,10 +7,10 @@ import pytest
 from scipy.spatial import KDTree
 
 from realgap.errors import InputError
+from realgap.sites import read_scans
 from realgap.sites.aligning import align
 from realgap.sites.carving import passing
 from realgap.sites.clouds import grouped
-from realgap.sites.readers import read_scans
 from realgap.sites.readers.sweeps import is_station
 from realgap.sites.registering import Target, register
 from realgap.sites.scan import Frame, Scan, planar, transformed

@@ -7,6 +7,7 @@ import trimesh
 from scipy.spatial import KDTree
 
 from realgap.errors import InputError
+from realgap.sites import read_scan
 from realgap.sites.building import GROUND, STRAY, build
 from realgap.sites.clouds import thinned
 from realgap.sites.distances import distances
@@ -15,7 +16,6 @@ from realgap.sites.ground import ground_of
 from realgap.sites.mjcf import add_site
 from realgap.sites.pieces import pieces_of
 from realgap.sites.rays import Caster
-from realgap.sites.readers import read_scan
 from realgap.sites.sampling import cell_for
 from realgap.sites.scan import Mesh, Scan, Splats
 from realgap.sites.site import Site, Terrain

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from realgap.errors import InputError
 from realgap.sensors import Lidar, sweeps
+from realgap.sites import read_scans
 from realgap.sites.building import build
 from realgap.sites.comparing import compare
 from realgap.sites.distances import points_on
 from realgap.sites.rays import Caster
-from realgap.sites.readers import read_scans
 from realgap.sites.registering import shift
 from realgap.sites.scan import Scan, planar
 from realgap.sites.site import Site, Terrain

@@ -10,9 +10,9 @@ import pytest
 
 from realgap.errors import InputError
 from realgap.sensors import Lidar, sweeps
+from realgap.sites import read_scan
 from realgap.sites.localising import map_site
 from realgap.sites.rays import Caster
-from realgap.sites.readers import read_scan
 from realgap.sites.routes import blocked, find_route, poses_along, read_route
 from realgap.sites.scan import Frame
 from realgap.sites.site import Site

@@ -48,7 +48,7 @@ PLACES = {"west": [1, 1], "east": [7, 1]}
 @pytest.fixture(scope="module")
 def rover():
     laser = Lidar("laser", beams=4)  # behind, right, ahead and left
-    model = rg.load_model(EXAMPLE / "rover.xml")
+    model = rg.read_model(EXAMPLE / "rover.xml")
     return rg.Robot(model, [LEFT, RIGHT], ["joint.left.velocity"], [laser])
 
 
@@ -273,7 +273,7 @@ def test_a_urdf_is_freed_and_carries_its_lidar_on_a_link(tmp_path):
         <joint name="fan" type="continuous"><parent link="base"/><child link="fan"/></joint>
         </robot>"""
     )
-    sites.save_site(ROOMS, tmp_path / "site")
+    ROOMS.save(tmp_path / "site")
     text = """model = "cart.urdf"
         effects = [{ name = "lidar", mount = "laser", beams = 4 }]
         commands = { "joint.fan.torque" = "torque" }

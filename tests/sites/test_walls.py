@@ -12,14 +12,14 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial import KDTree
 
 from realgap.errors import InputError
+from realgap.sites import read_scan
 from realgap.sites.carving import passing
 from realgap.sites.clouds import grouped, normals, roughness, spacing, thinned
 from realgap.sites.mjcf import site_xml
 from realgap.sites.rays import Caster
-from realgap.sites.readers import read_scan
 from realgap.sites.scan import Scan, Sweep, planar, transformed
 from realgap.sites.site import Site
-from realgap.sites.walls import walls
+from realgap.sites.walls.building import walls
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import numpy as np
 
 import realgap as rg
-from realgap.tasks import Balance, load_policy
+from realgap.tasks import Balance, TrainedPolicy
 from realgap.training import train_each
 
 UPRIGHT = Balance(pose={"joint.hinge.position": np.pi}, rate=100, seconds=2, limit=4)
@@ -25,6 +25,6 @@ def test_a_seed_gives_one_policy_alone_or_among_others_at_any_thread_count(
     together = train_each(UPRIGHT, pole, method, seeds=[3, 4])
     monkeypatch.setenv("REALGAP_THREADS", "1")
     rg.train(UPRIGHT, pole, method, seed=4).save(tmp_path / "policy.json")
-    alone = load_policy(tmp_path / "policy.json")
+    alone = TrainedPolicy.load(tmp_path / "policy.json")
     assert np.array_equal(alone.weights, together[1].weights)
     assert not np.array_equal(alone.weights, together[0].weights)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import realgap as rg
 from realgap.parameters import Randomness
-from realgap.tasks import Balance, load_policy, run_episodes
+from realgap.tasks import Balance, TrainedPolicy, run_episodes
 from realgap.tasks.cases import draw_cases
 from realgap.tasks.episodes import Episodes
 from realgap.training.rollouts import Practice, advantages
@@ -33,7 +33,7 @@ def run(varied, tmp_path_factory):
         if path.exists():
             left[len(now.rounds)] = path.read_bytes()
 
-    return rg.train(UPRIGHT, varied, QUICK, checkpoint=path, watch=look), left
+    return rg.train(UPRIGHT, varied, QUICK, checkpoint=path, on_round=look), left
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +58,7 @@ def test_a_time_out_is_bootstrapped_and_a_failure_is_not(seed, discount):
 
 def test_it_learns_widens_and_is_stored_whole(policy, varied, tmp_path):
     policy.save(tmp_path / "policy.json")
-    stored = load_policy(tmp_path / "policy.json")
+    stored = TrainedPolicy.load(tmp_path / "policy.json")
     assert stored.rounds[0].success == 0
     assert rg.success_rate(stored, UPRIGHT, varied, trials=50).share > 0.9
     (mass,) = stored.widened

@@ -7,10 +7,11 @@ from realgap.parameters import Randomness
 from realgap.parameters.rules import spell_rule
 from realgap.project.randomizing import randomized_by
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import develop, fault_spread
+from realgap.sensors.camera.faults.catalogue import fault_spread
+from realgap.sensors.camera.faults.developing import develop
 from realgap.sensors.camera.frames import Frames
-from realgap.vision.gaps import compare_pictures
-from realgap.vision.looks import looks
+from realgap.vision.gaps.comparing import compare_pictures
+from realgap.vision.looks.kinds import looks
 
 HARSH = {"camera.*.defocus": {"uniform": [2, 2.5]}, "camera.*.exposure": {"uniform": [-2.5, -2]}}
 
@@ -33,9 +34,7 @@ def renders(taken):
     spread = fault_spread()
     folder = taken(spread, 30, 0)
     rules = {name: spell_rule(rule) for name, (_, rule) in spread.rules.items()}
-    files.store(
-        folder / "set.json", "set", 1, {"randomize": rules, "nominal": spread.completed({})}
-    )
+    files.store(folder / "set.json", "set", {"randomize": rules, "nominal": spread.completed({})})
     return folder
 
 

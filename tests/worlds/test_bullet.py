@@ -9,7 +9,8 @@ import pytest
 import realgap as rg
 from realgap.effects.drives.backlash import Backlash
 from realgap.robot import Command
-from realgap.worlds.bullet import BulletBatch, not_carried
+from realgap.worlds.bullet.batch import BulletBatch
+from realgap.worlds.bullet.carrying import not_carried
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("pybullet"), reason="needs pybullet")
 
@@ -123,7 +124,7 @@ def test_friction_armature_and_both_stops_follow_the_closed_form(model_of, bulle
 
 def test_shapes_slide_and_rest_as_the_closed_form_says(model_of, bullet):
     robot = rg.Robot(model_of(FLOOR), [], ["body.box.accelerometer"])
-    worlds = bullet(robot, count=2, watch=["joint.lever.transmitted"])  # they overlap, unfelt
+    worlds = bullet(robot, count=2, reads=["joint.lever.transmitted"])  # they overlap, unfelt
     speeds = np.array([1.0, 0.5])
     worlds.reset({"body.box.velocity[x]": speeds, "body.tile.velocity[x]": speeds})
     true = worlds.advance({}, 160).true

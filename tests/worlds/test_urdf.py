@@ -77,7 +77,7 @@ def mechanics(model):
 
 
 def test_mujoco_reads_back_the_fitted_mechanics_and_shapes(twin, path):
-    own, back = rg.Worlds(twin.robot, FITTED).model_of(0), rg.load_model(path).compiled
+    own, back = rg.Worlds(twin.robot, FITTED).model_of(0), rg.read_model(path).compiled
     for wanted, got in zip(mechanics(own), mechanics(back), strict=True):
         assert got == pytest.approx(wanted, abs=1e-5)
     assert back.joint("nod").damping[0] == 0.35

@@ -91,7 +91,7 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument("--force", action="store_true", help="go on after a failed check")
         if name in ("fit", "run"):
             command.add_argument(
-                "--learn", action="store_true", help="also train a grey and a black box"
+                "--boxes", action="store_true", help="also train a grey and a black box"
             )
             command.add_argument(
                 "--explain", action="store_true", help="find the effects that the model lacks"

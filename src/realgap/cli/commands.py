@@ -14,7 +14,6 @@ from realgap.errors import InputError, choices
 from realgap.progress import logger
 from realgap.project import (
     Project,
-    drafting,
     exciting,
     inspecting,
     load,
@@ -22,6 +21,7 @@ from realgap.project import (
     recording,
     stages,
 )
+from realgap.project.drafting import drafting
 from realgap.report import contents, terminal, write_report
 from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
@@ -54,7 +54,7 @@ def run(options: Namespace) -> Outcome:
         options.seed,
         options.force,
         options.explain,
-        options.learn,
+        options.boxes,
     )
 
 
@@ -104,7 +104,7 @@ def compare(options: Namespace) -> Outcome:
 
 
 def fit(options: Namespace) -> Outcome:
-    if options.learn:
+    if options.boxes:
         extras.require("learn", "learning")
     project = load(options.project, options.out)
     findings = stages.check(project)
@@ -113,7 +113,7 @@ def fit(options: Namespace) -> Outcome:
         logger.warning(grave * (found.severity == "error") + message)
     twin = stages.fit(project, options.seed, options.explain)
     wrote = f"Wrote {project.out / 'twin.xml'} and {project.out / 'twin.json'}"
-    boxes = stages.learn(project, twin, options.seed) if options.learn else None
+    boxes = stages.fit_boxes(project, twin, options.seed) if options.boxes else None
     if boxes:
         wrote += f", and the learned twins in {project.out / 'grey'} and {project.out / 'black'}"
     return Outcome(
@@ -143,9 +143,9 @@ def _twin_data(twin: Twin) -> dict[str, Any]:
 
 
 def _run(
-    project: Project, seed: int, force: bool = False, explain: bool = False, learned: bool = False
+    project: Project, seed: int, force: bool = False, explain: bool = False, boxes: bool = False
 ) -> Outcome:
-    result = stages.run(project, seed, force=force, explain=explain, learned=learned)
+    result = stages.run(project, seed, force=force, explain=explain, boxes=boxes)
     report, said = write_report(result), list(verdicts(result))
     data = {
         "verdict": [verdict.headline for verdict in said],

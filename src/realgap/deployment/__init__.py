@@ -1,7 +1,6 @@
 """Policies and twins on their way out: to the robot, and to other trainers."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from realgap import extras
 
@@ -23,7 +22,7 @@ __all__ = [
     "write_handover",
 ]
 
-# Imported on first use: ONNX is slow to import, and Gymnasium is an extra.
+# Imported on first use, since ONNX is slow to import, and Gymnasium is an extra.
 _HOMES = {
     "environments": ("Environment", "VectorEnvironment"),
     "exporting": ("Export", "export"),
@@ -32,11 +31,4 @@ _HOMES = {
     "parity": ("Mismatch",),
 }
 
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            if home == "environments":
-                extras.require("gym", name)
-            return getattr(importlib.import_module(f"realgap.deployment.{home}"), name)
-    raise AttributeError(f"module 'realgap.deployment' has no attribute {name!r}")
+__getattr__, __dir__ = extras.on_first_use(__name__, _HOMES, {"environments": "gym"})

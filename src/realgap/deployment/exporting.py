@@ -13,7 +13,7 @@ from realgap.deployment.metadata import Input, Output, described, loop_gains, or
 from realgap.deployment.parity import Driven, drive, require_parity
 from realgap.errors import InputError, choices, listed
 from realgap.robot import Robot
-from realgap.tasks import LinearPolicy, NeuralPolicy, Task, Trained, sensing
+from realgap.tasks import LinearPolicy, NeuralPolicy, Task, TrainedPolicy, sensing
 from realgap.tasks.stamps import require_same_view, stamp
 from realgap.tasks.task import command_ranges, prepared
 from realgap.worlds import Twin
@@ -64,7 +64,7 @@ class Export:
 
 
 def export(
-    policy: Trained, task: Task, twin: Twin | Robot, folder: str | Path, *, seed: int = 0
+    policy: TrainedPolicy, task: Task, twin: Twin | Robot, folder: str | Path, *, seed: int = 0
 ) -> Export:
     """Write `policy.onnx` and `runner.py` into a folder.
 
@@ -113,7 +113,7 @@ def export(
     )
 
 
-def _checked(policy: Trained, task: Task, twin: Twin) -> LinearPolicy | NeuralPolicy:
+def _checked(policy: TrainedPolicy, task: Task, twin: Twin) -> LinearPolicy | NeuralPolicy:
     robot = twin.robot
     if not isinstance(policy, LinearPolicy | NeuralPolicy):
         raise InputError(
@@ -140,7 +140,10 @@ def _checked(policy: Trained, task: Task, twin: Twin) -> LinearPolicy | NeuralPo
 
 
 def _notes(
-    policy: Trained, limits: Mapping[str, tuple[float, float]], fingerprint: str, driven: Driven
+    policy: TrainedPolicy,
+    limits: Mapping[str, tuple[float, float]],
+    fingerprint: str,
+    driven: Driven,
 ) -> Iterator[str]:
     if policy.stamp.get("twin", fingerprint) != fingerprint:
         yield "the policy was trained on another twin than this one. Stress-test it on this one."

@@ -23,7 +23,7 @@ class OnnxPolicy:
     _network: Network = field(repr=False)
 
     @classmethod
-    def open(cls, path: str | Path, layout: Mapping[str, Any] | None = None) -> "OnnxPolicy":
+    def load(cls, path: str | Path, layout: Mapping[str, Any] | None = None) -> "OnnxPolicy":
         """`layout` is as in `[policy]`. A file that realgap exported has its own, and uses that."""
         path = Path(path)
         with at(path):

@@ -10,7 +10,7 @@ from realgap.deployment.assembling import MEASUREMENTS
 from realgap.deployment.runner import allowance, open_session
 from realgap.errors import InputError
 from realgap.parameters import Randomness
-from realgap.tasks import Task, Trained
+from realgap.tasks import Task, TrainedPolicy
 from realgap.tasks.cases import draw_cases
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.sensing import inputs, observed
@@ -36,7 +36,11 @@ class Driven:
 
 
 def drive(
-    policy: Trained, task: Task, twin: Twin, limits: Mapping[str, tuple[float, float]], seed: int
+    policy: TrainedPolicy,
+    task: Task,
+    twin: Twin,
+    limits: Mapping[str, tuple[float, float]],
+    seed: int,
 ) -> Driven:
     """The trainer sees the measurements rounded to float32, as the file will."""
     count = int(np.clip(_STEPS // round(task.seconds * task.rate), 2, _EPISODES))

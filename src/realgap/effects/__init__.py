@@ -7,7 +7,7 @@ from realgap.effects.air.wind import Gusts, Wind
 from realgap.effects.drives.backlash import Backlash
 from realgap.effects.drives.battery import Battery
 from realgap.effects.drives.cable_drag import CableDrag
-from realgap.effects.drives.calibration import Calibration
+from realgap.effects.drives.calibration import Miscalibration
 from realgap.effects.drives.compliance import Compliance
 from realgap.effects.drives.dc_motor import DcMotor
 from realgap.effects.drives.dead_zone import DeadZone
@@ -34,7 +34,7 @@ from realgap.effects.hydraulics.pump import Pump
 from realgap.effects.learned.effect import Learned
 from realgap.effects.part import OnActuator, OnBody, OnJoint, OnSensor, quantity
 from realgap.effects.sensors.attitude import AttitudeDrift
-from realgap.effects.sensors.drift import Drift
+from realgap.effects.sensors.drift import SensorDrift
 from realgap.effects.sensors.filter import SensorFilter
 from realgap.effects.sensors.gps import Gps
 from realgap.effects.sensors.mounting import Misalignment, Mounting
@@ -48,18 +48,15 @@ from realgap.effects.timing.drops import CommandDrops, SensorDrops
 from realgap.effects.timing.jitter import CommandJitter, SensorJitter
 from realgap.effects.timing.loop_delay import LoopDelay
 from realgap.effects.timing.sample_rate import SampleRate
-from realgap.parameters.distributions import Amount, Near, Times
 from realgap.robot.effect import TIME, TIMESTEP, Effect, Field
 
 __all__ = [
     "TIME",
     "TIMESTEP",
-    "Amount",
     "AttitudeDrift",
     "Backlash",
     "Battery",
     "CableDrag",
-    "Calibration",
     "CommandDrops",
     "CommandJitter",
     "Compliance",
@@ -68,7 +65,6 @@ __all__ = [
     "DcMotor",
     "DeadZone",
     "Drag",
-    "Drift",
     "Effect",
     "Field",
     "ForceOffset",
@@ -83,8 +79,8 @@ __all__ = [
     "LoadFriction",
     "LoopDelay",
     "Misalignment",
+    "Miscalibration",
     "Mounting",
-    "Near",
     "OnActuator",
     "OnBody",
     "OnJoint",
@@ -96,6 +92,7 @@ __all__ = [
     "Rotors",
     "SampleRate",
     "Saturation",
+    "SensorDrift",
     "SensorDrops",
     "SensorFilter",
     "SensorJitter",
@@ -109,7 +106,6 @@ __all__ = [
     "Stribeck",
     "Terrain",
     "ThermalGrowth",
-    "Times",
     "Tyre",
     "Vibration",
     "VoltageLimit",

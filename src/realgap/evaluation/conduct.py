@@ -46,7 +46,7 @@ def conduct(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[C
     """Also gives the traced episodes behind it."""
     meter = _Meter(twin)
     outcomes = run_episodes(
-        policy, task, twin, keys, trace=True, watch=meter.watch, after_step=meter
+        policy, task, twin, keys, trace=True, reads=meter.reads, after_step=meter
     )
     ticks = ticks_per_period(task.rate, twin.robot.model.compiled.opt.timestep)
     finer = run_episodes(policy, task, twin, keys, timestep=1 / (task.rate * ticks * _FINER))
@@ -87,7 +87,7 @@ class _Meter:
         stops = [joint for joint in robot.model.names("joint") if robot.model.limits(joint)]
         self._units = {"world.impact": "N"} if touches else {}
         self._units |= {f"joint.{j}.stop": "N" if robot.model.slides(j) else "N·m" for j in stops}
-        self.watch = tuple(self._units)
+        self.reads = tuple(self._units)
         self._speeds: dict[str, list[str]] = {}
         for name in assembly.state:
             kind, owner, quantity, _ = split(name)
@@ -99,7 +99,7 @@ class _Meter:
 
     def __call__(self, episodes: Episodes) -> None:
         true = episodes.trace.true
-        now = {name: np.abs(true[name]).max(axis=1) for name in self.watch}
+        now = {name: np.abs(true[name]).max(axis=1) for name in self.reads}
         for name, parts in self._speeds.items():
             steps = [np.diff(true[n], prepend=self._last.get(n, true[n][:, :1])) for n in parts]
             now[name] = np.linalg.norm(steps, axis=0).max(axis=1) / episodes.worlds.timestep

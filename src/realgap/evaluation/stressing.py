@@ -173,7 +173,7 @@ def _trials(
 def _in_second_engine(
     policy: Policy, task: Task, twin: Twin, keys: Randomness, engine: str
 ) -> Stress:
-    from realgap.worlds.bullet import not_carried
+    from realgap.worlds.bullet.carrying import not_carried
 
     runs, notes = [], not_carried(twin)
     with progress(f"Testing in {engine}", -(-len(keys.keys) // _IN_BULLET), "batch") as advance:

@@ -1,10 +1,12 @@
 """From logs to a twin: how wrong the model is, and what is right."""
 
-from realgap.identification.checks import Finding, check
-from realgap.identification.comparing import Comparison, Gap, compare
-from realgap.identification.excitation import Excitation, Experiment, excite
+from realgap.identification.checks.checking import check
+from realgap.identification.checks.finding import Finding
+from realgap.identification.comparing import Comparison, compare
+from realgap.identification.excitation.designing import excite
+from realgap.identification.excitation.experiment import Excitation, Experiment
 from realgap.identification.fitting import fit
-from realgap.identification.learning import Boxes, learn
+from realgap.identification.learning.learning import Boxes, fit_boxes
 
 __all__ = [
     "Boxes",
@@ -12,10 +14,9 @@ __all__ = [
     "Excitation",
     "Experiment",
     "Finding",
-    "Gap",
     "check",
     "compare",
     "excite",
     "fit",
-    "learn",
+    "fit_boxes",
 ]

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from realgap.errors import InputError, listed
 from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
-from realgap.identification.explaining import explain as explained
+from realgap.identification.explaining.choosing import explain as explained
 from realgap.identification.limits import lift_limits
 from realgap.identification.posterior import Posterior, noise_posterior, posterior
 from realgap.identification.replay import Replay

@@ -15,7 +15,7 @@ from realgap.logs.log import samples
 from realgap.parameters import Parameter
 from realgap.parameters.distributions import SCORE_95
 from realgap.robot.signals import sensor_of
-from realgap.worlds import Estimate
+from realgap.worlds.twin import Estimate
 
 SAMPLES = 400
 _STEP = 1e-6

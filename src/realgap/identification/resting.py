@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from realgap.arrays import Array
-from realgap.effects import Drift, SensorOffset
+from realgap.effects import SensorDrift, SensorOffset
 from realgap.errors import InputError
 from realgap.logs import Log, Series
 from realgap.parameters.names import split, whole
@@ -23,7 +23,7 @@ _SPANS = 8  # of the longest averaging time that a recording must hold
 
 @dataclass(frozen=True)
 class Rest:
-    """What a sensor's Allan variance shows, in the terms of the effect `drift`."""
+    """What a sensor's Allan variance shows, in the terms of the effect `sensor_drift`."""
 
     noise: float  # the deviation of one sample
     instability: float
@@ -75,7 +75,7 @@ def from_rest(robot: Robot, logs: Sequence[Log]) -> tuple[Robot, dict[str, Any],
         }
         biases = _biases(robot, signal, axes, rest)
         entries |= {f"{stem}.offset[{split(name).component}]": b for name, b in biases.items()}
-        for made in (Drift, SensorOffset)[: 1 + bool(biases)]:
+        for made in (SensorDrift, SensorOffset)[: 1 + bool(biases)]:
             if not any(isinstance(e, made) and e.signal == signal for e in effects):
                 effects.append(made(signal))
         notes.append(

@@ -18,11 +18,11 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.effects.body import Body
 from realgap.errors import InputError, at
-from realgap.parameters import Choice, Distribution, Rule
+from realgap.parameters import Choice, Distribution
 from realgap.parameters.distributions import Near, Times, heavy
 from realgap.parameters.names import split
 from realgap.parameters.parameter import carried
-from realgap.parameters.rules import resolve
+from realgap.parameters.rules import Rule, resolve
 from realgap.robot.inertias import from_moments, to_components, to_matrix, to_moments
 from realgap.robot.signals import sensor_of
 from realgap.worlds.assembly import Assembly

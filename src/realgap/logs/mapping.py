@@ -10,7 +10,7 @@ from realgap.arrays import Array
 from realgap.errors import InputError, at, listed
 from realgap.logs import gaps
 from realgap.logs.log import Log, Series, Stretch
-from realgap.logs.readers import read_recording
+from realgap.logs.readers.reading import read_recording
 from realgap.logs.recording import Column, Episode, Recording
 from realgap.logs.source import Source
 from realgap.parameters.names import split, whole

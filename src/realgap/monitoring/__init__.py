@@ -1,18 +1,19 @@
 """Back from the robot: why a run failed, how real trials went, and whether the twin still holds."""
 
 from realgap.monitoring.attempting import attempts
-from realgap.monitoring.causes import Cause
-from realgap.monitoring.changes import Reading
-from realgap.monitoring.cycles import Operators, Shift, Work, compare_operators, score_cycles
+from realgap.monitoring.cycles.comparing import Operators, compare_operators
+from realgap.monitoring.cycles.scoring import Shift, score_cycles
+from realgap.monitoring.cycles.work import Work
 from realgap.monitoring.diagnosing import Diagnosis, diagnose
+from realgap.monitoring.fleet.fitting import fit_fleet
+from realgap.monitoring.fleet.result import Fleet
 from realgap.monitoring.repairing import Repair, repair
 from realgap.monitoring.watching import Watched, watch
 
 __all__ = [
-    "Cause",
     "Diagnosis",
+    "Fleet",
     "Operators",
-    "Reading",
     "Repair",
     "Shift",
     "Watched",
@@ -20,6 +21,7 @@ __all__ = [
     "attempts",
     "compare_operators",
     "diagnose",
+    "fit_fleet",
     "repair",
     "score_cycles",
     "watch",

@@ -13,7 +13,7 @@ from realgap.monitoring.causes import Cause, from_the_start
 from realgap.monitoring.wiring import UNITS, Wiring, scalings, signal_sets, swaps
 from realgap.parameters.names import split
 from realgap.robot.signals import sensor_of
-from realgap.tasks import Policy, Task, Trained
+from realgap.tasks import Policy, Task, TrainedPolicy
 from realgap.tasks.controllers import caller
 from realgap.tasks.sensing import observed
 from realgap.tasks.task import command_ranges, prepared
@@ -167,7 +167,9 @@ def _commands(
         )
         with np.errstate(all="ignore"):
             given = call(
-                observed(task, now, before, len(feeds)) if isinstance(policy, Trained) else now
+                observed(task, now, before, len(feeds))
+                if isinstance(policy, TrainedPolicy)
+                else now
             )
         sent.append([np.broadcast_to(given.get(name, 0.0), len(feeds)) for name in names])
     return np.transpose(sent)

@@ -15,7 +15,7 @@ from realgap.monitoring.changes import Reading, find_changes
 from realgap.monitoring.diagnosing import Diagnosis, diagnose_part, failed_part
 from realgap.monitoring.lens import Lens, short_windows
 from realgap.monitoring.watching import MISFIT, thinned, updated
-from realgap.tasks import Scenario, Task, Trained
+from realgap.tasks import Scenario, Task, TrainedPolicy
 from realgap.training import PPO, CrossEntropy, train
 from realgap.training.training import METHODS
 from realgap.worlds import Twin
@@ -41,12 +41,12 @@ class Repair:
     new_replays: tuple[Replay, ...]
     offered: bool  # it mostly succeeds, is no worse across the twin, and loses no scenario
     twin: Twin = field(repr=False, metadata={"stored": False})
-    policy: Trained = field(repr=False, metadata={"stored": False})
+    policy: TrainedPolicy = field(repr=False, metadata={"stored": False})
 
 
 def repair(
     twin: Twin,
-    policy: Trained,
+    policy: TrainedPolicy,
     task: Task,
     logs: Sequence[Log],
     method: CrossEntropy | PPO | None = None,

@@ -5,39 +5,53 @@ from typing import TYPE_CHECKING
 from realgap import extras
 
 if TYPE_CHECKING:
-    from realgap.people.comparing import compare
-    from realgap.people.crowd import simulate
-    from realgap.people.learning import learn
-    from realgap.people.measures import measure
+    from realgap.people.comparing import CrowdComparison, compare
+    from realgap.people.crowd.exporting import save_episodes
+    from realgap.people.crowd.footage import Footage
+    from realgap.people.crowd.populating import populate
+    from realgap.people.crowd.replay import RecordedPeople
+    from realgap.people.crowd.simulating import simulate
+    from realgap.people.crowd.things import Things
+    from realgap.people.learning.learning import learn
+    from realgap.people.observations import Observations
     from realgap.people.patterns import Habit, Patterns
-    from realgap.people.readers import read_observations, read_tracks
-    from realgap.people.storing import load_patterns, save_patterns
+    from realgap.people.readers.reading import read_tracks
+    from realgap.people.readers.staff import read_observations
     from realgap.people.tracks import Tracks
 
 __all__ = [
+    "CrowdComparison",
+    "Footage",
     "Habit",
+    "Observations",
     "Patterns",
+    "RecordedPeople",
+    "Things",
     "Tracks",
     "compare",
     "learn",
-    "load_patterns",
-    "measure",
+    "populate",
     "read_observations",
     "read_tracks",
-    "save_patterns",
+    "save_episodes",
     "simulate",
 ]
 
 # Imported on first use, since the base install must be able to name this package.
 _HOMES = {
-    "comparing": ("compare",),
-    "crowd": ("simulate",),
-    "learning": ("learn",),
-    "measures": ("measure",),
+    "comparing": ("CrowdComparison", "compare"),
+    "crowd.exporting": ("save_episodes",),
+    "crowd.footage": ("Footage",),
+    "crowd.populating": ("populate",),
+    "crowd.replay": ("RecordedPeople",),
+    "crowd.simulating": ("simulate",),
+    "crowd.things": ("Things",),
+    "learning.learning": ("learn",),
+    "observations": ("Observations",),
     "patterns": ("Habit", "Patterns"),
-    "readers": ("read_observations", "read_tracks"),
-    "storing": ("load_patterns", "save_patterns"),
+    "readers.reading": ("read_tracks",),
+    "readers.staff": ("read_observations",),
     "tracks": ("Tracks",),
 }
 
-__getattr__ = extras.on_first_use(__name__, _HOMES, "people", "working with people")
+__getattr__, __dir__ = extras.on_first_use(__name__, _HOMES, "people")

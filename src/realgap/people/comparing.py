@@ -9,7 +9,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.people.changes import Change, changed_habits, changed_people
-from realgap.people.crowd import simulate
+from realgap.people.crowd.simulating import simulate
 from realgap.people.learning.seen import Seen
 from realgap.people.measures import median
 from realgap.people.observations import Observations
@@ -38,7 +38,7 @@ class Likeness:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class CrowdComparison:
     figures: dict[str, Likeness]
     overlaps: dict[str, float]  # the share that the real and simulated distributions have in common
     changes: tuple[Change, ...]
@@ -54,7 +54,7 @@ def compare(
     *,
     simulated: Sequence[Tracks] = (),
     seed: int = 0,
-) -> Comparison:
+) -> CrowdComparison:
     """Hold patterns against recordings and a table that they were not learned from.
 
     People are simulated for the same times as were recorded, unless `simulated` ones are given.
@@ -64,16 +64,16 @@ def compare(
     if patterns.habits and not observations:
         too_few.append("Habits: no new table was given (see --observations), so none is checked.")
     if not tracks:
-        return Comparison({}, {}, tuple(habits), tuple(too_few))
+        return CrowdComparison({}, {}, tuple(habits), tuple(too_few))
     _same_place(patterns, tracks)
     real = portrait(patterns, tracks)
     changes = (*changed_people(patterns, real, too_few), *habits)
     made = [one for one in simulated or _simulated(patterns, real.seen, seed) if one.step]
     if not made:
         too_few.append("Nobody came in so short a simulation, so there is nothing to compare.")
-        return Comparison({}, {}, changes, tuple(too_few))
+        return CrowdComparison({}, {}, changes, tuple(too_few))
     ours = portrait(patterns, made)
-    return Comparison(
+    return CrowdComparison(
         _figures(real, ours), _overlaps(real, ours), changes, tuple(too_few), real, ours
     )
 

@@ -5,6 +5,7 @@ seen. A time of day is in seconds since midnight.
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -209,3 +210,16 @@ class Patterns:
     links: dict[str, Link] = field(default_factory=dict)
     watched: Watched = Watched()
     too_few: tuple[str, ...] = ()  # a sentence for each pattern that too little was seen of
+
+    @staticmethod
+    def load(path: str | Path) -> "Patterns":
+        """Open the folder that `people learn` wrote, or a file of patterns. Edits are checked."""
+        from realgap.people.storing import load_patterns
+
+        return load_patterns(path)
+
+    def save(self, folder: str | Path) -> Path:
+        """Write `patterns.toml`. One that it replaces is kept in `versions/`, edits and all."""
+        from realgap.people.storing import save_patterns
+
+        return save_patterns(self, folder)

@@ -18,7 +18,7 @@ def camera(entry: Mapping[str, Any], folder: Path, fitted: bool, real: bool) -> 
     """A camera that locates does so in three ways: a `real` one, the stand-in's, runs the locator
     on its pictures; a `fitted` twin's takes the measured errors; the ideal model's is exact."""
     extras.require("vision", "a camera")
-    from realgap.sensors.camera import Camera
+    from realgap.sensors.camera.effect import Camera
 
     settings: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in entry.items()}
     settings |= {key: folder / expanded(entry[key]) for key in _PATHS if key in entry}
@@ -27,7 +27,8 @@ def camera(entry: Mapping[str, Any], folder: Path, fitted: bool, real: bool) -> 
     if not _LOCATING & settings.keys():
         plugins.check_settings(Camera, settings)
         return Camera(**settings)
-    from realgap.vision.seeing import LocatingCamera, LocatorErrors
+    from realgap.vision.seeing.effect import LocatingCamera
+    from realgap.vision.seeing.errors import LocatorErrors
 
     plugins.check_settings(LocatingCamera, settings)
     if real and "locator" in settings:

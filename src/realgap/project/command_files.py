@@ -11,11 +11,11 @@ import numpy as np
 from realgap import files
 from realgap.arrays import Named
 from realgap.errors import InputError, at, listed
-from realgap.identification.excitation import Excitation
+from realgap.identification.excitation.experiment import Excitation
 from realgap.logs import Series, read_recording
 from realgap.robot import Robot
 
-_KIND, _VERSION = "excitation", 1
+_KIND = "excitation"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Played:
 def write_commands(path: Path, excitation: Excitation) -> None:
     """Write the CSV, and the rest of the result beside it as JSON."""
     files.write(path, csv_text({"time": excitation.time, **excitation.commands}))
-    files.store(path.with_suffix(".json"), _KIND, _VERSION, excitation)
+    files.store(path.with_suffix(".json"), _KIND, excitation)
 
 
 def read_commands(path: Path, robot: Robot) -> Played:
@@ -45,7 +45,7 @@ def read_commands(path: Path, robot: Robot) -> Played:
                 raise InputError(f"{name} is no number at {time[~np.isfinite(values)][0]:g} s.")
             commands[name] = Series(time, values)
     if path.with_suffix(".json").exists():
-        with files.stored(path.with_suffix(".json"), _KIND, _VERSION) as document:
+        with files.stored(path.with_suffix(".json"), _KIND) as document:
             start = {name: float(value) for name, value in document["start"].items()}
     return Played(commands, start)
 

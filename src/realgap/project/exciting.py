@@ -1,7 +1,8 @@
 """The `excite` stage of a project."""
 
 from realgap.errors import InputError, at
-from realgap.identification.excitation import Excitation, excite
+from realgap.identification.excitation.designing import excite
+from realgap.identification.excitation.experiment import Excitation
 from realgap.project.command_files import write_commands
 from realgap.project.project import Project
 from realgap.project.stages import stored_twin

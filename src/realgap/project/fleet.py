@@ -10,14 +10,14 @@ from typing import Any
 from realgap import files
 from realgap.errors import InputError, at
 from realgap.logs import Logs
-from realgap.monitoring.fleet import Fleet, fit_fleet
+from realgap.monitoring.fleet.fitting import fit_fleet
+from realgap.monitoring.fleet.result import Fleet
 from realgap.progress import progress
 from realgap.project.log_files import Entry, Files
 from realgap.project.project import Project
 from realgap.project.tables import Table
 
 FOLDER = "fleet"
-VERSION = 1
 _EXAMPLE = 'left = "logs/left/*.csv"'
 _DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)"  # no folder on Windows may be called so
 
@@ -36,7 +36,7 @@ def fleet(project: Project, seed: int, with_odd: bool = False) -> Fleet:
     for name, unit in result.units.items():
         unit.twin.save(out / folders[name])
     result.twin.save(out)
-    files.store(out / "fleet.json", "fleet", VERSION, document(result))
+    files.store(out / "fleet.json", "fleet", document(result))
     for earlier in (out / "units").glob("*/twin.json"):  # of units that have left the fleet
         if f"units/{earlier.parent.name}" not in folders.values():
             shutil.rmtree(earlier.parent, ignore_errors=True)

@@ -11,7 +11,7 @@ import numpy as np
 from realgap import extras
 from realgap.errors import InputError, at
 from realgap.logs import Column, Recording, gaps, read_recording
-from realgap.robot import Model, load_model
+from realgap.robot import Model, read_model
 from realgap.sites.readers import formats
 from realgap.sites.readers.content import OpenQuestionError
 from realgap.sites.readers.describing import ScanContents, describe
@@ -92,7 +92,7 @@ def inspect(
         with at(path):
             return describe(path, **of_scan)
     if path.is_file() and path.suffix.lower() in MODEL_SUFFIXES:
-        return _model(path, load_model(path))
+        return _model(path, read_model(path))
     if evident is formats.BAG:
         return _bag(path, time, time_unit, rate, of_scan)
     log = _log(read_recording(path, time=time, time_unit=time_unit, rate=rate))

@@ -20,7 +20,7 @@ from realgap.project.signals import parse_signals
 from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
 from realgap.project.tables import Table, by_name, expanded, read_toml
 from realgap.project.task_tables import parse_stress, parse_task, parse_teacher, parse_training
-from realgap.robot import Model, Robot, load_model
+from realgap.robot import Model, Robot, read_model
 from realgap.robot.importing import parse_model
 from realgap.worlds.assembly import assemble
 
@@ -68,7 +68,7 @@ def is_bag(path: Path) -> bool:
 def open_model(path: Path) -> Model:
     """A model file, or the `/robot_description` of a bag."""
     if not is_bag(path):
-        return load_model(path)
+        return read_model(path)
     description = read_recording(path, columns=()).robot_description
     with at(path):
         if description is None:

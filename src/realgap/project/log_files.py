@@ -11,7 +11,8 @@ import numpy as np
 from realgap.errors import InputError, at, choices
 from realgap.identification.resting import DRIFTING
 from realgap.identification.starts import rotations
-from realgap.logs import Log, Logs, Series, Stretch, read_log
+from realgap.logs import Log, Logs, Series, Stretch
+from realgap.logs.mapping import read_log
 from realgap.parameters.distributions import is_number
 from realgap.parameters.names import split
 from realgap.progress import logger, progress

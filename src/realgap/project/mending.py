@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from realgap.identification.checks import Finding, Remap
-from realgap.logs import Source, units
+from realgap.identification.checks.finding import Finding, Remap
+from realgap.logs import units
+from realgap.logs.source import Source
 from realgap.parameters.names import split, whole
 from realgap.project.signals import Signals
 from realgap.robot.signals import LOOP_SETTINGS, components

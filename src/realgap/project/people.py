@@ -10,8 +10,8 @@ from realgap.errors import InputError, at
 from realgap.project.tables import Table, expanded
 from realgap.worlds import Twin
 
-_KEYS = ("path", "replay", "most", "unstructured", "daytime", "patience")
-_ONLY_WITH = {"most": "path", "unstructured": "path", "patience": "replay"}
+_KEYS = ("path", "tracks", "most", "unstructured", "daytime", "patience")
+_ONLY_WITH = {"most": "path", "unstructured": "path", "patience": "tracks"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,14 +19,14 @@ class Company:
     """Its files are opened when first needed. With both, the patterns give only their things."""
 
     path: Path | None
-    replay: Path | None
+    tracks: Path | None
     most: int | None
     unstructured: bool
     daytime: tuple[float, ...]
     patience: float
 
     def around(self, twin: Twin) -> Twin:
-        from realgap.people.crowd import populate
+        from realgap.people.crowd.populating import populate
 
         daytime = (self.daytime[0], self.daytime[-1]) if self.daytime else None
         return populate(
@@ -36,15 +36,16 @@ class Company:
     @functools.cached_property
     def _opened(self) -> list[Any]:
         from realgap.people.companions import with_groups
-        from realgap.people.crowd import Replay, Things
-        from realgap.people.readers import read_tracks
+        from realgap.people.crowd.replay import RecordedPeople
+        from realgap.people.crowd.things import Things
+        from realgap.people.readers.reading import read_tracks
         from realgap.people.storing import load_patterns
 
         patterns = [load_patterns(self.path)] if self.path else []
-        if not self.replay:
+        if not self.tracks:
             return patterns
-        tracks = read_tracks(self.replay)
-        played = Replay(with_groups(tracks) if tracks.group is None else tracks, self.patience)
+        seen = read_tracks(self.tracks)
+        played = RecordedPeople(with_groups(seen) if seen.group is None else seen, self.patience)
         return [played, *(Things(p.habits, p.links) for p in patterns if p.habits)]
 
 
@@ -55,15 +56,17 @@ def parse_company(entries: Any, folder: Path) -> Company | None:
     from realgap.people.checking import clock_seconds
 
     table = Table(entries, _KEYS)
-    path, replay = (folder / expanded(entries[k]) if k in entries else None for k in _KEYS[:2])
-    if not (path or replay):
+    path, tracks = (folder / expanded(entries[k]) if k in entries else None for k in _KEYS[:2])
+    if not (path or tracks):
         raise InputError(
-            'it needs path = "...", the folder that `people learn` wrote, or replay = "...", '
+            'it needs path = "...", the folder that `people learn` wrote, or tracks = "...", '
             "a file of tracks."
         )
     for key, kind in _ONLY_WITH.items():
-        if key in entries and (kind == "replay") != bool(replay):
-            raise InputError(f"{key} is for {'a replay' if kind == 'replay' else 'new people'}.")
+        if key in entries and (kind == "tracks") != bool(tracks):
+            raise InputError(
+                f"{key} is for {'recorded people' if kind == 'tracks' else 'new people'}."
+            )
     most, unstructured = entries.get("most"), entries.get("unstructured", False)
     if most is not None and type(most) is not int:
         raise InputError(f"most must be a whole number, not {most!r}.")
@@ -73,4 +76,4 @@ def parse_company(entries: Any, folder: Path) -> Company | None:
         daytime = tuple(map(clock_seconds, table.many("daytime")))
         if len(daytime) > 2:
             raise InputError("give one time of day, or a first and a last.")
-    return Company(path, replay, most, unstructured, daytime, table.number("patience", 0.0))
+    return Company(path, tracks, most, unstructured, daytime, table.number("patience", 0.0))

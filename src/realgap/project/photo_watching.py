@@ -15,10 +15,10 @@ from realgap.logs.readers.formats import folder_format
 from realgap.monitoring.watching import Watched
 from realgap.project.arrivals import QUIET, listed_logs, made_at, state_of
 from realgap.project.loading import NAME
-from realgap.project.watching import UNREAD, VERSION
+from realgap.project.watching import UNREAD
 
 if TYPE_CHECKING:
-    from realgap.monitoring.photos import Reference
+    from realgap.monitoring.photos.reference import Reference
 
 NEW_REFERENCE = "reference"
 _LIST = "reference.json"
@@ -56,7 +56,7 @@ class Camera:
 
     def look_at(self, path: Path, only_new: bool = False, update: bool = False) -> Watched | None:
         """None for a photo that was looked at before, with `only_new`."""
-        from realgap.monitoring.photos import watch_photo
+        from realgap.monitoring.photos.watching import watch_photo
         from realgap.sensors.camera.photos import read_photo
 
         mark = self._mark(path)
@@ -74,7 +74,7 @@ class Camera:
             hint = " It may still be being written." * fresh
             return Watched(str(path), False, (), UNREAD, f"{error}{hint}")
         if mark and not mark.exists():
-            files.store(mark, "readings", VERSION, {"time": made_at(path), **files.plain(seen)})
+            files.store(mark, "readings", {"time": made_at(path), **files.plain(seen)})
         return seen
 
     def update(self, seen: Sequence[Watched]) -> int:
@@ -89,7 +89,7 @@ class Camera:
         names = [f"{_digest(path)}{path.suffix.lower()}" for path in paths]
         for path, name in zip(paths, names, strict=True):
             files.write(self.history / "photos" / name, path.read_bytes())
-        files.store(self.history / "photos" / _LIST, "reference", VERSION, {"photos": names})
+        files.store(self.history / "photos" / _LIST, "reference-photos", {"photos": names})
         return len(names)
 
     def _mark(self, path: Path) -> Path | None:
@@ -101,12 +101,12 @@ class Camera:
     def _sources(self) -> Sequence[Path]:
         if self.given or not self.history or not (self.history / "photos" / _LIST).exists():
             return self.given
-        with files.stored(self.history / "photos" / _LIST, "reference", VERSION) as entry:
+        with files.stored(self.history / "photos" / _LIST, "reference-photos") as entry:
             return [self.history / "photos" / name for name in entry["photos"]]
 
     @functools.cached_property
     def _reference(self) -> "Reference":
-        from realgap.monitoring.photos import Reference
+        from realgap.monitoring.photos.reference import Reference
 
         if not self._sources:
             raise InputError(

@@ -9,7 +9,7 @@ from realgap.evaluation import Replay, Stress
 from realgap.progress import logger
 from realgap.project.project import Project
 from realgap.project.tables import Table
-from realgap.tasks import EachWorld, Policy, Scenario, Task, Trained, load_policy
+from realgap.tasks import EachWorld, Policy, Scenario, Task, TrainedPolicy
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
 
@@ -23,11 +23,11 @@ def task_of(project: Project) -> Task:
     return project.task
 
 
-def stored_policy(project: Project) -> Trained:
+def stored_policy(project: Project) -> TrainedPolicy:
     task_of(project)
     if not (project.out / POLICY).exists():
         raise InputError(f"{project.out / POLICY} is missing. Run `realgap train` first.")
-    return load_policy(project.out / POLICY)
+    return TrainedPolicy.load(project.out / POLICY)
 
 
 def named_policy(project: Project, name: str) -> Policy:
@@ -35,9 +35,9 @@ def named_policy(project: Project, name: str) -> Policy:
     layout = dict(project._policy)
     each, suffix = layout.pop("each_world", False), Path(name).suffix.lower()
     if suffix == ".json":
-        return load_policy(name)
+        return TrainedPolicy.load(name)
     if suffix == ".onnx":
-        return deployment.OnnxPolicy.open(name, layout or None)
+        return deployment.OnnxPolicy.load(name, layout or None)
     if ":" not in name:
         raise InputError(f'--policy "{name}" is no .json or .onnx file, nor "module:object".')
     with at(f"{project.path}: [policy]"):
@@ -78,7 +78,7 @@ def stored_scenarios(project: Project, twin: Twin) -> list[Scenario]:
     return found
 
 
-def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> Trained:
+def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> TrainedPolicy:
     task_of(project)
     varied = project.varied(twin)
     mixed = stored_scenarios(project, varied) if scenarios else []
@@ -110,7 +110,7 @@ def stress(
         result = evaluation.stress(
             policy, task, varied, seed=seed, scenarios=stored, engine=engine, **settings
         )
-    files.store(project.out / "stress.json", "stress", 1, result)
+    files.store(project.out / "stress.json", "stress", result)
     for failure in result.search.failures if result.search else ():
         keep_scenario(project, failure.scenario)
     return result
@@ -140,6 +140,6 @@ def replay(
     return evaluation.replay(policy, task_of(project), twin, scenarios)
 
 
-def export(project: Project, twin: Twin, policy: Trained, seed: int) -> "deployment.Export":
+def export(project: Project, twin: Twin, policy: TrainedPolicy, seed: int) -> "deployment.Export":
     varied = project.varied(twin)
     return deployment.export(policy, task_of(project), varied, project.out, seed=seed)

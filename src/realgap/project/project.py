@@ -22,7 +22,7 @@ from realgap.project.signals import Signals
 from realgap.project.stand_in import StandIn
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
-from realgap.tasks import Task, Trained
+from realgap.tasks import Task, TrainedPolicy
 from realgap.training import PPO, CrossEntropy, imitate, train
 from realgap.worlds import Twin
 
@@ -73,7 +73,7 @@ class Project:
         with at(self.path):
             return self._stand_in.placed(seed)
 
-    def train(self, twin: Twin | Robot, seed: int = 0, **settings: Any) -> Trained:
+    def train(self, twin: Twin | Robot, seed: int = 0, **settings: Any) -> TrainedPolicy:
         """`rg.train` on this very twin, as `[task]` and `[train]` say, with any imitation first."""
         if self.task is None:
             raise InputError(f'{self.path}: it has no [task]. Add one, such as name = "balance".')

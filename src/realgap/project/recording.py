@@ -10,8 +10,9 @@ import numpy as np
 from realgap import files, plugins
 from realgap.arrays import Array, Named
 from realgap.errors import InputError, at, listed
-from realgap.logs import Log, Source, units
+from realgap.logs import Log, units
 from realgap.logs.mapping import SIMULATED, is_simulated
+from realgap.logs.source import Source
 from realgap.monitoring import attempts
 from realgap.parameters import Randomness
 from realgap.parameters.names import split

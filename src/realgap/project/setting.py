@@ -73,7 +73,8 @@ class Setting:
         return Surroundings.of(self.robot, load_site(self.site, self.version), self.layout)
 
     def _with_lidar(self, twin: Twin, settings: dict[str, Any], fitted: bool) -> Twin:
-        from realgap.sensors import Lidar, load_lidar
+        extras.require("sites", "a LiDAR")
+        from realgap.sensors import Lidar, LidarFit
 
         path = settings.pop("fitted", None)
         settings = {k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
@@ -83,7 +84,7 @@ class Setting:
         twin = replace(twin, robot=_mounted(twin.robot, settings["mount"]))
         if path is None:
             return twin.extended([Lidar(**settings)])
-        found = load_lidar(self.folder / expanded(path))
+        found = LidarFit.load(self.folder / expanded(path))
         if not fitted:
             ideal: dict[str, Any] = {whole(n): (0, 0, 0) if "[" in n else 0 for n in found.best}
             return twin.extended([found.on(**ideal | settings)])

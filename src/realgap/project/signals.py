@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from realgap.errors import InputError, at
-from realgap.logs import Source, units
+from realgap.logs import units
+from realgap.logs.source import Source
 from realgap.parameters.distributions import is_number
 from realgap.parameters.names import split
 from realgap.project.tables import Table, by_name

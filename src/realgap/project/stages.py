@@ -14,7 +14,7 @@ from realgap.project.mending import with_lines
 from realgap.project.policies import export, stress, train
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
-from realgap.tasks import Task, Trained
+from realgap.tasks import Task, TrainedPolicy
 from realgap.tasks.task import practised, prepared
 from realgap.worlds import Twin
 
@@ -26,7 +26,7 @@ class StandInTrials:
     """Both policies, tried on the simulated stand-in."""
 
     hidden: Twin
-    ideal_policy: Trained
+    ideal_policy: TrainedPolicy
     ideal: Rate  # of the policy trained on the unfitted model
     twin: Rate
 
@@ -43,7 +43,7 @@ class Run:
     before: Comparison | None = None  # the unfitted model, on the same logs as `after`
     after: Comparison | None = None
     boxes: Boxes | None = None
-    policy: Trained | None = None
+    policy: TrainedPolicy | None = None
     stress: Stress | None = None
     export: "deployment.Export | None" = None
     unexported: str = ""  # why not
@@ -66,7 +66,7 @@ def compare(project: Project) -> Comparison:
     robot, logs = project.robot, project.logs
     with at(project.path):
         comparison = identification.compare(robot, logs)
-    files.store(project.out / "compare.json", "comparison", 1, comparison)
+    files.store(project.out / "compare.json", "comparison", comparison)
     return comparison
 
 
@@ -78,13 +78,13 @@ def fit(project: Project, seed: int, explain: bool = False) -> Twin:
     return twin
 
 
-def learn(project: Project, twin: Twin, seed: int) -> Boxes:
+def fit_boxes(project: Project, twin: Twin, seed: int) -> Boxes:
     logs = project.logs
     with at(project.path):
-        boxes = identification.learn(twin, logs, seed=seed)
+        boxes = identification.fit_boxes(twin, logs, seed=seed)
     boxes.grey.save(project.out / "grey")
     boxes.black.save(project.out / "black")
-    files.store(project.out / "boxes.json", "boxes", 1, boxes)
+    files.store(project.out / "boxes.json", "boxes", boxes)
     return boxes
 
 
@@ -123,13 +123,13 @@ def run(
     *,
     force: bool = False,
     explain: bool = False,
-    learned: bool = False,
+    boxes: bool = False,
 ) -> Run:
     """Record (from a stand-in), check, compare, fit, train, stress and export.
 
     It goes as far as the project allows. An error from the check stops it, unless `force`.
     """
-    if learned:
+    if boxes:
         extras.require("learn", "learning")
     if project.task and isinstance(project.training, training.PPO):
         extras.require("learn", "PPO")
@@ -156,9 +156,9 @@ def run(
         )
         hidden = stand_in.hidden(seed).spread.best if stand_in else {}
         result = replace(result, twin=twin, before=before, after=after, hidden=hidden)
-        if learned:
+        if boxes:
             logger.info("Learning a grey and a black box")
-            result = replace(result, boxes=learn(project, twin, seed))
+            result = replace(result, boxes=fit_boxes(project, twin, seed))
     if not project.task:
         return result
     logger.info(f"Training on {result.twin.origin}")
@@ -185,7 +185,7 @@ def unfitted(project: Project, twin: Twin) -> Twin:
     return replace(ideal, coverage=twin.coverage)
 
 
-def tried_on(real: Twin, task: Task, policy: Trained, seed: int) -> Rate:
+def tried_on(real: Twin, task: Task, policy: TrainedPolicy, seed: int) -> Rate:
     """A policy's successes on a stand-in, with the events that it could practise for."""
     return evaluation.success_rate(
         policy, practised(task), real, trials=_STAND_IN_TRIALS, seed=seed

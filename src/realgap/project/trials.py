@@ -18,7 +18,7 @@ from realgap.progress import logger
 from realgap.project import policies, stages
 from realgap.project.arrivals import listed_logs, read_whole
 from realgap.project.project import Project
-from realgap.tasks import Trained
+from realgap.tasks import TrainedPolicy
 from realgap.tasks.stamps import fingerprint
 from realgap.worlds import Twin
 
@@ -32,7 +32,7 @@ def ledger_of(project: Project) -> Ledger:
     return Ledger(project.history / "trials")
 
 
-def version_of(policy: Trained) -> str:
+def version_of(policy: TrainedPolicy) -> str:
     """A trained policy's name, unless the user gives it another."""
     return fingerprint(policy)[:8]
 
@@ -102,7 +102,7 @@ def _any_twin(project: Project) -> Twin:
 
 
 def _predict(
-    project: Project, ledger: Ledger, policy: Trained, name: str | None, seed: int
+    project: Project, ledger: Ledger, policy: TrainedPolicy, name: str | None, seed: int
 ) -> None:
     """A prediction is made once, and stays as it was: one made after the trials is none."""
     version = version_of(policy)

@@ -5,7 +5,7 @@ from realgap.report.cycles import cycles_section, cycles_verdict
 from realgap.report.episodes import animation
 from realgap.report.page import write_page
 from realgap.report.run_report import write_report
-from realgap.report.sites.drives import drives
+from realgap.report.sites.drives import route_map
 
 __all__ = [
     "Figure",
@@ -16,7 +16,7 @@ __all__ = [
     "animation",
     "cycles_section",
     "cycles_verdict",
-    "drives",
+    "route_map",
     "write_page",
     "write_report",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from realgap.identification.gaps import distances
-from realgap.identification.learning import Boxes
+from realgap.identification.learning.learning import Boxes
 from realgap.report.blocks import Figure, Section, Table, Text, Tone, Verdict
 from realgap.report.traces import TWIN
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from realgap.monitoring.cycles import Operators, Shift
-from realgap.monitoring.cycles.scoring import UNITS
+from realgap.monitoring.cycles.comparing import Operators
+from realgap.monitoring.cycles.scoring import UNITS, Shift
 from realgap.report.blocks import Figure, Section, Table, Verdict
 from realgap.report.page import number, write_page
 from realgap.report.terminal import paragraphs, table, wrapped

@@ -8,7 +8,7 @@ import numpy as np
 from realgap.parameters.names import split
 from realgap.report.blocks import Animation, Figure
 from realgap.report.films import Shown, film
-from realgap.report.sites.drives import drives
+from realgap.report.sites.drives import route_map
 from realgap.tasks import Navigate, Outcomes, Task
 from realgap.tasks.events import Event
 from realgap.worlds import Twin
@@ -26,7 +26,7 @@ def animation(
 
         return among_people(runs, task, twin, caption)
     if isinstance(task, Navigate):
-        return drives(runs, task, twin, caption)
+        return route_map(runs, task, twin, caption)
     return Animation(film(runs, task, twin), caption)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from realgap.report.blocks import Bar, Section, Table, Text
-from realgap.worlds import Estimate, Twin
+from realgap.worlds import Twin
+from realgap.worlds.twin import Estimate
 
 COMBINATIONS = (
     "A joint's inertia is all that it accelerates, its armature included, and its moment is the "

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from realgap.identification.excitation import Excitation
+from realgap.identification.excitation.experiment import Excitation
 from realgap.report.page import number
 from realgap.report.pictures import write_png
 from realgap.report.terminal import bullets, paragraphs, table, wrapped

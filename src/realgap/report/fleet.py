@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from realgap.errors import listed
-from realgap.monitoring.fleet import Fleet
+from realgap.monitoring.fleet.result import Fleet
 from realgap.report.blocks import Figure, Section, Table, Text, Verdict
 from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import write_page

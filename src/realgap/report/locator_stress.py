@@ -10,7 +10,7 @@ from realgap.report import terminal
 from realgap.report.blocks import Figure, Section, Verdict
 from realgap.report.margins import margin_tables
 from realgap.report.page import number, write_page
-from realgap.vision.stressing import LocatorStress
+from realgap.vision.stressing.sweeping import LocatorStress
 
 _ACROSS = 4
 _CEILING = 2  # of the curves, in tolerances

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from realgap.evaluation import Margin, Stress
+from realgap.evaluation import Stress
+from realgap.evaluation.margins import Margin
 from realgap.report.blocks import Bar, Section, Table, Text
 
 _HEADERS = ("Parameter", "Unit", "Centre", "Fails below", "Fails above", "Swept from", "", "to")

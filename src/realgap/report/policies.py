@@ -12,7 +12,7 @@ from realgap.report.blocks import Figure, Section, Table, Text, Verdict
 from realgap.report.episodes import Shown, animation
 from realgap.report.page import number, write_page
 from realgap.report.traces import MODEL, TWIN
-from realgap.tasks import NeuralPolicy, Task, Trained, run_episodes
+from realgap.tasks import NeuralPolicy, Task, TrainedPolicy, run_episodes
 from realgap.worlds import Twin
 
 WIDENED = ("Parameter", "Unit", "Began from", "to", "Reached from", "to")
@@ -21,7 +21,7 @@ _TRIED = 9  # episodes, of which a typical one is shown
 _POINTS = 60  # on a curve; more rounds than that are averaged
 
 
-def training_sentences(policy: Trained) -> list[str]:
+def training_sentences(policy: TrainedPolicy) -> list[str]:
     last = policy.rounds[-1]
     if not isinstance(policy, NeuralPolicy):
         return [
@@ -48,11 +48,11 @@ def training_sentences(policy: Trained) -> list[str]:
     return said
 
 
-def widened_rows(policy: Trained) -> list[tuple]:
+def widened_rows(policy: TrainedPolicy) -> list[tuple]:
     return [(w.name, w.unit, *w.began, *w.reached) for w in getattr(policy, "widened", ())]
 
 
-def policy_section(run: Run, policy: Trained, task: Task) -> Section:
+def policy_section(run: Run, policy: TrainedPolicy, task: Task) -> Section:
     if not run.stand_in:
         return _alone(policy, task, run.project.varied(run.twin), run.seed)
     policies = {
@@ -69,19 +69,19 @@ def policy_section(run: Run, policy: Trained, task: Task) -> Section:
     return section
 
 
-def write_training(path: Path, policy: Trained, task: Task, twin: Twin, seed: int) -> None:
+def write_training(path: Path, policy: TrainedPolicy, task: Task, twin: Twin, seed: int) -> None:
     headline, *rest = training_sentences(policy)
     title, said = f"realgap train: {twin.robot.model.name}", [Verdict(headline, " ".join(rest))]
     write_page(path, title, said, [_alone(policy, task, twin, seed)])
 
 
-def _alone(policy: Trained, task: Task, twin: Twin, seed: int) -> Section:
+def _alone(policy: TrainedPolicy, task: Task, twin: Twin, seed: int) -> Section:
     policies = {f"trained on {policy.trained_on}": (policy, TWIN)}
     return _section(policies, task, twin, twin.origin, seed)
 
 
 def _section(
-    policies: Mapping[str, tuple[Trained, str]], task: Task, twin: Twin, place: str, seed: int
+    policies: Mapping[str, tuple[TrainedPolicy, str]], task: Task, twin: Twin, place: str, seed: int
 ) -> Section:
     keys, (first, _) = Randomness.seeded(seed, _TRIED, "shown"), next(iter(policies.values()))
     keys = keys[[np.argsort(run_episodes(first, task, twin, keys).reward)[_TRIED // 2]]]

@@ -17,7 +17,7 @@ from realgap.report.estimates import COMBINATIONS
 from realgap.report.page import number
 from realgap.report.policies import WIDENED, training_sentences, widened_rows
 from realgap.report.verdicts import by_message, count_findings, twin_verdict
-from realgap.tasks import Trained
+from realgap.tasks import TrainedPolicy
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
 from realgap.worlds.twin import Explanation
@@ -137,7 +137,7 @@ def show_boxes(boxes: Boxes) -> str:
     )
 
 
-def show_policy(policy: Trained) -> str:
+def show_policy(policy: TrainedPolicy) -> str:
     rows = widened_rows(policy)
     return paragraphs(
         wrapped(" ".join(training_sentences(policy))), table(WIDENED, rows) * bool(rows)

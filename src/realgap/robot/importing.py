@@ -22,7 +22,7 @@ MOST_BYTES = 64 << 20
 MOST_DEPTH = 400  # of XML elements; a serial chain of n bodies nests n deep
 
 
-def load_model(path: str | Path) -> Model:
+def read_model(path: str | Path) -> Model:
     """Import an MJCF, URDF or xacro file. The file itself is never changed."""
     path = Path(path)
     text = read_text(path, MOST_BYTES)

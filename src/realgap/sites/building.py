@@ -20,7 +20,7 @@ from realgap.sites.shaping import GROUND, OTHER, PASSING, STRAY, shaped
 from realgap.sites.site import Site
 from realgap.sites.terrain import grid_for, laid, terrain_through
 from realgap.sites.underlay import feet, on_own_ground, unburied, without_underside
-from realgap.sites.walls import walls
+from realgap.sites.walls.building import walls
 
 __all__ = ["GROUND", "OTHER", "PASSING", "STRAY", "Built", "build"]
 

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -68,6 +69,19 @@ class Site:
     cell: float | None = None  # m: the finest detail that it was built with
     look: Scan | None = None
     """Coloured points, with their splats if they have any. Pieces take the colours nearest them."""
+
+    @staticmethod
+    def load(path: str | Path, *, version: int | None = None) -> "Site":
+        """Open a site's folder, its site.xml, or the fixed geoms of any MJCF file."""
+        from realgap.sites.storing import load_site
+
+        return load_site(path, version)
+
+    def save(self, folder: str | Path, *, note: str = "") -> "Site":
+        """Store it as the folder's next version. Returns it with that `version`."""
+        from realgap.sites.storing import save_site
+
+        return save_site(self, folder, note)
 
     def ground_at(self, places: Array) -> Array:
         """The ground's height at (..., 2 or 3); 0 where the site has no ground."""

@@ -16,7 +16,7 @@ from realgap.sites.scan import Scan, Splats
 from realgap.sites.sight import GONE, THERE, bounds, near
 from realgap.sites.site import Site, Terrain
 from realgap.sites.terrain import grid_for, terrain_through
-from realgap.sites.walls import walls
+from realgap.sites.walls.building import walls
 
 _MOST_NODES = 2_000_000
 _MOST_VOXELS, _MOST_PIECES = 100_000, 1500  # that one update adds

@@ -11,7 +11,7 @@ import numpy as np
 from realgap.arrays import Named
 from realgap.errors import InputError
 from realgap.tasks.episodes import Episodes
-from realgap.tasks.policy import Trained
+from realgap.tasks.policy import TrainedPolicy
 
 Policy: TypeAlias = Callable[..., Any]
 """A trained policy, or your own controller, from measurements to commands.
@@ -55,7 +55,7 @@ def started(policy: Policy, episodes: Episodes, *, told: bool = False) -> Callab
             f"the policy is for {rate:g} Hz, but the task runs at {episodes.task.rate:g}."
         )
     call = caller(policy)
-    if isinstance(policy, Trained):
+    if isinstance(policy, TrainedPolicy):
         return lambda: call(episodes.observation)
 
     def ask() -> Named:
@@ -82,7 +82,7 @@ def caller(policy: Policy) -> Callable[[Mapping[str, Any]], Any]:
                 f"the class {policy.__name__} needs arguments. Name an object of it."
             ) from None
         policy = policy()
-    elif not isinstance(policy, Trained):
+    elif not isinstance(policy, TrainedPolicy):
         try:
             policy = copy.deepcopy(policy)
         except TypeError as error:

@@ -34,7 +34,7 @@ class Episodes:
         *,
         timestep: float | None = None,
         engine: str = "mujoco",
-        watch: Iterable[str] = (),
+        reads: Iterable[str] = (),
         stop: bool = True,
     ) -> None:
         self._stop = stop
@@ -44,8 +44,8 @@ class Episodes:
         self.count, self.length = len(cases), round(task.seconds * task.rate)
         self._ticks = ticks_per_period(task.rate, timestep or robot.model.compiled.opt.timestep)
         self._unsensed = lacking(task, twin)
-        self._shown = [name for name in task.watch if name in assemble(robot).parameters]
-        signals = [name for name in (*task.watch, *task.peaks) if name not in self._shown]
+        self._shown = [name for name in task.reads if name in assemble(robot).parameters]
+        signals = [name for name in (*task.reads, *task.peaks) if name not in self._shown]
         start, self._goals = apart(cases.start)
         areas = any(incident.event.area for incident in cases.incidents)
         self.worlds = Worlds(
@@ -54,7 +54,7 @@ class Episodes:
             count=self.count,
             timestep=1 / (task.rate * self._ticks),
             randomness=cases.noise,
-            watch=(*signals, *self._unsensed, *watch, *whereabouts(robot) * areas),
+            reads=(*signals, *self._unsensed, *reads, *whereabouts(robot) * areas),
             engine=engine,
         )
         self.values = self.worlds.values

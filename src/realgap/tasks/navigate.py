@@ -51,7 +51,7 @@ class Navigate(Task):
     _crowds: tuple[str, ...] = field(default=(), repr=False)
 
     def prepare(self, twin: Twin) -> Self:
-        from realgap.people.crowd import Things
+        from realgap.people.crowd.things import Things
         from realgap.sites.surroundings import surroundings_of
 
         if not (around := surroundings_of(twin.robot)):
@@ -88,7 +88,7 @@ class Navigate(Task):
         return found
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         own = (f"body.{self._base.name}.{q}" for q in _WHEREABOUTS)
         return (*own, *self._obstacles, *(f"{t}.{q}" for t in self._things for q in _PLACED))
 

@@ -50,7 +50,7 @@ def run_episodes(
     """One episode for each case, or for each key in a world drawn from the twin's spread.
 
     With keys, `values` gives the worlds' parameters instead of a draw. `settings` are those of
-    `Episodes`: `timestep`, `engine` and `watch`.
+    `Episodes`: `timestep`, `engine` and `reads`.
     """
     if isinstance(cases, Randomness):
         cases = draw_cases(task, twin, cases, values)

@@ -12,7 +12,6 @@ from realgap import files
 from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, listed
 
-VERSION = 1
 CLIP = 5.0  # deviations, past which a network's input is cut off
 FRAMES = 3  # the steps that a policy with a memory keeps exactly
 _AVERAGES = (1 / 16, 1 / 4, 1.0)  # their time constants, as shares of the memory
@@ -49,7 +48,7 @@ class Caution:
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedPolicy:
     """A command is its range's middle, plus half the range times a share from -1 to 1."""
 
     kind: ClassVar[str]
@@ -89,11 +88,16 @@ class Trained:
         }
 
     def save(self, path: str | Path) -> None:
-        files.store(Path(path), "policy", VERSION, {"kind": self.kind, **files.plain(self)})
+        files.store(Path(path), "policy", {"kind": self.kind, **files.plain(self)})
+
+    @staticmethod
+    def load(path: str | Path) -> "TrainedPolicy":
+        """Open a policy that `save` wrote, of whichever kind."""
+        return _stored(Path(path))
 
 
 @dataclass(frozen=True, eq=False)
-class LinearPolicy(Trained):
+class LinearPolicy(TrainedPolicy):
     kind: ClassVar = "linear"
     weights: Array  # (command, input), or (world, command, input) for a policy in each world
     bias: Array  # (command,) or (world, command)
@@ -103,7 +107,7 @@ class LinearPolicy(Trained):
 
 
 @dataclass(frozen=True, eq=False)
-class NeuralPolicy(Trained):
+class NeuralPolicy(TrainedPolicy):
     """A network of tanh layers. With a `memory` it also sees a history of its inputs and shares:
     the last few steps, newest first, and then running averages. The history starts at zero."""
 
@@ -160,9 +164,8 @@ def through(layers: Sequence[Array], values: Array) -> Array:
     return values @ layers[-1][:-1] + layers[-1][-1]
 
 
-def load_policy(path: str | Path) -> Trained:
-    """Open a policy that `save` wrote."""
-    with files.stored(Path(path), "policy", VERSION) as document:
+def _stored(path: Path) -> TrainedPolicy:
+    with files.stored(path, "policy") as document:
         inputs, ranges = tuple(document["inputs"]), _pairs(document["ranges"])
         first = inputs, ranges, float(document["rate"])
         record: dict[str, Any] = {
@@ -172,7 +175,7 @@ def load_policy(path: str | Path) -> Trained:
             "diverged": document.get("diverged", 0),
             "stamp": dict(document.get("stamp", {})),
         }
-        policy: Trained
+        policy: TrainedPolicy
         if document["kind"] == "linear":
             weights = np.array(document["weights"], float).reshape(len(ranges), len(inputs))
             bias = np.array(document["bias"], float).reshape(len(ranges))

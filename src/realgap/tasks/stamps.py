@@ -9,7 +9,7 @@ import numpy as np
 from realgap import files
 from realgap.errors import InputError
 from realgap.parameters import Randomness
-from realgap.tasks.policy import Trained
+from realgap.tasks.policy import TrainedPolicy
 from realgap.tasks.sensing import blank, observed
 from realgap.tasks.task import Task, prepared
 from realgap.worlds import Twin
@@ -37,7 +37,7 @@ def stamp(task: Task, twin: Twin) -> dict[str, str]:
 
 def require_same_view(policy: Any, task: Task, twin: Twin) -> None:
     """Raise InputError if the task shows a trained policy other things than it did in training."""
-    then = policy.stamp.get("observe") if isinstance(policy, Trained) else None
+    then = policy.stamp.get("observe") if isinstance(policy, TrainedPolicy) else None
     if then and then != stamp(task, twin)["observe"]:
         raise InputError(
             "the task's settings, its `observe` or the measurements have changed since the policy "

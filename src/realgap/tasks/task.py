@@ -45,7 +45,7 @@ class Task:
             raise InputError("hold must be from 0 to the task's seconds.")
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         """Signals and parameters that `state` needs beyond the joints' and free bodies'."""
         return ()
 
@@ -130,8 +130,8 @@ def prepared(task: Task, twin: Twin) -> Task:
     found = task.prepare(twin)
     if not isinstance(found, Task):
         raise InputError(f"{type(task).__name__}.prepare must return the task, not {found!r}.")
-    if isinstance(found.watch, str):
-        raise InputError(f"{type(task).__name__}.watch must be a tuple of names, not one name.")
+    if isinstance(found.reads, str):
+        raise InputError(f"{type(task).__name__}.reads must be a tuple of names, not one name.")
     return found
 
 

@@ -11,7 +11,7 @@ from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.search import Search
-from realgap.tasks import LinearPolicy, Scenario, Task, Trained, run_episodes
+from realgap.tasks import LinearPolicy, Scenario, Task, TrainedPolicy, run_episodes
 from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.policy import Round
 from realgap.tasks.sensing import blank, observed
@@ -53,7 +53,7 @@ def train_each(
     *,
     seeds: Iterable[int],
     scenarios: Sequence[Scenario] = (),
-    start: Trained | None = None,
+    start: TrainedPolicy | None = None,
 ) -> list[LinearPolicy]:
     """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
     twin, method = Twin.of(twin), method or CrossEntropy()

@@ -17,7 +17,7 @@ from realgap.arrays import Array
 from realgap.errors import at
 from realgap.parameters import Randomness
 from realgap.progress import logger, progress
-from realgap.tasks import NeuralPolicy, Scenario, Task, Trained, run_episodes
+from realgap.tasks import NeuralPolicy, Scenario, Task, TrainedPolicy, run_episodes
 from realgap.tasks.cases import Cases, draw_cases, joined
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.policy import Caution, Round
@@ -43,9 +43,9 @@ def train_ppo(
     method: PPO,
     seed: int,
     scenarios: Sequence[Scenario],
-    start: Trained | None,
+    start: TrainedPolicy | None,
     checkpoint: Path | None,
-    watch: Callable[[NeuralPolicy], bool] | None,
+    on_round: Callable[[NeuralPolicy], bool] | None,
 ) -> NeuralPolicy:
     with threadpool_limits(1):  # the matrices are small, and sums must not depend on the cores
         run = _Run(task, twin, method, seed, scenarios)
@@ -59,12 +59,12 @@ def train_ppo(
 
         def look() -> bool:
             nonlocal stopped
-            stopped = bool(watch and watch(run.policy()))
+            stopped = bool(on_round and on_round(run.policy()))
             return stopped
 
         with progress("Training", None, "round") as advance:
             while run.steps < method.steps and not (run.good_enough or stopped):
-                run.round(max(1 - run.steps / method.steps, 0.03), look if watch else None)
+                run.round(max(1 - run.steps / method.steps, 0.03), look if on_round else None)
                 if checkpoint and time.monotonic() - kept >= method.checkpoint:
                     checkpoints.keep(checkpoint, mark, run.arrays)
                     kept = time.monotonic()

@@ -9,7 +9,7 @@ from realgap import extras
 from realgap.errors import InputError
 from realgap.progress import logger
 from realgap.robot import Robot
-from realgap.tasks import LinearPolicy, NeuralPolicy, Scenario, Task, Trained
+from realgap.tasks import LinearPolicy, NeuralPolicy, Scenario, Task, TrainedPolicy
 from realgap.tasks.events import MISTAKES
 from realgap.tasks.scenario import extended
 from realgap.tasks.sensing import unsensed
@@ -29,16 +29,16 @@ def train(
     *,
     seed: int = 0,
     scenarios: Sequence[Scenario] = (),
-    start: Trained | None = None,
+    start: TrainedPolicy | None = None,
     checkpoint: str | Path | None = None,
-    watch: Callable[[Any], bool] | None = None,
-) -> Trained:
+    on_round: Callable[[Any], bool] | None = None,
+) -> TrainedPolicy:
     """Learn a policy that does a task across a twin's spread, or on a robot's unfitted model.
 
     `scenarios` make up a part of the episodes, but for those of a wiring mistake, which is to be
     mended. `start` is a policy to go on from. PPO keeps its progress in the file `checkpoint`,
-    and goes on from there if it finds this same run in it. It shows `watch` the policy after each
-    update, and stops if that returns true.
+    and goes on from there if it finds this same run in it. It shows `on_round` the policy after
+    each update, and stops if that returns true.
     """
     scenarios = [
         own for own in scenarios if all(e.train or e.kind not in MISTAKES for e in own.events)
@@ -56,13 +56,13 @@ def train(
     if isinstance(start, NeuralPolicy) and isinstance(method, PPO):
         sizes = [layer.shape[1] for layer in start.layers[:-1]]
         method = replace(method, layers=sizes, memory=start.memory)
-    policy: Trained
+    policy: TrainedPolicy
     if isinstance(method, PPO):
         extras.require("learn", "PPO")
         from realgap.training.ppo import train_ppo
 
         path = Path(checkpoint) if checkpoint else None
-        policy = train_ppo(task, twin, method, seed, scenarios, start, path, watch)
+        policy = train_ppo(task, twin, method, seed, scenarios, start, path, on_round)
     else:
         policy = train_each(task, twin, method, seeds=[seed], scenarios=scenarios, start=start)[0]
     if policy.diverged:

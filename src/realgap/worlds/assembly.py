@@ -109,13 +109,13 @@ class Assembly:
 
 
 @functools.lru_cache(maxsize=64)
-def assemble(robot: Robot, watch: tuple[str, ...] = ()) -> Assembly:
-    """Compile a robot. `watch` names true signals that are wanted beside its measurements."""
+def assemble(robot: Robot, reads: tuple[str, ...] = ()) -> Assembly:
+    """Compile a robot. `reads` names true signals that are wanted beside its measurements."""
     spec, effects, actuators, notes = draft(robot)
     visible = compiled(spec, robot) if robot.effects else robot.model.compiled
     state = state_addresses(visible)
     bound = tuple(effect.bound(visible).beside(robot.effects) for effect in effects)
-    wanted = (*robot.measurements, *watch, *(name for e in bound for name in e.reads))
+    wanted = (*robot.measurements, *reads, *(name for e in bound for name in e.reads))
     known = {*state, *(name for effect in effects for name in effect.gives)}
     parts = dict.fromkeys(part for name in wanted for part in components(name))
     sensed = [name for name in parts if name not in known]

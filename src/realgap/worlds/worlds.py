@@ -56,7 +56,7 @@ def _engine(name: str) -> Any:
     if name == "mujoco":
         stop_profiler()
         return Batch
-    from realgap.worlds.bullet import BulletBatch
+    from realgap.worlds.bullet.batch import BulletBatch
 
     return BulletBatch
 
@@ -73,7 +73,7 @@ class Worlds:
     """Simulations that share a robot and differ in their parameters.
 
     `values` gives each named parameter a number, or one for each world; the rest are nominal.
-    Without `randomness` there is no noise. `watch` names true signals to record beside the state.
+    Without `randomness` there is no noise. `reads` names true signals to record beside the state.
     `engine` is "mujoco" or "pybullet".
     """
 
@@ -85,12 +85,12 @@ class Worlds:
         count: int | None = None,
         timestep: float | None = None,
         randomness: Randomness | None = None,
-        watch: Iterable[str] = (),
+        reads: Iterable[str] = (),
         engine: str = "mujoco",
     ) -> None:
         values = values or {}
         self.robot = robot
-        self._assembly = assembly = assemble(robot, tuple(watch))
+        self._assembly = assembly = assemble(robot, tuple(reads))
         sizes = [np.size(value) for value in values.values()]
         self.count: int = count or max([*sizes, len(randomness.keys) if randomness else 1])
         self.values: Named = assembly.complete(values, self.count)

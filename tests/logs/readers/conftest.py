@@ -8,7 +8,7 @@ import pytest
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 
 START = 1_700_000_000 * 10**9  # ns
 

@@ -7,7 +7,8 @@ import pytest
 from mcap.writer import CompressionType, Writer
 
 from realgap.errors import InputError
-from realgap.logs.readers import limits, read_recording
+from realgap.logs import read_recording
+from realgap.logs.readers import limits
 
 MS = 10**6
 ELBOW = "/joint_states/elbow.position"

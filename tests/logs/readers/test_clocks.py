@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from realgap.errors import InputError
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 
 MIDNIGHT = datetime(2024, 2, 1, 23, 59, 59, 970_000)
 

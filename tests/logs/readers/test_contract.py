@@ -16,7 +16,7 @@ import pytest
 import scipy.io
 
 from realgap.errors import InputError
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 from realgap.logs.readers.formats import FORMATS, format_of
 
 TIME = np.arange(300) / 100
@@ -212,7 +212,7 @@ def test_the_base_install_reads_its_formats_and_names_the_extra(folder):
 import sys
 from pathlib import Path
 sys.modules.update(dict.fromkeys("h5py mcap openpyxl pyarrow pyulog rosbags pandas".split()))
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 for path in sys.argv[1:]:
     try:
         print(Path(path).name, read_recording(Path(path)).duration)

@@ -9,7 +9,8 @@ import pytest
 import scipy.io
 
 from realgap.errors import InputError
-from realgap.logs.readers import limits, read_recording
+from realgap.logs import read_recording
+from realgap.logs.readers import limits
 
 
 def save(folder, **texts):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 
 CLOCKS = ("vicon time", "time", "t", "elapsed time sensors")
 

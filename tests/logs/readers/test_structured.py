@@ -13,7 +13,7 @@ import pytest
 import scipy.io
 
 from realgap.errors import InputError
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 
 T, X = [0.0, 0.1, 0.2], [1.0, 2.0, 4.0]
 ROWS = [list(row) for row in zip(T, X, strict=True)]

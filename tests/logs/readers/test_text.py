@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from realgap.errors import InputError
-from realgap.logs.readers import read_recording
+from realgap.logs import read_recording
 
 CLEAN = "time,angle,speed\n0.0,0.5,-1200.25\n0.1,0.75,3\n0.2,-1.5,4\n"
 BODY = CLEAN.partition("\n")[2]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import realgap as rg
-from realgap.people.crowd import Replay, Things, populate
+from realgap.people import RecordedPeople, Things, populate
 from realgap.people.patterns import Groups, Route, Walking
 from realgap.sensors import Lidar
 
@@ -20,7 +20,7 @@ def driven(twin, speed, seconds, **values):
 
 def test_passing_between_two_who_talk(puck, scripted):
     pair = scripted(((0, 0.6), (0, 0.6), 7), ((0, -0.8), (0, -0.8), 7))
-    found = driven(populate(puck, Replay(pair)), 1.0, 6)
+    found = driven(populate(puck, RecordedPeople(pair)), 1.0, 6)
     assert (found["crossings"], found["interruptions"], found["contacts"]) == (1, 1, 0)
     assert found["closest"] == pytest.approx(0.6 - 0.25 - 0.2, abs=0.01)
     assert found["intrusion"] == pytest.approx(2 * np.sqrt(0.9**2 - 0.6**2), abs=0.15)
@@ -42,13 +42,13 @@ def test_passing_between_two_who_talk(puck, scripted):
     ],
 )
 def test_what_counts(puck, scripted, people, speed, expected):
-    found = driven(populate(puck, Replay(scripted(*people))), speed, 5)
+    found = driven(populate(puck, RecordedPeople(scripted(*people))), speed, 5)
     assert tuple(found[n] for n in ("crossings", "interruptions", "contacts", "bumps")) == expected
 
 
 def test_replayed_people_wait_as_long_as_their_patience(puck, scripted):
     pair = scripted(((0, 0), (-20, 0), 1), ((0, 0.8), (-20, 0.8), 1))
-    found = driven(populate(puck, Replay(pair, patience=1.5)), 0.0, 6)
+    found = driven(populate(puck, RecordedPeople(pair, patience=1.5)), 0.0, 6)
     assert found["delay"] == pytest.approx(2 * 1.5, abs=0.25)
     for k in (1, 2):
         assert found[f"object.people{k}.position[x]"] == pytest.approx(-(6 - 1.5), abs=0.15)
@@ -77,7 +77,7 @@ def test_a_lidar_sees_people_as_they_move_and_things(puck, hall, scripted):
     seeing = rg.Twin.ideal(puck).extended([Lidar("laser", beams=4, max_range=9)])
     cart = replace(hall.habits["cart"], centre=(0.0, 2.0), angle=0.0, share=1.0)
     sun = replace(cart, thing="Afternoon sun", centre=(0.0, -2.0))
-    walker = Replay(scripted(((4, 0), (-16, 0))))
+    walker = RecordedPeople(scripted(((4, 0), (-16, 0))))
     worlds = rg.Worlds(populate(seeing, walker, Things({"cart": cart, "sun": sun})).robot)
     start = [value[0, 0] for name, value in worlds.reset().measured.items() if "range" in name]
     assert start == pytest.approx([9, 9, 3.8, 1.75], abs=1e-3)

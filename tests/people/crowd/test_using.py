@@ -12,7 +12,7 @@ import realgap as rg
 from realgap.evaluation.courtesy import courtesies
 from realgap.examples import navigate
 from realgap.parameters import Randomness
-from realgap.people.crowd import Footage, Replay, Things, populate, save_episodes
+from realgap.people import Footage, RecordedPeople, Things, populate, save_episodes
 from realgap.people.measures import measure
 from realgap.people.patterns import Groups, Habit, Passing, Watched
 from realgap.people.storing import save_patterns
@@ -138,9 +138,11 @@ def test_navigating_starts_clear_of_things_and_fails_on_driving_into_someone(tmp
     room = f'<mujoco><worldbody><geom type="plane" size="0 0 1"/>{walls}</worldbody></mujoco>'
     (tmp_path / "room.xml").write_text(room)
     wheels = ["actuator.left.ctrl", "actuator.right.ctrl"]
-    rover = rg.Robot(rg.load_model(Path(navigate.__file__).with_name("rover.xml")), wheels)
+    rover = rg.Robot(rg.read_model(Path(navigate.__file__).with_name("rover.xml")), wheels)
     cart = Things({"cart": Habit("cart", centre=(2.5, 0.0), size=(2.6, 2.4))})
-    twin = populate(place_in(rover, tmp_path / "room.xml"), Replay(scripted([(-1, 0)] * 2)), cart)
+    twin = populate(
+        place_in(rover, tmp_path / "room.xml"), RecordedPeople(scripted([(-1, 0)] * 2)), cart
+    )
     task = Navigate(seconds=2).prepare(twin)
     assert task.start(Randomness.seeded(0, 100))["body.base.position[x]"].max() < 1
     cases = draw_cases(task, twin, Randomness.seeded(0, 2))
@@ -154,7 +156,7 @@ def test_navigating_starts_clear_of_things_and_fails_on_driving_into_someone(tmp
 def test_stress_reports_how_people_are_treated(place):
     rows = (f"{t},{k},0.6,{y},1" for t in range(9) for k, y in ((1, 0.6), (2, -0.6)))
     (place / "pair.csv").write_text("\n".join(["time,id,x,y,group", *rows]))
-    twin, task = project(place, 'replay = "pair.csv"'), Cross(rate=10, seconds=1)
+    twin, task = project(place, 'tracks = "pair.csv"'), Cross(rate=10, seconds=1)
     twin = twin.randomized({"people.start": 0})
     result = rg.stress(forward, task, twin, trials=4, rarest=1, margins=())
     assert {c.name: c.mean for c in result.social}["people.interruptions"] == 1

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy.spatial import cKDTree
 
 from realgap import InputError
-from realgap.people.crowd import simulate, unstructured
+from realgap.people import simulate
 from realgap.people.crowd.neighbours import pairs
+from realgap.people.crowd.scrambling import unstructured
 from realgap.people.crowd.simulating import filmed
 from realgap.people.measures import measure, meetings
 from realgap.people.motion import motion_of

@@ -8,9 +8,9 @@ from realgap import sites
 from realgap.effects import Shape
 from realgap.errors import InputError
 from realgap.parameters import Randomness
-from realgap.people.crowd import Replay, populate
+from realgap.people import RecordedPeople, populate
 from realgap.people.tracks import Tracks
-from realgap.sensors.camera import Calibration, Camera, pictures, seen_model
+from realgap.sensors import Calibration, Camera, pictures, seen_model
 from realgap.sensors.camera.calibration_files import write_calibration
 
 # The cart's camera looks along x at a glowing bar, 2 m away and 20 px wide, that slides along y.
@@ -140,7 +140,7 @@ def test_it_sees_people_walk_by(model_of):
     time = np.arange(0, 10, 0.1)
     walker = Tracks.of(time, np.ones(100, int), np.c_[np.full(100, 4), 0.8 - time])
     robot = rg.Robot(model_of(ROVER), effects=[Camera("base", LENS, frame_rate=10)])
-    worlds, columns = rg.Worlds(populate(robot, Replay(walker)).robot), []
+    worlds, columns = rg.Worlds(populate(robot, RecordedPeople(walker)).robot), []
     for _ in range(2):
         depth = pictures(worlds).depth[0]
         columns.append(np.nonzero(depth)[1].mean() - 31.5)

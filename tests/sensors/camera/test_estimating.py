@@ -7,7 +7,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from realgap import InputError
-from realgap.sensors.camera.estimating import traits_of
+from realgap.sensors.camera.estimating.traits import traits_of
 from realgap.sensors.camera.tones import encoded, linear
 
 

@@ -8,15 +8,9 @@ from PIL import Image
 from realgap import InputError
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import (
-    FAULTS,
-    Motion,
-    develop,
-    fault_spread,
-    follow,
-    margin,
-    nudged,
-)
+from realgap.sensors.camera.faults.catalogue import FAULTS, fault_spread
+from realgap.sensors.camera.faults.developing import develop, follow, margin, nudged
+from realgap.sensors.camera.faults.shot import Motion
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.tones import encoded, linear
 

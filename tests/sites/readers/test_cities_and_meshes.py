@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from realgap.errors import InputError
-from realgap.sites.readers import read_scan
+from realgap.sites import read_scan
 from realgap.sites.readers.polygons import triangulated
 from realgap.sites.writing import write_splats
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from realgap.errors import InputError
-from realgap.sites.readers import read_scan
+from realgap.sites import read_scan
 from realgap.sites.readers.formats import FORMATS, format_of
 
 # No turn or mirror maps these onto themselves. Their x and y are centres of 25 cm pixels.

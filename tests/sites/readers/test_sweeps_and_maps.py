@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 from realgap.errors import InputError
+from realgap.sites import read_scan
 from realgap.sites.readers import bags as bag_reader
-from realgap.sites.readers import read_scan
 
 AZIMUTHS, ELEVATIONS = np.meshgrid(np.radians(np.arange(0, 360, 2.0)), np.radians([-9, 3, -5, 7]))
 AIMS = np.stack(

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from realgap.errors import InputError
-from realgap.sites.readers import read_scan, read_scans
+from realgap.sites import read_scan, read_scans
 from realgap.sites.readers.conventions import UPRIGHT
 from realgap.sites.scan import Frame
 from realgap.sites.writing import write_cloud

@@ -18,7 +18,7 @@ from realgap.vision.locating import studies
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.excerpts import Excerpts
 from realgap.vision.locating.marks import Mark
-from realgap.vision.looks import looks
+from realgap.vision.looks.kinds import looks
 
 
 @pytest.fixture(scope="module")

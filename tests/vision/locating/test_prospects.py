@@ -3,8 +3,8 @@ import trimesh
 
 from realgap import InputError
 from realgap.sensors.camera.calibration import Calibration
+from realgap.vision import Mesh
 from realgap.vision.locating import prospects
-from realgap.vision.meshes import Mesh
 
 
 def box(sides, middle=(0, 0, 0)):

@@ -5,7 +5,7 @@ from realgap import InputError
 from realgap.parameters import Randomness
 from realgap.project.randomizing import randomized_by
 from realgap.sensors.camera.calibration import Calibration
-from realgap.vision.looks import KINDS, drawn, looks
+from realgap.vision.looks.kinds import KINDS, drawn, looks
 from realgap.vision.looks.lighting import glowing, lighting, sun_colour, sun_direction
 from realgap.vision.looks.viewpoints import viewpoints
 

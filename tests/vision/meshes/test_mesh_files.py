@@ -5,7 +5,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from realgap import InputError
-from realgap.vision.meshes import Mesh, read_mesh
+from realgap.vision import Mesh, read_mesh
 from realgap.vision.meshes.painting import Paint
 from realgap.vision.meshes.resting import volume
 from realgap.vision.meshes.shapes import random_shape

@@ -8,8 +8,8 @@ import pytest
 import realgap as rg
 from realgap.errors import InputError
 from realgap.parameters import Randomness
-from realgap.sensors.camera import Calibration
-from realgap.vision.seeing import LocatingCamera, LocatorErrors, measure_errors
+from realgap.sensors import Calibration
+from realgap.vision import LocatingCamera, LocatorErrors, measure_errors
 
 SCENE = """<mujoco><option timestep="0.01" gravity="0 0 0"/>
 <asset><material name="lit" emission="1"/></asset><worldbody><site name="eye" pos="0 0 1"/>

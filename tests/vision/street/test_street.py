@@ -8,8 +8,8 @@ import pytest
 
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.vision.looks import drawn
-from realgap.vision.street import Street
+from realgap.vision import Street
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.street.classes import GROUND
 from realgap.vision.synthesis.writing import synthesise
 

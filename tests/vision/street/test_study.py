@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from realgap.parameters import Randomness
-from realgap.vision.looks import drawn
-from realgap.vision.street import Street
+from realgap.vision import Street
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.street.vehicles import SHAPES
 from realgap.vision.street.weather import Weather
 

@@ -10,10 +10,8 @@ import trimesh
 
 from realgap import InputError
 from realgap.sensors.camera.calibration import Calibration
-from realgap.vision.locating import Locator
-from realgap.vision.looks import looks
-from realgap.vision.meshes import Mesh
-from realgap.vision.stressing import stress
+from realgap.vision import Locator, Mesh, stress
+from realgap.vision.looks.kinds import looks
 
 CAMERA = Calibration.ideal(96, 64, 200.0)
 DEPTH = 1.5  # m

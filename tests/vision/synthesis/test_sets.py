@@ -11,9 +11,9 @@ from realgap import InputError, files
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.calibration_files import read_calibration, write_calibration
+from realgap.vision import Mesh
 from realgap.vision.labels import read_labels
-from realgap.vision.looks import drawn, looks
-from realgap.vision.meshes import Mesh
+from realgap.vision.looks.kinds import drawn, looks
 from realgap.vision.synthesis.arranging import Table
 from realgap.vision.synthesis.exposing import photographed
 from realgap.vision.synthesis.table_top import TableTop

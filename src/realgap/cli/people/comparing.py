@@ -9,7 +9,7 @@ from realgap.cli.outcome import Outcome
 from realgap.cli.people.options import observations_of, tracks_of, ungrouped
 from realgap.errors import InputError
 from realgap.people import comparing, storing
-from realgap.people.readers import read_tracks
+from realgap.people.readers.reading import read_tracks
 from realgap.people.tracks import Tracks
 from realgap.report.people import wording
 from realgap.report.people.compared import PAGE, write_compared

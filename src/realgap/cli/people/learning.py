@@ -25,7 +25,7 @@ from realgap.report.terminal import bullets, paragraphs, show_verdicts, wrapped
 def learn(options: Namespace) -> Outcome:
     out, site = options.out or Path("people"), None
     if options.site:
-        from realgap.sites import load_site
+        from realgap.sites.storing import load_site
 
         site = load_site(options.site)
     table, given = observations_of(options), tracks_of(options)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from realgap.errors import InputError
 from realgap.logs.readers import moments
 from realgap.people.observations import Observations
-from realgap.people.readers import read_observations, read_tracks
+from realgap.people.readers.reading import read_tracks
+from realgap.people.readers.staff import read_observations
 from realgap.people.tracks import Tracks
 from realgap.progress import logger, progress
 

@@ -21,7 +21,6 @@ from realgap.sites.survey import HEIGHT
 from realgap.sites.updating import updated
 
 _LIST, _LAST = "changes.json", "update.json"
-_FORMAT = 1
 _SHOWN = 15
 
 
@@ -49,7 +48,7 @@ def update(options: Namespace) -> Outcome:
     note = options.note or f"Updated from {', '.join(path.name for path in options.scans)}."
     site = storing.save_site(updated(found), out, note)
     write_views(out / PICTURE, site)
-    files.store(out / _LAST, "site-update", _FORMAT, {"digest": _digest(out, options, scans)})
+    files.store(out / _LAST, "site-update", {"digest": _digest(out, options, scans)})
     said = (
         f"Stored version {site.version} as {out / storing.XML}, with "
         f"{several(len(found.changes), 'change')}. Version {found.site.version} is kept."
@@ -80,7 +79,7 @@ def _is_last(out: Path, options: Namespace, scans: Sequence[Scan]) -> bool:
     """Pieces never fit points exactly, so a repeat may find crumbs. They make no new version."""
     if not ((out / _LAST).exists() and (out / storing.XML).exists()):
         return False
-    with files.stored(out / _LAST, "site-update", _FORMAT) as last:
+    with files.stored(out / _LAST, "site-update") as last:
         return last["digest"] == _digest(out, options, scans)
 
 
@@ -106,7 +105,7 @@ def _outcome(found: Comparison, out: Path, said: str = "", status: int = 0, **mo
         "files": [out / name for name in (report.PICTURE, report.PAGE, _LIST)],
         **more,
     }
-    files.store(out / _LIST, "site-changes", _FORMAT, data)
+    files.store(out / _LIST, "site-changes", data)
     rest = len(found.changes) - _SHOWN
     text = paragraphs(
         bullets(report.notes(found)),

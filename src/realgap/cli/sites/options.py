@@ -6,7 +6,7 @@ from pathlib import Path
 
 from realgap.errors import InputError
 from realgap.progress import logger
-from realgap.sites.readers import read_scans
+from realgap.sites.readers.reading import read_scans
 from realgap.sites.scan import Frame, Scan
 
 

@@ -15,7 +15,7 @@ from realgap.errors import InputError, at, choices
 from realgap.logs.readers.table import several
 from realgap.report.sites import localisation as report
 from realgap.report.terminal import bullets, paragraphs, show_verdicts, table, wrapped
-from realgap.sensors import Lidar, load_lidar, sweeps
+from realgap.sensors import Lidar, LidarFit, sweeps
 from realgap.sensors.presets import PRESETS
 from realgap.sites import routes, sight, storing, survey
 from realgap.sites.clouds import tree_of
@@ -105,7 +105,7 @@ def _lidar(name: str | None, flat: bool) -> tuple[str, Lidar]:
         return name.lower(), Lidar(preset=name.lower())
     if not Path(name).exists():
         raise InputError(f'"{name}" is no preset and no file. {choices(name, PRESETS, "Presets")}')
-    return name, load_lidar(name).lidar
+    return name, LidarFit.load(name).lidar
 
 
 def _placed(

@@ -15,10 +15,10 @@ from realgap.report.cameras.calibrations import show_calibrated, write_calibrate
 from realgap.report.cameras.gaps import randomize_text, show_gaps, write_gaps
 from realgap.sensors.camera import calibrating
 from realgap.sensors.camera.calibration_files import write_calibration
-from realgap.sensors.camera.estimating import Traits, measure
+from realgap.sensors.camera.estimating.traits import Traits, measure
 from realgap.sensors.camera.lens import Model
 from realgap.sensors.camera.photos import listed_photos
-from realgap.vision.gaps import compare_pictures
+from realgap.vision.gaps.comparing import compare_pictures
 
 _ESTIMATED = {
     "exposure": "stops from mid grey",

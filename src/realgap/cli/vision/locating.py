@@ -19,15 +19,16 @@ from realgap.sensors.camera.calibration_files import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
 from realgap.vision import backbone
 from realgap.vision.labels import Label, object_number, read_labels
-from realgap.vision.locating import Locator, Sighting, adapting, training
+from realgap.vision.locating import adapting, training
 from realgap.vision.locating.accuracy import Accuracy, accuracy, scored
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.drawing import drawn_on
-from realgap.vision.locating.locator import EXPORTED
+from realgap.vision.locating.locator import EXPORTED, Locator
 from realgap.vision.locating.marks import read_marks
 from realgap.vision.locating.prospects import farthest, require_reach
-from realgap.vision.looks import KINDS
-from realgap.vision.meshes import read_mesh
+from realgap.vision.locating.runner import Sighting
+from realgap.vision.looks.kinds import KINDS
+from realgap.vision.meshes.reading import read_mesh
 
 
 def train(options: Namespace) -> Outcome:

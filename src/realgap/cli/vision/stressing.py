@@ -7,10 +7,8 @@ from realgap.cli.outcome import Outcome
 from realgap.errors import InputError
 from realgap.report import terminal
 from realgap.report.locator_stress import show_locator_stress, write_locator_stress
-from realgap.vision.locating import Locator
+from realgap.vision.locating.locator import Locator
 from realgap.vision.stressing import sweeping
-
-_VERSION = 1
 
 
 def stress(options: Namespace) -> Outcome:
@@ -32,7 +30,7 @@ def stress(options: Namespace) -> Outcome:
         options.project if options.project.is_dir() else options.project.parent
     )
     page = folder / "stress.html"
-    files.store(folder / "stress.json", "locator-stress", _VERSION, result)
+    files.store(folder / "stress.json", "locator-stress", result)
     write_locator_stress(page, result)
     met = options.require is None or result.located.low >= options.require
     unmet = "" if met else f"The required {100 * options.require:g} % is not shown."

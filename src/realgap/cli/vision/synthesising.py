@@ -8,8 +8,8 @@ from realgap.errors import InputError
 from realgap.project.randomizing import randomized_by
 from realgap.report import terminal
 from realgap.sensors.camera.calibration_files import read_calibration
-from realgap.vision.looks import KINDS
-from realgap.vision.meshes import read_mesh
+from realgap.vision.looks.kinds import KINDS
+from realgap.vision.meshes.reading import read_mesh
 from realgap.vision.synthesis.scene import Scene
 from realgap.vision.synthesis.table_top import TableTop
 from realgap.vision.synthesis.writing import synthesise
@@ -36,7 +36,7 @@ def _scene(options: Namespace) -> Scene:
     if options.scene == "street":
         if options.meshes or options.distance or options.vary is not None:
             raise InputError("the street takes no MESH, --distance or --vary. Use --randomize.")
-        from realgap.vision.street import Street
+        from realgap.vision.street.scene import Street
 
         return Street(calibration=calibration, seed=options.seed)
     return TableTop(

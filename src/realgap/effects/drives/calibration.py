@@ -24,7 +24,7 @@ def moves_with_body(model: mujoco.MjModel, name: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Calibration(OnJoint):
+class Miscalibration(OnJoint):
     """The link is at the joint's position plus `calibration`.
 
     Unlike a sensor's offset, this misleads the drive's own loop and the joint's limits too.

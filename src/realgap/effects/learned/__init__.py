@@ -1,1 +1,1 @@
-"""A neural network as an effect. Using one needs no JAX; `realgap.learn` trains it."""
+"""A neural network as an effect. Using one needs no JAX; `realgap.fit_boxes` trains it."""

@@ -58,7 +58,7 @@ class Learned(Effect):
         except (TypeError, ValueError, IndexError):
             sound = False
         if not sound:
-            raise InputError("the learned network is damaged. Run `realgap fit --learn` again.")
+            raise InputError("the learned network is damaged. Run `realgap fit --boxes` again.")
 
     @property
     def rate(self) -> float:

@@ -12,7 +12,7 @@ from realgap.robot.effect import TIMESTEP
 
 
 @dataclass(frozen=True)
-class Drift(OnSensor):
+class SensorDrift(OnSensor):
     """The zero of an IMU or a force sensor wanders in two ways.
 
     One part has the deviation `instability` and forgets itself over `instability_time`. The other

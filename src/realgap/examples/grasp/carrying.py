@@ -56,7 +56,7 @@ class Carry(rg.Task):
             )
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         return ("body.object.mass", "body.object.size[z]")
 
     @property

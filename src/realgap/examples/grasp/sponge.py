@@ -42,7 +42,7 @@ class CarrySponge(Carry):
     """The same task and criterion, for an object that is eight bodies."""
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         return ()
 
     def start(self, randomness: Randomness) -> Signals:
@@ -72,7 +72,7 @@ def with_sponge(gripper: rg.Twin) -> rg.Twin:
         *(Contact(f"{pad}_skin") for pad in PADS),
         *(effect for effect in rigid.effects if not isinstance(effect, OnBody)),
     ]
-    model = rg.load_model(Path(__file__).with_name("sponge.xml"))
+    model = rg.read_model(Path(__file__).with_name("sponge.xml"))
     twin = rg.Twin.ideal(rg.Robot(model, rigid.commands, rigid.measurements, effects))
 
     def carried(entries: Mapping[str, Any]) -> dict[str, Any]:

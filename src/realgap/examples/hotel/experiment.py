@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 import realgap as rg
 from realgap import people, report, sites
-from realgap.people.crowd import populate
+from realgap.people import populate
 from realgap.tasks import Policy
 
 from . import scores
@@ -73,7 +73,7 @@ def learn() -> people.Patterns:
     """What `people learn` makes of the observations. Training knows no more of the guests."""
     tracks = people.read_tracks(FOLDER / "tracks.parquet")
     table = people.read_observations(FOLDER / "staff.csv")
-    return people.learn(tracks, table, sites.load_site(FOLDER / "hotel.xml"))
+    return people.learn(tracks, table, sites.Site.load(FOLDER / "hotel.xml"))
 
 
 def worlds(project: rg.Project, patterns: people.Patterns) -> dict[str, rg.Twin]:
@@ -92,7 +92,7 @@ def worlds(project: rg.Project, patterns: people.Patterns) -> dict[str, rg.Twin]
 def run(out: Path, seed: int = 0) -> Result:
     project, patterns = rg.load(FOLDER, out), learn()
     assert project.task
-    people.save_patterns(patterns, out / "people")
+    patterns.save(out / "people")
     twins, policies = worlds(project, patterns), dict[str, Policy]()
     for name, twin in twins.items():
         policies[name] = policy = project.train(twin, seed)

@@ -14,7 +14,7 @@ import numpy as np
 import realgap as rg
 from realgap import people
 from realgap.parameters import Randomness
-from realgap.people.crowd import Replay, Things, populate
+from realgap.people import RecordedPeople, Things, populate
 from realgap.tasks import Outcomes, Policy, run_episodes
 
 from .delivery import Deliver
@@ -62,8 +62,8 @@ class Hotel:
             people.read_tracks(folder / f"hidden-{n}.parquet") for n in ("guests", "dog")
         )
         self._replays = (
-            Replay(guests, _PATIENCE, steps_a_second=5),
-            Replay(dog, _PATIENCE, steps_a_second=5, name="pets", radius=0.14, height=0.4),
+            RecordedPeople(guests, _PATIENCE, update_rate=5),
+            RecordedPeople(dog, _PATIENCE, update_rate=5, name="pets", radius=0.14, height=0.4),
         )
         things = {
             name: people.Habit(entry["thing"], centre=(0, 0), angle=0, size=tuple(entry["size"]))
@@ -81,7 +81,7 @@ class Hotel:
         scraped = np.zeros(len(trials), bool)
 
         def look(episodes: Any) -> None:
-            solid = (n for n in episodes.task.watch if n.endswith(".contacts"))
+            solid = (n for n in episodes.task.reads if n.endswith(".contacts"))
             scraped[episodes.running & (sum(episodes.state[name] for name in solid) > 0)] = True
 
         ran = run_episodes(policy, self.task, self.twin, keys, values, trace=trace, after_step=look)

@@ -11,7 +11,7 @@ import realgap as rg
 from realgap import sensors, sites
 from realgap.evaluation import Rate
 from realgap.parameters import Randomness
-from realgap.report import Section, Table, Verdict, drives, write_page
+from realgap.report import Section, Table, Verdict, route_map, write_page
 from realgap.tasks import run_episodes
 
 SCANNER: dict[str, Any] = {"mount": "laser", "beams": 36, "max_range": 8.0}
@@ -69,7 +69,7 @@ def scanned(building: sites.Site, lidar: sensors.Lidar, seed: int) -> sites.Scan
     poses[:, 2, 3] = HEIGHT
     turns = np.random.default_rng(seed).uniform(-np.pi, np.pi, (SWEEPS, 1))
     poses[:, :3, :3] = Rotation.from_rotvec(turns * [0, 0, 1]).as_matrix()
-    sweeps = sensors.sweeps(lidar, sites.Caster(building.triangles), poses, seed)
+    sweeps = sensors.sweeps(lidar, building, poses, seed)
     down = np.eye(4)
     down[2, 3] = -HEIGHT
     return sites.Scan(np.vstack([s.points for s in sweeps]), flat=True, sweeps=sweeps).moved(down)
@@ -77,7 +77,7 @@ def scanned(building: sites.Site, lidar: sensors.Lidar, seed: int) -> sites.Scan
 
 def run(out: Path, seed: int = 0) -> Result:
     project, generator = rg.load(Path(__file__).parent, out), np.random.default_rng(seed)
-    task, building = project.task, sites.load_site(Path(__file__).parent / "building.xml")
+    task, building = project.task, sites.Site.load(Path(__file__).parent / "building.xml")
     assert isinstance(task, rg.tasks.Navigate)
     robot = rg.Twin.ideal(project.robot).randomized(project.randomize)
     hidden: dict[str, Any] = {name: generator.uniform(*span) for name, span in HIDDEN.items()}
@@ -87,7 +87,7 @@ def run(out: Path, seed: int = 0) -> Result:
 
     # Mapping gives the scanner's own poses, so the knock shows only on a later drive.
     survey = scanned(building, sensors.Lidar(**SCANNER, **hidden), 2 * seed)
-    site = sites.save_site(sites.build([survey]).site, out / "site")
+    site = sites.build([survey]).site.save(out / "site")
     later = scanned(building, real, 2 * seed + 1)
     fit = sensors.fit_lidar(site, [later], sensors.Lidar(**SCANNER), seed=seed)
     fit.save(out / "site" / "lidar.json")
@@ -118,7 +118,7 @@ def run(out: Path, seed: int = 0) -> Result:
         f"the fitted one, {result.fitted.percent}."
     )
     sections = [
-        Section("Drives", [drives(runs, task, stand_in, "The simulated stand-in's building.")]),
+        Section("Drives", [route_map(runs, task, stand_in, "The simulated stand-in's building.")]),
         Section("The LiDAR", [Table(("Fault", "Fitted", "Truth"), faults)]),
     ]
     write_page(

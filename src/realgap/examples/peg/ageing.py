@@ -10,7 +10,7 @@ from realgap.evaluation import Rate
 from realgap.logs import Log
 from realgap.monitoring import Watched, attempts
 from realgap.parameters import Randomness
-from realgap.tasks import Trained
+from realgap.tasks import TrainedPolicy
 
 # At the end of the cell's life. What `wear` does to each axis is set in realgap.toml.
 WEAR = 1.0
@@ -56,7 +56,7 @@ def lifelong(twin: rg.Twin) -> rg.Twin:
     )
 
 
-def for_life(project: rg.Project, twin: rg.Twin, seed: int) -> dict[str, Trained]:
+def for_life(project: rg.Project, twin: rg.Twin, seed: int) -> dict[str, TrainedPolicy]:
     """Two policies trained across all ages. The one without a memory shows what that adds."""
     assert isinstance(project.training, rg.PPO)
     worlds = lifelong(project.varied(twin))
@@ -68,7 +68,9 @@ def for_life(project: rg.Project, twin: rg.Twin, seed: int) -> dict[str, Trained
     }
 
 
-def watched(policy: Trained, task: rg.Task, cell: rg.Twin, twin: rg.Twin, seed: int) -> Watched:
+def watched(
+    policy: TrainedPolicy, task: rg.Task, cell: rg.Twin, twin: rg.Twin, seed: int
+) -> Watched:
     """What `watch` says of a few of the policy's ordinary cycles on this cell."""
     cycles, seconds, rate = _LOGGED
     task = replace(task, seconds=min(seconds, task.seconds))

@@ -8,7 +8,7 @@ from typing import Any
 import realgap as rg
 from realgap import report
 from realgap.parameters import Randomness
-from realgap.tasks import Trained, run_episodes
+from realgap.tasks import TrainedPolicy, run_episodes
 
 from .ageing import DRYING, MEMORY, WARMING, Stage, aged, for_life, watched
 
@@ -122,7 +122,7 @@ def _course(life: tuple[Stage, ...]) -> list[Any]:
     ]
 
 
-def _worn_out(policies: dict[str, Trained], task: rg.Task, cell: rg.Twin, seed: int) -> Any:
+def _worn_out(policies: dict[str, TrainedPolicy], task: rg.Task, cell: rg.Twin, seed: int) -> Any:
     keys = Randomness.seeded(seed, 1, "worn out")
     runs = {
         name: (COLOURS[name], run_episodes(policies[name], task, cell, keys, trace=True))

@@ -39,7 +39,7 @@ class Insert(rg.Task):
             )
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         return (TIP,)
 
     @property

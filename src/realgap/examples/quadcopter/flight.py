@@ -77,7 +77,7 @@ class Flight(rg.Task):
         return (f"{BODY}.velocity[z]",)
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         return tuple(f"{motor}.force" for motor in MOTORS)  # for the teacher
 
     @property

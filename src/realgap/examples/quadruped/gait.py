@@ -45,7 +45,7 @@ def on_each_ground(
         places = [[true[f"{foot}[{axis}]"] for foot in _FEET] for axis in "xyz"]
         steps.append(np.array([*places, [true[f"body.{leg}_calf.contacts"] > 0 for leg in LEGS]]))
 
-    found = run_episodes(policy, task, twin, keys, values, trace=True, after_step=keep, watch=_FEET)
+    found = run_episodes(policy, task, twin, keys, values, trace=True, after_step=keep, reads=_FEET)
     stood = found.seconds > task.seconds - 0.5 / task.rate
     (x, y, z, touching), gaits = np.concatenate(steps, axis=-1), {}
     z = (

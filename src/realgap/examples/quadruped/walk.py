@@ -45,7 +45,7 @@ class Walk(rg.Task):
             raise rg.InputError("speed, tolerance, lasts, cadence and lift must be above 0.")
 
     @property
-    def watch(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:
         return (*_FEET, *_CONTACTS)
 
     @property

@@ -12,7 +12,7 @@ import realgap as rg
 from realgap import report, vision
 from realgap.evaluation import Rate
 from realgap.parameters import Randomness
-from realgap.sensors.camera import pictures, read_calibration
+from realgap.sensors import pictures, read_calibration
 
 HERE = Path(__file__).parent
 PICTURES = 1500  # to train the locator; one carton at a known range needs fewer than the default

@@ -1,5 +1,1 @@
 """Finding the physics that a model lacks."""
-
-from realgap.identification.explaining.choosing import explain
-
-__all__ = ["explain"]

@@ -84,7 +84,7 @@ class Boxes:
         return "\n".join([f"{self.caption}:", "", table, "", *lines])
 
 
-def learn(
+def fit_boxes(
     twin: Twin, logs: Logs | Log | Iterable[Log], *, seed: int = 0, effort: float = 1.0
 ) -> Boxes:
     """Train a residual on top of a fitted twin, and a model with no physics, and score all three.
@@ -135,7 +135,9 @@ def learn(
 
 def _check(twin: Twin, logs: Logs, effort: float) -> None:
     if not isinstance(twin, Twin):
-        raise InputError("learn takes a twin. Fit one first: learn(fit(robot, logs), logs).")
+        raise InputError(
+            "fit_boxes takes a twin. Fit one first: fit_boxes(fit(robot, logs), logs)."
+        )
     if any(isinstance(effect, Learned) for effect in twin.robot.effects):
         raise InputError("this twin has a learned network already. Give the one that `fit` made.")
     if not 0 < effort <= 100:

@@ -11,7 +11,8 @@ from realgap.monitoring.fleet.result import Difference, Quantity
 from realgap.monitoring.fleet.traits import Traits
 from realgap.monitoring.fleet.units import Alone
 from realgap.parameters.names import whole
-from realgap.worlds import Estimate, Twin
+from realgap.worlds import Twin
+from realgap.worlds.twin import Estimate
 
 _FEW = 5  # units; with fewer, the spread owes much to the scatter that was expected
 _WORSE = 4.0

@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from realgap.worlds import Estimate, Twin
+from realgap.worlds import Twin
+from realgap.worlds.twin import Estimate
 
 _ELSEWHERE = {"stored": False}  # twins have files of their own
 

@@ -3,8 +3,3 @@
 from realgap import extras
 
 extras.require("vision", "watching photos")
-
-from realgap.monitoring.photos.reference import Reference  # noqa: E402
-from realgap.monitoring.photos.watching import watch_photo  # noqa: E402
-
-__all__ = ["Reference", "watch_photo"]

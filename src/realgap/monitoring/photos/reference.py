@@ -12,7 +12,7 @@ from realgap.monitoring.photos import landmarks as marks
 from realgap.monitoring.photos.landmarks import Landmarks, Move
 from realgap.monitoring.photos.lighting import change_of_light, light_of
 from realgap.progress import progress
-from realgap.sensors.camera.estimating import traits_of
+from realgap.sensors.camera.estimating.traits import traits_of
 from realgap.sensors.camera.photos import evenly, listed_photos, read_sized, shrunk, usual_size
 
 MOST_PHOTOS = 30

@@ -61,7 +61,7 @@ class Crowd(Effect):
     name: str = "people"
     radius: float = BODY  # m, as sensors and the social measures take them
     height: float = 1.7  # m
-    steps_a_second: float = 10.0
+    update_rate: float = 10.0
     base: str = ""  # the robot's body; none where there is no robot
     reach: float = 0.0  # m: the robot's radius
     ground: Callable[[Array], Array] = field(default=flat_ground, repr=False)
@@ -69,10 +69,8 @@ class Crowd(Effect):
     def __post_init__(self) -> None:
         if not self.name.isidentifier() or self.name[-1].isdigit():
             raise InputError(f'the name of a crowd is one word of letters, not "{self.name}".')
-        if not (self.radius > 0 and self.height > 0 and 4 <= self.steps_a_second <= 1000):
-            raise InputError(
-                "radius and height must be above 0, and steps_a_second from 4 to 1000."
-            )
+        if not (self.radius > 0 and self.height > 0 and 4 <= self.update_rate <= 1000):
+            raise InputError("radius and height must be above 0, and update_rate from 4 to 1000.")
 
     @property
     def slots(self) -> int:
@@ -94,7 +92,7 @@ class Crowd(Effect):
 
     @property
     def rate(self) -> float:
-        return self.steps_a_second
+        return self.update_rate
 
     @functools.cached_property
     def bodies(self) -> tuple[str, ...]:

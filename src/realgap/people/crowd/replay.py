@@ -39,7 +39,7 @@ class Reel(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Replay(Crowd):
+class RecordedPeople(Crowd):
     """It begins at `<name>.start`, a share of the recording, and goes round at the end.
 
     The people do not step aside. With `patience`, a party waits while the robot is in its way.

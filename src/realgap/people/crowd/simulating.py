@@ -102,7 +102,7 @@ def filmed(
     daytime = patterns.watched.daytime if daytime is None else daytime
     ticks = math.ceil(step / _STEP - 1e-6)
     most = scene_of(patterns).slots(_fuller(values))
-    people = People(patterns, most, steps_a_second=ticks / step)
+    people = People(patterns, most, update_rate=ticks / step)
     things = [Things(patterns.habits, patterns.links)] if patterns.habits else []
     seeds = np.floor(Randomness.seeded(seed, count, "people").uniform("seed") * ARRANGEMENTS)
     given = {

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from realgap.errors import listed
-from realgap.parameters import Rule
-from realgap.parameters.rules import spell_rule
+from realgap.parameters.rules import Rule, spell_rule
 from realgap.report.blocks import Figure, Section, Table, Text, Verdict
 from realgap.report.page import number, write_page
 from realgap.report.terminal import bullets, paragraphs, show_verdicts, table
-from realgap.sensors.camera.estimating import Traits
+from realgap.sensors.camera.estimating.traits import Traits
 from realgap.sensors.camera.photos import evenly, read_photo, shrunk
-from realgap.vision.gaps import PictureGaps
+from realgap.vision.gaps.comparing import PictureGaps
 from realgap.vision.gaps.levers import LEVERS
 
 _COLOURS = {"renders": "#1769c2", "photos": "#c4352b"}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.people.comparing import CELL, Comparison
+from realgap.people.comparing import CELL, CrowdComparison
 from realgap.people.patterns import Patterns
 from realgap.people.portraits import Portrait
 from realgap.report.blocks import Figure, Section, Text
@@ -24,7 +24,7 @@ _MOST_CELLS = 150  # along a map
 Both = tuple[Portrait, Portrait]
 
 
-def write_compared(path: Path, patterns: Patterns, comparison: Comparison) -> None:
+def write_compared(path: Path, patterns: Patterns, comparison: CrowdComparison) -> None:
     sections = []
     if comparison.too_few:
         sections.append(Section("Too few observations", [Text(s) for s in comparison.too_few]))

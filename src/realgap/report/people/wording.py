@@ -10,7 +10,7 @@ from realgap.people.patterns import Groups, Habit, Link, Passing, Patterns, draw
 from realgap.report.blocks import Table, Tone, Verdict
 
 if TYPE_CHECKING:
-    from realgap.people.comparing import Comparison
+    from realgap.people.comparing import CrowdComparison
 
 _OVERLAPS = {
     "gates": "gates used",
@@ -92,7 +92,7 @@ def link_sentence(link: Link) -> str:
     )
 
 
-def compared(comparison: "Comparison") -> list[Verdict]:
+def compared(comparison: "CrowdComparison") -> list[Verdict]:
     found, figures = [], comparison.figures.values()
     if aims := [figure for figure in figures if figure.within is not None]:
         missed = [figure.meaning for figure in aims if not figure.within]
@@ -110,7 +110,7 @@ def compared(comparison: "Comparison") -> list[Verdict]:
     ]
 
 
-def figure_tables(comparison: "Comparison") -> list[Table]:
+def figure_tables(comparison: "CrowdComparison") -> list[Table]:
     if not comparison.figures:
         return []
     rows = []

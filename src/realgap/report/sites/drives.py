@@ -14,14 +14,14 @@ _THING, _AREA = "#d9a05b", "#5b9bd9"
 _AROUND = 2.5  # m
 
 
-def drives(
+def route_map(
     runs: Mapping[str, tuple[str, Outcomes]], task: Navigate, twin: Twin, caption: str
 ) -> Figure:
     """Each run has a colour and traced episodes. Things stand as in the first run's first world."""
     from realgap.report.sites.plans import draw_plan  # these two need the extra "sites"
     from realgap.sites.surroundings import surroundings_of
 
-    around, body = surroundings_of(twin.robot), task.prepare(twin).watch[0]
+    around, body = surroundings_of(twin.robot), task.prepare(twin).reads[0]
     assert around is not None
     values = {name: float(v[0]) for name, v in next(iter(runs.values()))[1].values.items()}
 

@@ -19,7 +19,7 @@ from realgap.robot.effect import TIMESTEP, Effect
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.calibration_files import read_calibration
 from realgap.sensors.camera.exposing import Exposures, exposed
-from realgap.sensors.camera.faults import FAULTS, fault_parameters
+from realgap.sensors.camera.faults.catalogue import FAULTS, fault_parameters
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.rig import AXES, Rig
 from realgap.worlds import Worlds

@@ -12,8 +12,9 @@ import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.parameters import Randomness
-from realgap.sensors.camera import faults
 from realgap.sensors.camera.calibration import Calibration
+from realgap.sensors.camera.faults.developing import develop, margin, nudged
+from realgap.sensors.camera.faults.shot import Motion
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.rig import Rig
 from realgap.sensors.camera.tones import encoded, linear
@@ -41,9 +42,9 @@ class Exposures:
 
 def exposed(rig: Rig, parameters: Named, rows: Array, values: Named, taken: Exposures) -> Frames:
     """The pictures `taken` in the worlds `rows`, with each fault's `values`, (row,)."""
-    lens, keys, still = rig.calibration, Randomness(taken.keys), faults.Motion()
+    lens, keys, still = rig.calibration, Randomness(taken.keys), Motion()
     views, rest = _views(rig, parameters, rows, values, taken.poses[:, 1])
-    extra = faults.margin(lens, rest, keys, motion=still)
+    extra = margin(lens, rest, keys, motion=still)
     wide = lens.cropped(-extra, -extra, lens.width + 2 * extra, lens.height + 2 * extra)
     renderer = rig.renderer.through(wide) if extra else rig.renderer
     frames = renderer.render(views)
@@ -65,7 +66,7 @@ def exposed(rig: Rig, parameters: Named, rows: Array, values: Named, taken: Expo
             parts = renderer.render(at(shares), bands)
             frames.colour[k], frames.depth[k], frames.labels[k] = _merged(parts, weights, bands)
     lasting = Randomness(taken.lasting)
-    return faults.develop(frames, lens, rest, keys, motion=still, time=taken.time, lasting=lasting)
+    return develop(frames, lens, rest, keys, motion=still, time=taken.time, lasting=lasting)
 
 
 def _views(
@@ -73,7 +74,7 @@ def _views(
 ) -> tuple[Views, Named]:
     """From the nudged mount, and the faults that are left."""
     views = rig.views(parameters, rows, poses)
-    position, rotation, rest = faults.nudged(
+    position, rotation, rest = nudged(
         np.asarray(views.camera_position), np.asarray(views.camera_rotation), values
     )
     return replace(views, camera_position=position, camera_rotation=rotation), rest

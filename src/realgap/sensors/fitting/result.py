@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from realgap.sensors.lidar import Lidar
 from realgap.sensors.presets import PRESETS
 
 FILE = "lidar.json"
-_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -80,29 +79,29 @@ class LidarFit:
         )
 
     def save(self, path: str | Path) -> None:
-        files.store(Path(path), "lidar", _VERSION, self)
+        files.store(Path(path), "lidar", self)
 
-
-def load_lidar(path: str | Path) -> LidarFit:
-    """Open a `lidar.json`, or the one in a folder."""
-    path = Path(path) / FILE if Path(path).is_dir() else Path(path)
-    with files.stored(path, "lidar", _VERSION) as document:
-        plugins.check_settings(Lidar, document["lidar"])
-        lidar, check = Lidar(**document["lidar"]), document["check"]
-        samples = {name: np.array(rows, float) for name, rows in document["samples"].items()}
-        for name, rows in samples.items():
-            if name not in lidar.faults:
-                raise ValueError(f'a LiDAR has no "{name}"')
-            if not (rows.ndim == 1 and rows.size and np.isfinite(rows).all()):
-                raise ValueError(f"the samples of {name} are not a list of numbers")
-        if len({len(rows) for rows in samples.values()}) > 1:
-            raise ValueError("its samples differ in length")
-        return LidarFit(
-            lidar,
-            {name: Fitted(**entry) for name, entry in document["parameters"].items()},
-            samples,
-            document["site_error"],
-            Check(**check | {"curves": {n: Curve(**c) for n, c in check["curves"].items()}}),
-            document["sweeps"],
-            tuple(document["notes"]),
-        )
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Open a `lidar.json`, or the one in a folder."""
+        path = Path(path) / FILE if Path(path).is_dir() else Path(path)
+        with files.stored(path, "lidar") as document:
+            plugins.check_settings(Lidar, document["lidar"])
+            lidar, check = Lidar(**document["lidar"]), document["check"]
+            samples = {name: np.array(rows, float) for name, rows in document["samples"].items()}
+            for name, rows in samples.items():
+                if name not in lidar.faults:
+                    raise ValueError(f'a LiDAR has no "{name}"')
+                if not (rows.ndim == 1 and rows.size and np.isfinite(rows).all()):
+                    raise ValueError(f"the samples of {name} are not a list of numbers")
+            if len({len(rows) for rows in samples.values()}) > 1:
+                raise ValueError("its samples differ in length")
+            return cls(
+                lidar,
+                {name: Fitted(**entry) for name, entry in document["parameters"].items()},
+                samples,
+                document["site_error"],
+                Check(**check | {"curves": {n: Curve(**c) for n, c in check["curves"].items()}}),
+                document["sweeps"],
+                tuple(document["notes"]),
+            )

@@ -13,12 +13,13 @@ import numpy as np
 from scipy import stats
 
 from realgap.arrays import Array
-from realgap.parameters import Parameter, Rule, Spread, Uniform
-from realgap.sensors.camera.estimating import Traits, measure
-from realgap.sensors.camera.faults import fault_spread
+from realgap.parameters import Parameter, Spread, Uniform
+from realgap.parameters.rules import Rule
+from realgap.sensors.camera.estimating.traits import Traits, measure
+from realgap.sensors.camera.faults.catalogue import fault_spread
 from realgap.sensors.camera.photos import evenly, listed_photos, usual_size
 from realgap.vision.gaps.levers import LEVERS, Lever, widened
-from realgap.vision.looks import looks
+from realgap.vision.looks.kinds import looks
 from realgap.vision.synthesis.writing import drawn_across
 
 MOST_PICTURES = 200  # of each kind

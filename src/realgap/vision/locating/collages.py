@@ -12,7 +12,7 @@ from numpy.random import Generator
 from realgap.arrays import Array
 from realgap.parameters import Randomness, Spread
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import develop
+from realgap.sensors.camera.faults.developing import develop
 from realgap.sensors.camera.frames import Frames
 from realgap.vision.locating.canvas import Canvas, turned
 from realgap.vision.locating.cutouts import Cutouts, cut_out
@@ -21,9 +21,9 @@ from realgap.vision.locating.lessons import SIDE, Answers, Instance, answers_for
 from realgap.vision.locating.runner.matching import VIEW_RADIUS, VIEW_SIDE
 from realgap.vision.locating.runner.optics import OUTSIDE
 from realgap.vision.locating.runner.voting import RADII, RADIUS
-from realgap.vision.looks import drawn
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.looks.surfaces import PLAIN
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.textures import random_colour, random_texture
 
 _TEXTURES = 600

@@ -19,11 +19,11 @@ from realgap.sensors.camera.renderer import Renderer
 from realgap.sensors.camera.views import Views
 from realgap.vision.locating.parts import parted, sampled, spots_of
 from realgap.vision.locating.runner.matching import VIEW_RADIUS, VIEW_SIDE
-from realgap.vision.looks import drawn
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.looks.lighting import lighting
 from realgap.vision.looks.surfaces import coats, finish
 from realgap.vision.looks.viewpoints import lying, viewpoints
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.meshes.shapes import random_shape
 from realgap.vision.textures import random_texture
 

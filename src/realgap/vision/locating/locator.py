@@ -26,11 +26,10 @@ from realgap.vision.locating.atlas import Atlas
 from realgap.vision.locating.eye import Eye, model_of
 from realgap.vision.locating.network import Network
 from realgap.vision.locating.runner import Runner, Sighting, searching
-from realgap.vision.looks import looks
-from realgap.vision.meshes import Mesh
+from realgap.vision.looks.kinds import looks
+from realgap.vision.meshes.mesh import Mesh
 
 FILE, EXPORTED, RUNNER = "locator.json", "locator.onnx", "locator_runner"
-_VERSION = 1
 _MOST_BYTES = 512 << 20  # of the arrays
 
 
@@ -109,7 +108,7 @@ class Locator:
             "arrays": kept.name,
             "looks": {name: spell_rule(rule) for name, (_, rule) in self.spread.rules.items()},
         }
-        files.store(folder / FILE, "locator", _VERSION, facts)
+        files.store(folder / FILE, "locator", facts)
         for older in set(folder.glob(f"locator-{'[0-9a-f]' * 16}.safetensors")) - {kept}:
             older.unlink()
 
@@ -119,7 +118,7 @@ class Locator:
         folder = Path(folder).parent if Path(folder).name in (FILE, EXPORTED) else Path(folder)
         if not (folder / FILE).exists():
             raise InputError(f"{folder}: it holds no {FILE}. `realgap vision train` writes one.")
-        with files.stored(folder / FILE, "locator", _VERSION) as facts:
+        with files.stored(folder / FILE, "locator") as facts:
             groups = _arrays(folder / Path(facts["arrays"]).name)
             layers = groups["layer"]
             network = Network(

@@ -7,7 +7,7 @@ from scipy.cluster.vq import kmeans, vq
 
 from realgap.arrays import Array
 from realgap.vision.locating.runner.matching import PARTS, SPOT, SPOT_CENTRE
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 
 POINTS = 64  # of a view
 _SAMPLES = 4000

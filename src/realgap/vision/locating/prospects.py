@@ -9,7 +9,7 @@ from realgap.errors import InputError
 from realgap.progress import logger
 from realgap.sensors.camera.calibration import Calibration
 from realgap.vision.locating.runner.searching import finest
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 
 _SMALL, _HOPELESS = 20.0, 12.0  # px, radii in the largest picture that is searched
 _THIN = 0.02  # of the circle that holds an object, which its outline fills on average

@@ -15,8 +15,8 @@ from realgap.vision.locating.learning import BATCH, learned, lessons_from, taugh
 from realgap.vision.locating.locator import Locator
 from realgap.vision.locating.network import Network
 from realgap.vision.locating.prospects import require_reach, warn_of_shape
-from realgap.vision.looks import KINDS, looks
-from realgap.vision.meshes import Mesh
+from realgap.vision.looks.kinds import KINDS, looks
+from realgap.vision.meshes.mesh import Mesh
 
 PICTURES, FEWEST_PICTURES, MOST_PICTURES = 6000, 16, 50_000  # each takes 0.2 MB
 _PASSES = 5

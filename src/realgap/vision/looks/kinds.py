@@ -9,7 +9,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.errors import InputError, choices
 from realgap.parameters import Choice, LogUniform, Normal, Parameter, Randomness, Spread, Uniform
-from realgap.sensors.camera.faults import fault_spread
+from realgap.sensors.camera.faults.catalogue import fault_spread
 
 KINDS = ("textures", "colours", "lights", "pose", "distractors", "occluders", "faults")
 MOST_LAMPS, MOST_DISTRACTORS, MOST_OCCLUDERS = 3, 24, 3

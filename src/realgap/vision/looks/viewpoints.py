@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from realgap.arrays import Array, Named
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 
 _SPANS = (0.45, 0.15)  # of the picture's shorter side, that an object fills when near and far
 

@@ -16,7 +16,7 @@ from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.effect import Camera
 from realgap.sensors.camera.exposing import Exposures
-from realgap.sensors.camera.faults import nudged
+from realgap.sensors.camera.faults.developing import nudged
 from realgap.vision.seeing.errors import Locates, LocatorErrors, located
 
 
@@ -75,7 +75,7 @@ class LocatingCamera(Camera):
         """The errors if there are any, and else the locator."""
         if self.errors or not isinstance(self.locator, str | Path):
             return self.errors or self.locator
-        from realgap.vision.locating import Locator
+        from realgap.vision.locating.locator import Locator
 
         return Locator.load(Path(self.locator))
 

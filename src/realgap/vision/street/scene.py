@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from realgap.arrays import Array, Named
 from realgap.parameters import Randomness, Spread
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import nudged
+from realgap.sensors.camera.faults.developing import nudged
 from realgap.sensors.camera.frames import Frames
 from realgap.vision.street.classes import COUNTED, NUMBERS, Class
 from realgap.vision.street.layout import Plan, Values, laid_out

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from realgap.parameters import Choice, LogUniform, Normal, Parameter, Spread, Uniform
-from realgap.sensors.camera.faults import fault_spread
-from realgap.vision.looks import looks
+from realgap.sensors.camera.faults.catalogue import fault_spread
+from realgap.vision.looks.kinds import looks
 from realgap.vision.street.scanning import LIDAR_FAULTS
 from realgap.vision.street.vehicles import SHAPES
 from realgap.vision.street.weather import FOG, RAIN

@@ -12,9 +12,9 @@ from realgap.progress import progress
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.photos import evenly, read_photo
 from realgap.vision.labels import object_number, read_labels
-from realgap.vision.locating import Locator
 from realgap.vision.locating.accuracy import LEAST_VISIBLE
-from realgap.vision.looks import KINDS, drawn
+from realgap.vision.locating.locator import Locator
+from realgap.vision.looks.kinds import KINDS, drawn
 from realgap.vision.synthesis.exposing import photographed
 from realgap.vision.synthesis.table_top import TableTop
 

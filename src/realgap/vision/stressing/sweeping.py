@@ -17,10 +17,11 @@ from realgap.parallel.pieces import thread_count
 from realgap.parameters import Randomness
 from realgap.parameters.names import matches
 from realgap.progress import progress
-from realgap.sensors.camera.faults import FAULTS, develop
+from realgap.sensors.camera.faults.catalogue import FAULTS
+from realgap.sensors.camera.faults.developing import develop
 from realgap.sensors.camera.faults.shot import PAN
-from realgap.vision.locating import Locator
 from realgap.vision.locating.accuracy import errors_of
+from realgap.vision.locating.locator import Locator
 from realgap.vision.stressing.subjects import Subject, photographs, rendered
 
 PICTURES = 20

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 
 _TRIES = 200
 

@@ -11,7 +11,7 @@ from trimesh.exchange.ply import export_ply
 
 from realgap.arrays import Array
 from realgap.sensors.camera.calibration import Calibration
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.synthesis.scene import Scene, Shot, Thing, numbers
 
 FOLDER = "train/000000"  # BOP's split and scene

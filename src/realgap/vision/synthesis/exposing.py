@@ -10,11 +10,11 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import develop, follow, margin, nudged
+from realgap.sensors.camera.faults.developing import develop, follow, margin, nudged
 from realgap.sensors.camera.frames import Frames
 from realgap.sites import scan
 from realgap.sites.rays import Caster
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.synthesis.scene import Scene, Shot, Thing
 
 MOST_PIXELS = 1 << 24  # their numbers pass through the faults as float32

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from realgap.arrays import Array, Named
 from realgap.parameters import Randomness, Spread
 from realgap.sensors.camera.calibration import Calibration
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,14 @@ from realgap.arrays import Array, Named
 from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
-from realgap.sensors.camera.faults import nudged
+from realgap.sensors.camera.faults.developing import nudged
 from realgap.sensors.camera.renderer import Renderer
 from realgap.sensors.camera.views import Views
-from realgap.vision.looks import KINDS, looks
-from realgap.vision.looks.kinds import MOST_DISTRACTORS, MOST_OCCLUDERS
+from realgap.vision.looks.kinds import KINDS, MOST_DISTRACTORS, MOST_OCCLUDERS, looks
 from realgap.vision.looks.lighting import lighting
 from realgap.vision.looks.surfaces import coats, finish
 from realgap.vision.looks.viewpoints import lying, usual_distance, viewpoints
-from realgap.vision.meshes import Mesh
+from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.meshes.shapes import everyday_objects, random_shape
 from realgap.vision.synthesis.arranging import Placed, Table, in_the_way
 from realgap.vision.synthesis.scene import Category, Shot, Thing, generator

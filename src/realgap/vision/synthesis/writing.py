@@ -17,7 +17,7 @@ from realgap.errors import InputError, listed
 from realgap.parallel.pieces import side_by_side
 from realgap.parameters import Parameter, Randomness, Spread
 from realgap.parameters.rules import spell_rule
-from realgap.vision.looks import drawn
+from realgap.vision.looks.kinds import drawn
 from realgap.vision.synthesis import bop, coco
 from realgap.vision.synthesis.contact_sheet import contact_sheet
 from realgap.vision.synthesis.exposing import photographed
@@ -25,7 +25,6 @@ from realgap.vision.synthesis.scene import Scene, numbers
 
 MOST_PICTURES = 100_000
 SETTINGS, SHEET, COCO = "set.json", "contact_sheet.png", "coco.json"
-_VERSION = 1
 _WRITTEN = (
     "camera.json",
     "models",
@@ -93,7 +92,7 @@ def drawn_across(folder: Path, parameters: Mapping[str, Parameter]) -> Spread | 
     home = next((f for f in (inside, *inside.parents[:3]) if (f / SETTINGS).is_file()), None)
     if home is None:
         return None
-    with files.stored(home / SETTINGS, "set", _VERSION) as settings:
+    with files.stored(home / SETTINGS, "set") as settings:
         nominal = {name: v for name, v in settings["nominal"].items() if name in parameters}
         own = {name: replace(parameters[name], nominal=value) for name, value in nominal.items()}
         return Spread(own).randomized({n: r for n, r in settings["randomize"].items() if n in own})
@@ -120,8 +119,8 @@ def _claim(folder: Path, settings: Mapping[str, Any], count: int) -> None:
             raise InputError(
                 f"{folder} holds {listed(taken)}, which a set would overwrite. Give another --out."
             )
-        files.store(folder / SETTINGS, "set", _VERSION, settings)
-    with files.stored(folder / SETTINGS, "set", _VERSION) as before:
+        files.store(folder / SETTINGS, "set", settings)
+    with files.stored(folder / SETTINGS, "set") as before:
         if differing := [
             name for key in settings for name in _changes(key, before[key], settings[key])
         ]:
@@ -151,7 +150,7 @@ def _kept(folder: Path, picture: int) -> dict[str, Any]:
     """A picture's record, or an empty one unless all of its files are there."""
     if not (path := _record_path(folder, picture)).exists():
         return {}
-    with files.stored(path, "picture", _VERSION) as record:
+    with files.stored(path, "set-picture") as record:
         whole = all((folder / bop.FOLDER / name).is_file() for name in record["files"])
         return {key: record[key] for key in (*bop.TABLES, "coco", "values")} if whole else {}
 
@@ -168,7 +167,7 @@ def _take(
         "coco": list(coco.annotations(scene, shot)),
         "values": {name: values[name][0] for name in sorted(spread.rules)},
     }
-    files.store(_record_path(folder, picture), "picture", _VERSION, record | {"files": list(made)})
+    files.store(_record_path(folder, picture), "set-picture", record | {"files": list(made)})
     return dict(files.plain(record))
 
 
