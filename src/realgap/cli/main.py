@@ -5,8 +5,10 @@ import json
 import logging
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
+from typing import TextIO
 
 from realgap.cli.arguments import parser
 from realgap.errors import InputError
@@ -27,7 +29,7 @@ _HOMES = {
 class _Lines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        _tell(prefix + record.getMessage())
 
 
 def _cause(error: Exception) -> str | None:
@@ -37,47 +39,90 @@ def _cause(error: Exception) -> str | None:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, OSError):
-        return explained(error) or f"{error.filename or 'a file'}: {error.strerror}."
+        return explained(error) or f"{error.filename or 'a file'}: {error.strerror or error}."
     return explained(error)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns the exit status: 0 fine, 1 a check failed, 2 bad input."""
+    """Returns the exit status: 0 fine, 1 a check failed, 2 bad input, 130 interrupted.
+
+    With no `arguments` it runs the process's own command line, and Ctrl-C ends the process.
+    """
+    try:
+        return _main(arguments)
+    except KeyboardInterrupt:
+        from realgap.cli.stopping import last_words
+
+        _tell(last_words())
+        return 130
+    except InputError as error:
+        _tell(f"error: {error}")
+        return 2
+
+
+def _main(arguments: Sequence[str] | None) -> int:
     grammar = parser()
-    options = grammar.parse_args(arguments)
+    try:
+        options = grammar.parse_args(arguments)
+    finally:
+        _show("")  # `--help` has printed, and is on its way out
     if options.version:
         from importlib.metadata import version
 
-        print(version("realgap"))
+        _show(version("realgap") + "\n")
         return 0
     if options.command is None:
         grammar.print_help(sys.stderr)
         return 2
+    from realgap import drafts
+    from realgap.cli.stopping import guarded
+
+    drafts.changed.clear()
+    try:
+        with guarded() if arguments is None else nullcontext():
+            return _run(options)
+    except Exception as error:
+        if not (cause := _cause(error)):
+            raise
+        raise InputError(cause) from None
+
+
+def _run(options: Namespace) -> int:
+    from realgap import files
+
     logger, handler = logging.getLogger("realgap"), _Lines()
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        from realgap import files
-
         with redirect_stdout(sys.stderr):  # a print in the user's own task must not spoil the JSON
             home = importlib.import_module(f"realgap.cli.{_HOMES.get(options.command, 'commands')}")
             outcome = getattr(home, options.command)(options)
-    except Exception as error:
-        if not (cause := _cause(error)):
-            raise
-        print(f"error: {cause}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("Interrupted. Earlier results are unchanged.", file=sys.stderr)
-        return 130
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
     text = json.dumps(files.plain(outcome.data), indent=1) if options.json else outcome.text
+    _show(text + "\n")
+    return outcome.status
+
+
+def _show(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     try:
-        print(text.encode(encoding, "replace").decode(encoding), flush=True)
-    except BrokenPipeError:  # as with `| head`; Python would try to flush again on its way out
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return outcome.status
+        print(text.encode(encoding, "replace").decode(encoding), end="", flush=True)
+    except OSError as error:
+        _silence(sys.stdout)
+        if not isinstance(error, BrokenPipeError):  # as with `| head`
+            raise InputError(f"standard output: cannot be written: {error.strerror}.") from None
+
+
+def _tell(line: str) -> None:
+    try:
+        print(line, file=sys.stderr)
+    except OSError:  # a log on a full disk is no reason to lose the work
+        _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """Python would try to flush it again on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
