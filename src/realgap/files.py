@@ -27,6 +27,7 @@ _groups: ContextVar[tuple[drafts.Group, ...]] = ContextVar("groups", default=())
 
 def read_text(path: Path, most_bytes: int) -> str:
     """The text of a UTF-8 file of at most `most_bytes`."""
+    settle(path)
     try:
         if path.stat().st_size > most_bytes:
             raise InputError(f"{path}: larger than the limit of {most_bytes >> 20} MB.")
@@ -55,7 +56,9 @@ def write(path: Path, content: str | bytes) -> None:
 def remove(path: Path) -> None:
     """Delete a file, if it is there; within `together`, when that ends."""
     with drafts.naming(path):
-        if path.is_file() and (group := _group_of(path)):
+        if not path.is_file():
+            return
+        if group := _group_of(path):
             group.add(path, None)
         else:
             path.unlink(missing_ok=True)
@@ -75,6 +78,16 @@ def together(folder: Path) -> Iterator[None]:
     finally:
         _groups.reset(token)
         group.discard()
+
+
+@contextmanager
+def apart() -> Iterator[None]:
+    """Within `together`, for writes that take effect at once, and stay if the rest does not."""
+    token = _groups.set(())
+    try:
+        yield
+    finally:
+        _groups.reset(token)
 
 
 def numbered(parent: Path, least: int = 1, digits: int = 1) -> Path:
@@ -144,7 +157,6 @@ def stored(
     most_bytes: int = _MOST_BYTES,
 ) -> Iterator[dict[str, Any]]:
     """Open a versioned document, as `store` writes. A missing or mistyped key is an InputError."""
-    settle(path)
     text = read_text(path, most_bytes)
     with at(path):
         try:

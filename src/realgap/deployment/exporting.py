@@ -10,6 +10,7 @@ from tabulate import tabulate
 from realgap import files
 from realgap.deployment.assembling import policy_graph
 from realgap.deployment.metadata import Input, Output, described, loop_gains, origin, reference
+from realgap.deployment.onnx_files import refuse_newer
 from realgap.deployment.parity import Driven, drive, require_parity
 from realgap.errors import InputError, choices, listed
 from realgap.robot import Robot
@@ -95,8 +96,10 @@ def export(
     )
     difference = require_parity(file, driven, limits)
     path, runner = Path(folder) / "policy.onnx", Path(folder) / "runner.py"
-    files.write(runner, resources.files(__package__).joinpath(runner.name).read_bytes())
-    files.write(path, file)
+    refuse_newer(path)
+    with files.together(Path(folder)):
+        files.write(runner, resources.files(__package__).joinpath(runner.name).read_bytes())
+        files.write(path, file)
     return Export(
         path,
         runner,

@@ -10,9 +10,8 @@ import mujoco
 import numpy as np
 import onnx
 
-from realgap import files
+from realgap import files, formats
 from realgap.deployment.parity import Driven
-from realgap.deployment.runner import FORMAT, VERSION
 from realgap.robot import Robot
 from realgap.robot.drives import add_drives
 from realgap.worlds import Twin
@@ -87,7 +86,7 @@ def reference(driven: Driven) -> dict[str, Sequence[Sequence[float]]]:
 def described(model: onnx.ModelProto, entries: Mapping[str, Any]) -> bytes:
     """The whole file."""
     model.doc_string = _MANUAL
-    for key, value in {"format": FORMAT, "version": VERSION, **entries}.items():
+    for key, value in {**formats.heading("onnx"), **entries}.items():
         model.metadata_props.add(key=key, value=json.dumps(files.plain(value), ensure_ascii=False))
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString(deterministic=True))

@@ -1,17 +1,20 @@
 """Opening an ONNX file from anywhere, and running it on a batch of worlds."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 
+from realgap import files, formats
 from realgap.arrays import Array
 from realgap.deployment.layout import Layout
 from realgap.deployment.runner import open_session
-from realgap.errors import InputError, choices, listed
+from realgap.errors import InputError, at, choices, listed
 
 MOST_BYTES = 512 << 20  # with its external data
 _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(float16)": np.float16}
@@ -19,15 +22,7 @@ _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(flo
 
 def opened(path: Path) -> Any:
     """A session of ONNX Runtime."""
-    try:
-        _require_small(size := path.stat().st_size)
-        model = onnx.load_model_from_string(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}.") from None
-    except InputError:
-        raise
-    except Exception:  # protobuf's own
-        model = onnx.ModelProto()
+    model, size = _model(path), path.stat().st_size
     if not model.graph.output:
         raise InputError("not an ONNX model. Export the policy to ONNX where it was trained.")
     folder = path.resolve().parent
@@ -42,6 +37,32 @@ def opened(path: Path) -> Any:
         return open_session(str(path.resolve()))
     except Exception as error:  # ONNX Runtime's errors have no class in common
         raise InputError(f"ONNX Runtime cannot open it: {error}") from None
+
+
+def refuse_newer(path: Path) -> None:
+    """Raise StorageError if a newer realgap exported the file that is about to be replaced."""
+    if path.is_file():
+        with at(path):
+            _model(path)
+
+
+def _model(path: Path) -> onnx.ModelProto:
+    """An empty one, if the file is none. A newer one may hold operators that are unknown here."""
+    files.settle(path)
+    try:
+        _require_small(path.stat().st_size)
+        model = onnx.load_model_from_string(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.") from None
+    except InputError:
+        raise
+    except Exception:  # protobuf's own
+        return onnx.ModelProto()
+    entries, heading = {entry.key: entry.value for entry in model.metadata_props}, {}
+    with suppress(KeyError, ValueError, RecursionError):
+        heading = {key: json.loads(entries[key]) for key in ("format", "version")}
+    formats.refuse_newer(heading)
+    return model
 
 
 def _require_small(size: int) -> None:

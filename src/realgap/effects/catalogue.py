@@ -1,12 +1,18 @@
 """The bundled effects by name, and effects as files spell them."""
 
 import dataclasses
+import numbers
 import re
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from realgap import files, plugins
+from realgap.errors import InputError
 from realgap.robot.effect import Effect
+
+_EXAMPLES = "realgap.examples."
 
 
 def bundled() -> dict[str, type[Effect]]:
@@ -23,10 +29,37 @@ def bundled() -> dict[str, type[Effect]]:
 
 
 def name_of(effect: Effect) -> str:
-    """Its bundled name, or else "module:Class"."""
+    """Its bundled name, or else "module:Class". Files keep it, so the module is a public one."""
     made = type(effect)
     names = {kind: name for name, kind in bundled().items()}
-    return names.get(made, f"{made.__module__}:{made.__qualname__}")
+    return names.get(made) or f"{_package_of(made) or made.__module__}:{made.__qualname__}"
+
+
+def require_storable(effect: Effect) -> None:
+    """Raise InputError for one of realgap's own that lives on files or code beyond its settings."""
+    made = type(effect)
+    if made.__module__.startswith("realgap.") and not made.__module__.startswith(_EXAMPLES):
+        settings = (getattr(effect, name) for name in spell_effect(effect) if name in vars(effect))
+        if not (_package_of(made) and all(map(_is_plain, settings))):
+            raise InputError(
+                f"a twin with the effect {made.__name__} cannot be stored. Save the twin from "
+                "before it got its site, its people or its locator."
+            )
+
+
+def _package_of(made: type) -> str | None:
+    """The one of realgap's packages that offers a class."""
+    name = ".".join(made.__module__.split(".")[:2])
+    offered = getattr(sys.modules.get(name), "__all__", ()) if name.startswith("realgap.") else ()
+    return name if made.__qualname__ in offered else None
+
+
+def _is_plain(setting: Any) -> bool:
+    if isinstance(setting, Mapping):
+        return all(map(_is_plain, setting.values()))
+    if isinstance(setting, tuple | list):
+        return all(map(_is_plain, setting))
+    return isinstance(setting, str | numbers.Real | None) or hasattr(setting, "restored")
 
 
 def parse_effect(entry: Any, modules: Path | None) -> Effect:

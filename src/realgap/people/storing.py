@@ -9,14 +9,14 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from realgap import files
+from realgap import files, formats
 from realgap.errors import InputError
 from realgap.people.checking import patterns_from
 from realgap.people.patterns import Pattern, Patterns, time_of_day
 from realgap.people.vocabulary import ANGLES, CLOCKS, HEAD, MEANINGS
 
 FILE, VERSIONS = "patterns.toml", "versions"
-_KIND, _VERSION = "patterns", 1
+_KIND = "patterns"
 _MOST_BYTES = 20 << 20
 _WIDTH = 100
 _SAME_PLACE = 1.5  # m
@@ -38,12 +38,18 @@ def load_patterns(path: str | Path) -> Patterns:
 def save_patterns(patterns: Patterns, folder: str | Path) -> Path:
     """Write `patterns.toml`. One that it replaces is kept in `versions/`, edits and all."""
     file, text = Path(folder) / FILE, _text(patterns)
-    if file.is_file() and (before := file.read_bytes()) != text.encode():
-        kept = (Path(folder) / VERSIONS).glob("patterns-*.toml")
-        numbers = [int(found[0]) for old in kept if (found := re.search(r"\d+", old.name))]
-        files.write(file.parent / VERSIONS / f"patterns-{max(numbers, default=0) + 1}.toml", before)
-    files.write(file, text)
+    refuse_newer(file)
+    with files.together(file.parent):
+        if file.is_file() and (before := file.read_bytes()) != text.encode():
+            kept = (home := file.parent / VERSIONS).glob("patterns-*.toml")
+            numbers = [int(found[0]) for old in kept if (found := re.search(r"\d+", old.name))]
+            files.write(home / f"patterns-{max(numbers, default=0) + 1}.toml", before)
+        files.write(file, text)
     return file
+
+
+def refuse_newer(file: Path) -> None:
+    files.refuse_newer(file, tomllib.loads)
 
 
 def with_notes(new: Patterns, old: Patterns) -> tuple[Patterns, list[str]]:
@@ -86,7 +92,8 @@ def with_notes(new: Patterns, old: Patterns) -> tuple[Patterns, list[str]]:
 
 
 def _text(patterns: Patterns) -> str:
-    lines = [*_comment(HEAD), f'format = "realgap.{_KIND}"', f"version = {_VERSION}", ""]
+    heading = (f"{key} = {_value(value)}" for key, value in formats.heading(_KIND).items())
+    lines = [*_comment(HEAD), *heading, ""]
     lines += ["too_few = [", *(f"  {_value(said)}," for said in patterns.too_few), "]"]
     for kind, meaning in MEANINGS.items():
         content = getattr(patterns, kind)

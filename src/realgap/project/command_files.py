@@ -26,12 +26,14 @@ class Played:
 
 def write_commands(path: Path, excitation: Excitation) -> None:
     """Write the CSV, and the rest of the result beside it as JSON."""
-    files.write(path, csv_text({"time": excitation.time, **excitation.commands}))
-    files.store(path.with_suffix(".json"), _KIND, excitation)
+    with files.together(path.parent):
+        files.write(path, csv_text({"time": excitation.time, **excitation.commands}))
+        files.store(path.with_suffix(".json"), _KIND, excitation)
 
 
 def read_commands(path: Path, robot: Robot) -> Played:
     """The commands of a file, and their start pose if `write_commands` left it beside the file."""
+    files.settle(path)
     columns = read_recording(path, time="time", time_unit="s").episodes[0].columns
     commands, start = {}, {}
     with at(path):

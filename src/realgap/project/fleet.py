@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -24,6 +23,8 @@ _DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)"  # no folder on Windows may be calle
 
 def fleet(project: Project, seed: int, with_odd: bool = False) -> Fleet:
     """Fit the units, and store their twins, that of a unit not yet seen, and `fleet.json`."""
+    for name in ("fleet.json", "twin.json"):
+        files.refuse_newer(project.out / FOLDER / name)
     with at(project.path), at("[fleet]"):
         units = unit_logs(project)
         result = fit_fleet(
@@ -33,13 +34,15 @@ def fleet(project: Project, seed: int, with_odd: bool = False) -> Fleet:
             with_odd=with_odd,
         )
     out, folders = project.out / FOLDER, unit_folders(units)
-    for name, unit in result.units.items():
-        unit.twin.save(out / folders[name])
-    result.twin.save(out)
-    files.store(out / "fleet.json", "fleet", document(result))
-    for earlier in (out / "units").glob("*/twin.json"):  # of units that have left the fleet
-        if f"units/{earlier.parent.name}" not in folders.values():
-            shutil.rmtree(earlier.parent, ignore_errors=True)
+    with files.together(project.out):
+        for name, unit in result.units.items():
+            unit.twin.save(out / folders[name])
+        result.twin.save(out)
+        files.store(out / "fleet.json", "fleet", document(result))
+        for earlier in (out / "units").glob("*/twin.json"):  # of units that have left the fleet
+            if f"units/{earlier.parent.name}" not in folders.values():
+                for path in sorted(earlier.parent.rglob("*"), reverse=True):
+                    files.remove(path)
     return result
 
 

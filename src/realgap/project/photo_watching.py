@@ -87,9 +87,10 @@ class Camera:
             return 0
         Reference.of(paths)  # one that cannot be used must not replace the old
         names = [f"{_digest(path)}{path.suffix.lower()}" for path in paths]
-        for path, name in zip(paths, names, strict=True):
-            files.write(self.history / "photos" / name, path.read_bytes())
-        files.store(self.history / "photos" / _LIST, "reference-photos", {"photos": names})
+        with files.together(self.history / "photos"):
+            for path, name in zip(paths, names, strict=True):
+                files.write(self.history / "photos" / name, path.read_bytes())
+            files.store(self.history / "photos" / _LIST, "reference-photos", {"photos": names})
         return len(names)
 
     def _mark(self, path: Path) -> Path | None:

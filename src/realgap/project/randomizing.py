@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from realgap import formats
 from realgap.errors import at
 from realgap.parameters import Spread
 from realgap.parameters.names import split
@@ -15,6 +16,7 @@ def randomized_by(spread: Spread, path: Path | str | None) -> Spread:
         return spread
     entries = read_toml(Path(path))
     with at(path):
+        formats.require_version(entries.pop("version", 1), "project")
         if "randomize" in entries:
             entries = Table(entries, ["randomize"]).entries["randomize"]
         if not entries:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from realgap import evaluation
-from realgap.errors import InputError, at, listed
+from realgap import evaluation, files
+from realgap.errors import InputError, StorageError, at, listed
 from realgap.logs.readers.headers import fold, split_unit
 from realgap.logs.readers.sheets import one_line
 from realgap.monitoring.trials.attempts import UNNAMED, Given, Prediction
@@ -19,7 +19,7 @@ from realgap.project import policies, stages
 from realgap.project.arrivals import listed_logs, read_whole
 from realgap.project.project import Project
 from realgap.tasks import TrainedPolicy
-from realgap.tasks.stamps import fingerprint
+from realgap.tasks.stamps import version_of
 from realgap.worlds import Twin
 
 WRITTEN = ("policy", "simulated", "outcome", "failure", "damage", "help", "recovery [s]", "date",
@@ -30,11 +30,6 @@ _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 
 def ledger_of(project: Project) -> Ledger:
     return Ledger(project.history / "trials")
-
-
-def version_of(policy: TrainedPolicy) -> str:
-    """A trained policy's name, unless the user gives it another."""
-    return fingerprint(policy)[:8]
 
 
 def record(
@@ -50,23 +45,28 @@ def record(
     if paths and not found:
         raise InputError(f"{paths[0]}: there are no logs or tables in this folder.")
     given = [_read(project, path, default, bool(name), one_line(note)) for path in found]
-    ledger, changes = ledger_of(project), []
+    ledger = ledger_of(project)
     for one in given:
         ledger.require_clear(one)
-    for one in given:
-        changes.append(change := ledger.add(one))
-        if change.kept_under:
-            logger.warning(
-                f"{one.source}: the attempts that were known stay with {listed(change.kept_under)}."
-                f" To file them anew, delete {ledger.files_of(one.source, *change.known_from)}."
-            )
-    if policy:
-        unnamed = any(not attempt.policy for one in given for attempt in one.attempts)
-        used = any(attempt.policy == name for attempt in ledger.attempts)
-        _predict(project, ledger, policy, name if not given or (unnamed and used) else None, seed)
-    elif name and not given:
+    if name and not (policy or given):
         raise InputError(f'there is no trained policy to call "{name}". Run `realgap train` first.')
+    with files.together(ledger.folder):
+        changes = [_add(ledger, one) for one in given]
+        if policy:
+            unnamed = any(not attempt.policy for one in given for attempt in one.attempts)
+            used = any(attempt.policy == name for attempt in ledger.attempts)
+            called = name if not given or (unnamed and used) else None
+            _predict(project, ledger, policy, called, seed)
     return changes
+
+
+def _add(ledger: Ledger, given: Given) -> Change:
+    if (change := ledger.add(given)).kept_under:
+        logger.warning(
+            f"{given.source}: the attempts that were known stay with {listed(change.kept_under)}. "
+            f"To file them anew, delete {ledger.files_of(given.source, *change.known_from)}."
+        )
+    return change
 
 
 def _read(project: Project, path: Path, policy: str, chosen: bool, note: str) -> Given:
@@ -110,6 +110,8 @@ def _predict(
         try:
             twin = project.varied(stages.stored_twin(project))
             rate = evaluation.success_rate(policy, policies.task_of(project), twin, seed=seed)
+        except StorageError:
+            raise
         except InputError as error:
             logger.warning(f"There is no prediction for the trained policy: {error}")
             return

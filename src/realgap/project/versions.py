@@ -1,13 +1,7 @@
-"""The twin's versions in `history/twins/`.
-
-A version is built in a hidden folder and then renamed to its number, which fails if that number is
-taken. So a kill leaves no half version, and two commands at once overwrite nothing.
-"""
+"""The twin's versions in `history/twins/`."""
 
 import math
-import shutil
 import time
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,8 +25,9 @@ class Version:
 
 def versions(project: Project) -> list[Version]:
     found = []
+    files.settle(project.history / "twins")
     for folder in sorted((project.history / "twins").glob("*")):
-        if not folder.name.isdecimal():  # a draft, or somebody's copy
+        if not (folder.name.isdecimal() and any(folder.glob("*"))):  # a copy, or only claimed
             continue
         notes = []
         for path in folder.glob("notes/*.json"):
@@ -77,40 +72,30 @@ def last_noted(project: Project) -> float:
 
 
 def mark_of(twin: Twin) -> str:
-    return fingerprint(twin.robot.model.xml, twin.spread.best, twin.spread.samples, twin.logs)
+    logs = [log.fingerprint for log in twin.logs]
+    return fingerprint(twin.robot.model.xml, twin.spread.best, twin.spread.samples, logs)
 
 
 def keep(project: Project, twin: Twin, reason: str, *, again: bool = True) -> Version:
     """Store a twin unless the newest version is the same; or, without `again`, any version."""
-    mark, home = mark_of(twin), project.history / "twins"
-    draft = home / f".{uuid.uuid4().hex}.part"
-    try:
-        while True:
-            known = versions(project)
-            if same := [v for v in (known[-1:] if again else known) if v.fingerprint == mark]:
-                return same[-1]
-            if not draft.exists():
-                twin.save(draft)
-                entry = {"stored": time.time(), "reason": reason, "fingerprint": mark}
-                files.store(draft / "version.json", "twin-version", entry)
-            target = home / f"{known[-1].number + 1 if known else 1:04d}"
-            try:
-                draft.rename(target)
-                return numbered(project, int(target.name))
-            except OSError:
-                if not target.exists():
-                    raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    mark, home, known = mark_of(twin), project.history / "twins", versions(project)
+    if same := [v for v in (known[-1:] if again else known) if v.fingerprint == mark]:
+        return same[-1]
+    with files.together(home):
+        twin.save(folder := files.numbered(home, digits=4))
+        entry = {"stored": (now := time.time()), "reason": reason, "fingerprint": mark}
+        files.store(folder / "version.json", "twin-version", entry)
+    return Version(int(folder.name), folder, now, reason, mark, (), None)
 
 
 def install(project: Project, old: Twin | None, new: Twin, reason: str) -> Version:
-    """Make `new` the project's twin, with both in the history first."""
-    if old:
-        keep(project, old, "fitted", again=False)
-    version = keep(project, new, reason)
-    new.save(project.out)
-    return version
+    """Make `new` the project's twin. That takes effect once both are in the history."""
+    with files.together(project.out):
+        new.save(project.out)
+        with files.apart():
+            if old:
+                keep(project, old, "fitted", again=False)
+            return keep(project, new, reason)
 
 
 def annotate(version: Version, text: str) -> None:

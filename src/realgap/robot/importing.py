@@ -1,11 +1,15 @@
 """Opening MJCF and URDF files as people have them, and saying what had to change."""
 
 import hashlib
+import json
 import math
 import re
 import warnings
 import xml.etree.ElementTree as ET
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import Any
 from xml.parsers import expat
 
 import mujoco
@@ -32,8 +36,7 @@ def read_model(path: str | Path) -> Model:
 
 def parse_model(text: str, path: Path) -> Model:
     """Import a model's text. Files that it refers to are looked for beside `path`."""
-    # Files often have a licence or a blank line above the declaration, which XML forbids.
-    text = re.sub(r"<\?xml\s[^>]*\?>", "", text, count=1)
+    text = _undeclared(text)
     root = _parse_xml(text)
     notes: list[str] = []
     if urdf.is_xacro(root) or path.suffix == ".xacro":
@@ -41,6 +44,7 @@ def parse_model(text: str, path: Path) -> Model:
         notes.append("Expanded the xacro macros.")
     if root.tag not in ("robot", "mujoco"):
         raise InputError(f"the top element is <{root.tag}>, not URDF's <robot> or MJCF's <mujoco>.")
+    written = list(_as_written(root, path.parent, path.parent, set()))
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
@@ -66,9 +70,32 @@ def parse_model(text: str, path: Path) -> Model:
         raise
     except (ValueError, mujoco.FatalError) as error:
         raise InputError(f"MuJoCo refuses it: {_one_line(str(error))}") from None
-    return Model(
-        path.name, xml, assets, tuple(notes), hashlib.sha256(xml.encode()).hexdigest()[:16]
-    )
+    source = _digest(json.dumps([written, sorted(assets)]))  # an asset is named by its content
+    return Model(path.name, xml, assets, tuple(notes), source, _digest(xml))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _as_written(root: ET.Element, folder: Path, top: Path, seen: set[Path]) -> Iterator[Any]:
+    """What a file and its includes say, whatever their layout, comments and folders."""
+    for element in root.iter():
+        said = {key: text for key, text in element.items() if not key.endswith("dir")}
+        said |= {key: PureWindowsPath(said[key]).name for key in said if key.startswith("file")}
+        yield element.tag, len(element), sorted(said.items())
+        if element.tag in ("include", "model") and (name := element.get("file")):
+            for file in ((place / name).resolve() for place in (top, folder)):
+                if file not in seen:
+                    seen.add(file)
+                    with suppress(InputError):  # that is for MuJoCo to say
+                        inner = _parse_xml(_undeclared(read_text(file, MOST_BYTES)))
+                        yield from _as_written(inner, file.parent, top, seen)
+
+
+def _undeclared(text: str) -> str:
+    """Files often have a licence or a blank line above the declaration, which XML forbids."""
+    return re.sub(r"<\?xml\s[^>]*\?>", "", text, count=1)
 
 
 def _one_line(message: str) -> str:

@@ -34,7 +34,8 @@ class Model:
     xml: str = field(repr=False)
     assets: Mapping[str, bytes] = field(default_factory=dict, repr=False)  # meshes and textures
     notes: tuple[str, ...] = ()  # what the import dropped or changed
-    source: str = ""  # a fingerprint of the model as imported, which later edits keep
+    source: str = ""  # a fingerprint of the files that it came from, which later edits keep
+    imported: str = ""  # and of the MJCF that they gave, which depends on MuJoCo's version
 
     def spec(self) -> mujoco.MjSpec:
         """A copy to edit."""

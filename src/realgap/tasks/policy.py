@@ -62,8 +62,8 @@ class TrainedPolicy:
     """The least and greatest value that each parameter had in training."""
     rounds: tuple[Round, ...] = field(default=(), repr=False, kw_only=True)
     diverged: int = field(default=0, kw_only=True)  # episodes of training that blew up
-    stamp: Mapping[str, str] = field(default_factory=dict, repr=False, kw_only=True)
-    """Fingerprints of the `twin` that it was trained on, and of what its task's `observe` did."""
+    stamp: Mapping[str, Any] = field(default_factory=dict, repr=False, kw_only=True)
+    """A fingerprint of the `twin` that it was trained on, and a sample of its task's `observe`."""
 
     def __call__(self, observation: Named, state: Any = None) -> tuple[Named, Any]:
         if set(observation) != set(self.inputs):
@@ -172,15 +172,17 @@ def _stored(path: Path) -> TrainedPolicy:
             "trained_on": document["trained_on"],
             "training_ranges": _pairs(document["training_ranges"]),
             "rounds": tuple(Round(**entry) for entry in document["rounds"]),
-            "diverged": document.get("diverged", 0),
-            "stamp": dict(document.get("stamp", {})),
+            "diverged": document["diverged"],
+            "stamp": dict(document["stamp"]),
         }
+        for row in record["stamp"].get("observe", {}).values():
+            np.array(row, float).reshape(4)
         policy: TrainedPolicy
         if document["kind"] == "linear":
             weights = np.array(document["weights"], float).reshape(len(ranges), len(inputs))
             bias = np.array(document["bias"], float).reshape(len(ranges))
             policy = LinearPolicy(*first, weights, bias, **record)
-        else:
+        elif document["kind"] == "neural":
             policy = NeuralPolicy(
                 *first,
                 float(document["memory"]),
@@ -195,6 +197,8 @@ def _stored(path: Path) -> TrainedPolicy:
                 caution=Caution(**document["caution"]) if document["caution"] else None,
                 **record,
             )
+        else:
+            raise ValueError('its kind is not "linear" or "neural"')
         shares = policy.act(np.zeros((1, len(inputs))), None)[0]
         if shares.shape != (1, len(ranges)) or not np.isfinite(shares).all():
             raise ValueError("its weights do not give one number for each command")

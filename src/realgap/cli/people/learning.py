@@ -55,6 +55,7 @@ def _annotated(patterns: Patterns, out: Path) -> Patterns:
     """With the notes of the patterns that these replace."""
     if not (file := out / storing.FILE).is_file():
         return patterns
+    storing.refuse_newer(file)
     logger.info(f"{file} is kept in {out / storing.VERSIONS}, if the new patterns differ.")
     try:
         patterns, lost = storing.with_notes(patterns, storing.load_patterns(file))

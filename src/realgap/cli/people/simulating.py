@@ -30,6 +30,7 @@ def simulate(options: Namespace) -> Outcome:
     patterns, out = storing.load_patterns(options.patterns), options.out or source.parent
     path, page = options.tracks or out / "simulated.csv", out / "simulated.html"
     _spare(path, page, source)
+    files.refuse_newer(record := out / "simulated.json")
     daytime = daytime_of(options.start) if options.start else patterns.watched.daytime
     seconds = patterns.watched.seconds if options.seconds is None else options.seconds
     values, written = dict(options.set or ()), [path, page]
@@ -45,7 +46,7 @@ def simulate(options: Namespace) -> Outcome:
             )
             episode, daytime = 0, None if hours is None else float(np.ravel(hours)[0])
             written += exporting.save_episodes(out / "episodes", footage, patterns)
-    _set_aside(path, record := out / "simulated.json")
+    _set_aside(path, record)
     exporting.write_tracks(path, footage, episode)
     tracks = footage.tracks(episode)
     made = measure(tracks) if tracks.step else None

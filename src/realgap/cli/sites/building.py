@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from realgap import files
 from realgap.cli.outcome import Outcome
 from realgap.cli.sites.options import scans_of, spare
 from realgap.errors import listed
@@ -31,15 +32,16 @@ def build(options: Namespace) -> Outcome:
         scans, cell=options.cell, align=options.align, ground=options.ground, pieces=options.pieces
     )
     note = options.note or f"Built from {', '.join(path.name for path in options.scans)}."
-    site = storing.save_site(built.site, out, note)
-    write_picture(out / PICTURE, built)
-    points = np.vstack([scan.points for scan in built.scans])
-    classes = np.hstack([np.asarray(scan.classes) for scan in built.scans])
-    write_cloud(out / _CLASSES, points, site.frame, classes=classes)
-    if site.look and site.look.splats:
-        write_splats(out / _SPLATS, site.look)
-    else:
-        written.pop()
+    with files.together(out):
+        site = storing.save_site(built.site, out, note)
+        write_picture(out / PICTURE, built)
+        points = np.vstack([scan.points for scan in built.scans])
+        classes = np.hstack([np.asarray(scan.classes) for scan in built.scans])
+        write_cloud(out / _CLASSES, points, site.frame, classes=classes)
+        if site.look and site.look.splats:
+            write_splats(out / _SPLATS, site.look)
+        else:
+            written.pop()
     data = {**_document(built), "version": site.version, "files": written}
     wrote = f"Wrote version {site.version} to {out}: {listed(path.name for path in written)}."
     return Outcome(data, paragraphs(_text(data), wrote))

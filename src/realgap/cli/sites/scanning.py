@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from realgap import files
 from realgap.arrays import Array
 from realgap.cli.outcome import Outcome
 from realgap.cli.sites.options import scans_of, spare
@@ -62,9 +63,10 @@ def scan(options: Namespace) -> Outcome:
             f"{away} of the given scans' weak or wrong fixes are over {_OFF_ROUTE:g} m from the "
             "route, where the map may hold little. Extend the route, or leave it out to map theirs."
         )
-    for path in written[:2]:
-        write_cloud(path, mapped.points, site.frame)
-    report.write_picture(written[2], mapped)
+    with files.together(written[0].parent):
+        for path in written[:2]:
+            write_cloud(path, mapped.points, site.frame)
+        report.write_picture(written[2], mapped)
     length = routes.length(poses[:, :3, 3])
     data = {
         "site_version": site.version,

@@ -8,7 +8,8 @@ from tempfile import TemporaryDirectory
 
 import zstandard
 
-from realgap.errors import listed
+from realgap.drafts import naming
+from realgap.errors import StorageError, listed
 from realgap.logs.readers import limits, ros2_mcap, ros2_sqlite
 from realgap.logs.readers.bag import Bag, Stream
 from realgap.logs.readers.formats import bag_files, cause
@@ -36,7 +37,7 @@ def feed(path: Path, bag: Bag) -> None:
                 storage = ros2_mcap if is_mcap else ros2_sqlite
                 bag.take(_each_unpacked(storage.messages(plain, bag)))
         except Exception as error:
-            if file == files[0] or isinstance(error, limits.LimitError):
+            if file == files[0] or isinstance(error, limits.LimitError | StorageError):
                 raise
             bag.contents.warnings.append(f"{file.name} is lost: {cause(error)}.")
 
@@ -58,7 +59,7 @@ def _unpacked(file: Path) -> Iterator[Path]:
         return
     with TemporaryDirectory() as folder:
         plain = Path(folder, file.stem)
-        with zstandard.open(file, "rb") as source, plain.open("wb") as target:
+        with zstandard.open(file, "rb") as source, naming(plain), plain.open("wb") as target:
             while piece := source.read(2**22):
                 target.write(piece)
                 limits.hold(target.tell(), limits.UNPACKED_BYTES, "bytes unpacked")

@@ -26,6 +26,7 @@ class Ledger:
         self.predictions: dict[str, Prediction] = {}  # by version, in lower case
         self._paths: dict[str, list[Path]] = {}  # by source
         self._last = 0
+        files.settle(folder)
         for number, path in self._stored():
             with files.stored(path, "attempts") as document:
                 self._take(_given(document), path)

@@ -59,7 +59,15 @@ def _attempts(sheet: Sheet, source: str) -> Iterator[Attempt]:
                 time=when[index][1],
                 conditions=conditions,
             )
-        yield replace(attempt, source=source, place=place, keys=(fingerprint(attempt),))
+        yield replace(attempt, source=source, place=place, keys=(_key(attempt),))
+
+
+def _key(row: Attempt) -> str:
+    """By which the row is known in the history, and so the same in every release."""
+    outcome = row.success, row.failure, row.damage, row.help, row.recovery
+    return fingerprint(
+        row.policy, row.simulated, *outcome, row.day, row.time, row.conditions, row.notes
+    )
 
 
 def _rows(sheet: Sheet, roles: dict[str, int], source: str) -> Iterator[Row]:

@@ -12,16 +12,16 @@ import pyarrow.parquet
 import shapely
 from scipy.spatial import cKDTree
 
-from realgap import files
+from realgap import files, formats
 from realgap.arrays import Array
 from realgap.people.crowd.footage import Footage
 from realgap.people.crowd.neighbours import pairs
 from realgap.people.patterns import MOVING, Patterns
 from realgap.people.tracks import ALONE
 
-_VERSION = 1
 _ACTIVITIES = ("walking", "walking together", "standing", "talking")
 _AT_GATE = 1.5  # m
+_HEADING = formats.heading("episodes")
 _AT_SPOT = 1.5  # m beyond three standard deviations
 _STRANGER = 3.0  # m within which the nearest stranger is noted
 
@@ -62,12 +62,15 @@ def save_episodes(
             "time": frame * footage.step,
             **signals,
         }
-    for name, columns in tables.items():
-        about = {"format": f"realgap.{name}", "version": _VERSION, "simulated": True}
-        table = pa.table(columns, metadata={"realgap": json.dumps(about | {"step": footage.step})})
-        pyarrow.parquet.write_table(table, sink := pa.BufferOutputStream(), compression="zstd")
-        files.write(Path(folder) / f"{name}.parquet", sink.getvalue().to_pybytes())
-    return [Path(folder) / f"{name}.parquet" for name in tables]
+    with files.together(folder := Path(folder)):
+        if "steps" not in tables:
+            files.remove(folder / "steps.parquet")  # of earlier episodes
+        for name, columns in tables.items():
+            about = {"table": name, "simulated": True, "step": footage.step}
+            table = pa.table(columns, metadata={"realgap": json.dumps(_HEADING | about)})
+            pyarrow.parquet.write_table(table, sink := pa.BufferOutputStream(), compression="zstd")
+            files.write(folder / f"{name}.parquet", sink.getvalue().to_pybytes())
+    return [folder / f"{name}.parquet" for name in tables]
 
 
 def _named(index: Array, names: Mapping[str, Any] | tuple[str, ...]) -> pa.Array:

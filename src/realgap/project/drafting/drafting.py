@@ -77,9 +77,10 @@ def init(
     shown = [_relative(path, folder) for path in paths]
     logs = {"fit": [shown] if together else shown} | _clock(recordings, options)
     text = _text(_relative(urdf or model_path, folder), logs, matcher, guessed_time=time is None)
-    if urdf:
-        files.write(urdf, read_recording(model_path, columns=()).robot_description or "")
-    files.write(target, text)
+    with files.together(folder):
+        if urdf:
+            files.write(urdf, read_recording(model_path, columns=()).robot_description or "")
+        files.write(target, text)
     return Draft(
         target,
         _entries(matcher.commands),

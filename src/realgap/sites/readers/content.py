@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from realgap import formats
 from realgap.arrays import Array
 from realgap.errors import InputError, listed
 from realgap.sites.scan import Frame, Scan
@@ -18,7 +19,6 @@ INSTANCED = 5 * 10**6  # polygons that a city model's templates come to
 DOCUMENT_BYTES = 10**9  # formats that are parsed whole: city models, OBJ, STL and glTF
 HEADER_BYTES = 10**6
 
-_FRAME_VERSION = 1
 _FRAME_REMARK = re.compile(rb"(?m)^(?:#|comment) realgap\.frame (.*)$")
 
 
@@ -77,7 +77,8 @@ def colour_bytes(colours: Array) -> Array:
 
 def frame_remark(frame: Frame) -> str:
     """A comment for a header that has no field for where its local coordinates lie."""
-    stated = {"version": _FRAME_VERSION, "origin": list(map(float, frame.origin)), "crs": frame.crs}
+    origin = list(map(float, frame.origin))
+    stated = {"version": formats.VERSIONS["frame"], "origin": origin, "crs": frame.crs}
     return f"realgap.frame {json.dumps(stated)}"
 
 
@@ -86,7 +87,6 @@ def framed(scan: Scan, header: bytes) -> Content:
     if not (found := _FRAME_REMARK.search(header)):
         return Content(scan)
     stated = json.loads(found[1])
-    if stated["version"] > _FRAME_VERSION:
-        raise InputError("a newer realgap wrote it. Upgrade realgap.")
+    formats.require_version(stated["version"], "frame")
     x, y, z = map(float, stated["origin"])
     return Content(scan, 1.0, up="z", crs=stated["crs"], frame=Frame((x, y, z), stated["crs"]))

@@ -91,31 +91,32 @@ class Locator:
         }
         arrays = {f"{group}.{n}": a for group, named in groups.items() for n, a in named.items()}
         content = safetensors.numpy.save({n: np.ascontiguousarray(a) for n, a in arrays.items()})
-        # The arrays get a name of their own, so an older locator is whole until the last write.
         kept = folder / _arrays_name(content)
-        files.write(kept, content)
-        for source in resources.files(runner).iterdir():
-            if source.name.endswith(".py"):
-                files.write(folder / RUNNER / source.name, source.read_bytes())
-        files.write(folder / EXPORTED, self._exported)
-        facts = {
-            "object": {name: part for name, part in mesh.items() if name not in groups["mesh"]},
-            "camera": self.calibration,
-            "distance": self.distance,
-            "backbone": backbone and backbone.name,
-            "tone": network.eye.tone,
-            "history": self.history,
-            "arrays": kept.name,
-            "looks": {name: spell_rule(rule) for name, (_, rule) in self.spread.rules.items()},
-        }
-        files.store(folder / FILE, "locator", facts)
-        for older in set(folder.glob(f"locator-{'[0-9a-f]' * 16}.safetensors")) - {kept}:
-            older.unlink()
+        with files.together(folder):
+            files.write(kept, content)
+            for source in resources.files(runner).iterdir():
+                if source.name.endswith(".py"):
+                    files.write(folder / RUNNER / source.name, source.read_bytes())
+            files.write(folder / EXPORTED, self._exported)
+            facts = {
+                "object": {name: part for name, part in mesh.items() if name not in groups["mesh"]},
+                "camera": self.calibration,
+                "distance": self.distance,
+                "backbone": backbone and backbone.name,
+                "tone": network.eye.tone,
+                "history": self.history,
+                "arrays": kept.name,
+                "looks": {name: spell_rule(rule) for name, (_, rule) in self.spread.rules.items()},
+            }
+            files.store(folder / FILE, "locator", facts)
+            for older in set(folder.glob(f"locator-{'[0-9a-f]' * 16}.safetensors")) - {kept}:
+                files.remove(older)
 
     @classmethod
     def load(cls, folder: Path | str) -> "Locator":
         """Read what `save` wrote, given the folder or its `locator.json` or `locator.onnx`."""
         folder = Path(folder).parent if Path(folder).name in (FILE, EXPORTED) else Path(folder)
+        files.settle(folder)
         if not (folder / FILE).exists():
             raise InputError(f"{folder}: it holds no {FILE}. `realgap vision train` writes one.")
         with files.stored(folder / FILE, "locator") as facts:

@@ -19,7 +19,7 @@ from .matching import SPOT, VIEW_RADIUS, Matcher, evidence
 from .optics import OUTSIDE, Optics, facing, halved
 from .voting import CELL, RADIUS, Votes
 
-FORMAT, VERSION = "realgap.locator", 1
+FORMAT, VERSION = "realgap.locator-onnx", 1
 FOUND = 0.5  # the least confidence of a sighting
 
 _STEP = 1.5  # between the sizes that are searched
@@ -60,10 +60,10 @@ class Runner:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         facts = json.loads(self._session.get_modelmeta().custom_metadata_map.get(FORMAT, "{}"))
-        if not 1 <= facts.get("version", 0) <= VERSION:
-            raise ValueError(
-                f"not a locator of format {VERSION}. Use the runner that it came with."
-            )
+        if "version" not in facts:
+            raise ValueError("it is not a locator that realgap exported.")
+        if facts["version"] > VERSION:
+            raise ValueError("a newer realgap exported it. Use the runner that it came with.")
         self.optics = Optics(facts["camera"])
         self._radius, self._centre = facts["radius"], np.array(facts["centre"])
         self._near, self._far = map(float, facts["distance"] or (0, math.inf))
