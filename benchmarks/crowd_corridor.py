@@ -58,8 +58,8 @@ def main() -> None:
         route = max(patterns.routes.values(), key=lambda route: route.per_hour)
         tracks = {
             "recorded": parts[run][1],
-            "as learned": simulate(patterns, SECONDS, draws=1),
-            "free speeds": simulate(walled, SECONDS, draws=1),
+            "as learned": simulate(patterns, seconds=SECONDS, draws=1),
+            "free speeds": simulate(walled, seconds=SECONDS, draws=1),
         }
         job.append(
             {

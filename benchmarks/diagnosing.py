@@ -97,18 +97,30 @@ class Bench:
         motor, place = f"actuator.{joint}", f"joint.{joint}.position"
         limit = self.policy.ranges[f"joint.{joint}.torque"][1]
         events = {
-            "weak motor": [rg.Event("weak_motor", motor, 0.5 * 0.25**size, 0)],
-            "delay": [rg.Event("change", "actuator.*.delay", 0.015 + 0.06 * size, 0, how="add")],
-            "payload": [rg.Event("change", f"body.{joint}.mass", 1.5 * 4**size, 0)],
-            "push": [rg.Event("push", f"joint.{joint}", side * limit * (0.3 + size), when, 0.12)],
+            "weak motor": [rg.Event("weak_motor", motor, size=0.5 * 0.25**size, time=0)],
+            "delay": [
+                rg.Event("change", "actuator.*.delay", size=0.015 + 0.06 * size, time=0, how="add")
+            ],
+            "payload": [rg.Event("change", f"body.{joint}.mass", size=1.5 * 4**size, time=0)],
+            "push": [
+                rg.Event(
+                    "push",
+                    f"joint.{joint}",
+                    size=side * limit * (0.3 + size),
+                    time=when,
+                    lasts=0.12,
+                )
+            ],
             "frozen sensor": [
                 rg.Event("frozen_sensor", f"joint.{joint}.{q}", time=when, lasts=0.2 + 0.6 * size)
                 for q in ("position", "velocity")
             ],
             "sensor zero": [
-                rg.Event("misread_sensor", place, side * (0.08 + 0.2 * size), 0, how="add")
+                rg.Event(
+                    "misread_sensor", place, size=side * (0.08 + 0.2 * size), time=0, how="add"
+                )
             ],
-            "sign": [rg.Event("wrong_command", motor, -1, 0)],
+            "sign": [rg.Event("wrong_command", motor, size=-1, time=0)],
             "swap": [rg.Event("swapped_motors", "actuator.a", time=0, other="actuator.b")],
         }.get(kind, [])
         real, start = self.real, {}
@@ -168,7 +180,7 @@ def run(benches: list[Bench], runs: int, seed: int, kinds: tuple = KINDS) -> Non
         if not (made := bench.failed_run(kind, generator)):
             continue
         began, (log, joint) = time.perf_counter(), made
-        found = diagnose(bench.twin, log, bench.task, bench.policy)
+        found = diagnose(bench.twin, log, task=bench.task, policy=bench.policy)
         right = [label(c) == kind and (not joint or f".{joint}" in c.name) for c in found.causes]
         again = found.reproduction
         table[kind][

@@ -74,7 +74,7 @@ def main() -> None:
         path = Path(folder) / "legs.xml"
         path.write_text(FOUR_LEGS.format("".join(LEG.format(i, *c) for i, c in enumerate(corners))))
         legs = rg.read_model(path)
-    loops = [Command(f"joint.{joint}.target", 40, 1) for joint in legs.names("joint")]
+    loops = [Command(f"joint.{joint}.target", kp=40, kd=1) for joint in legs.names("joint")]
     compare("four legs on a floor", rg.Robot(legs, loops), 0.1, seconds=1.0)
 
 

@@ -119,7 +119,12 @@ def multisine(
     balances = [[1.0]] if len(shapes) == 1 else [[1, ratio] for ratio in (0.5, 0.7, 1, 1.4, 2)]
     sizes = 0.5 * np.array(balances)[..., None]
     swings, usage = to_limits(
-        rig, np.tile(shapes, (len(sizes), 1, 1)), sizes, twin.spread.draw(48, seed[0]), None, 10
+        rig,
+        np.tile(shapes, (len(sizes), 1, 1)),
+        sizes,
+        twin.spread.draw(48, seed=seed[0]),
+        None,
+        10,
     )
     assert (usage <= 1).all()
     best = np.argmax(np.abs(swings).max(axis=2).prod(axis=1))
@@ -129,7 +134,7 @@ def multisine(
 def fitted(folder: Path, commands: Excitation, seed: int) -> dict[str, rg.worlds.Estimate]:
     """The estimates from the one log that these commands give on the stand-in."""
     write_commands(folder / "played.csv", commands)
-    (path,) = record(rg.load(folder), seed, folder / "played.csv")
+    (path,) = record(rg.load(folder), seed=seed, commands=folder / "played.csv")
     project = rg.load(folder)
     twin = rg.fit(project.robot, [log for log in project.logs.fit if log.path == path], seed=seed)
     return {**twin.parameters, **twin.combinations}
@@ -139,7 +144,7 @@ def measure(robot: str, seed: int, folder: Path) -> dict[str, float]:
     """For each aimed parameter, its interval over the mean of its intervals from multisines."""
     make_project(robot, folder)
     project = rg.load(folder)
-    record(project, seed)
+    record(project, seed=seed)
     twin, began = stages.fit(project, seed), time.process_time()
     designed = exciting.design(project, seed)
     took = time.process_time() - began

@@ -48,16 +48,16 @@ def demo(name: str, out: Path) -> dict[str, float]:
 
 def success(name: str, kind: str, seed: int, out: Path) -> float:
     """As in the demo, with `broad/NAME.toml` on the unfitted model as a third policy."""
-    project = rg.load(EXAMPLES / name, out)
+    project = rg.load(EXAMPLES / name, out=out)
     if not (out / "twin.json").exists():
-        recording.record(project, seed)
+        recording.record(project, seed=seed)
         stages.fit(project, seed)
     twin = stages.stored_twin(project)
     world = project.varied(twin) if kind == "twin" else stages.unfitted(project, twin)
     if kind == "broad":
         entries = (Path(__file__).parent / "broad" / f"{name}.toml").read_text()
         world = world.randomized(tomllib.loads(entries))
-    policy = project.train(world, seed)
+    policy = project.train(world, seed=seed)
     policy.save(out / f"policy-{kind}.json")
     real = replace(project._stand_in.placed(seed), coverage=twin.coverage)
     return stages.tried_on(real, project.task, policy, seed).share

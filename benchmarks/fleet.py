@@ -50,7 +50,7 @@ LACKING = ("cogging", "force_offset", "cable_drag", "dead_zone")  # every unit h
 
 
 def varied(twin: rg.Twin, rules: dict, count: int, seed: int) -> list[rg.Twin]:
-    drawn = twin.randomized(rules).spread.draw(count, seed)
+    drawn = twin.randomized(rules).spread.draw(count, seed=seed)
     worlds = [{name: float(values[i]) for name, values in drawn.items()} for i in range(count)]
     return [replace(twin, spread=replace(twin.spread, best=world)) for world in worlds]
 

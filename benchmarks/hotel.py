@@ -72,7 +72,7 @@ def habits() -> None:
             for name in ("glare", "cat"):
                 hidden[name] = hidden[name]._replace(hours=tuple(hours))
             (path := Path(folder) / "staff.csv").write_text(hotel_habits.staff_table(hidden, rng))
-            patterns = people.learn(tracks, people.read_observations(path), site)
+            patterns = people.learn(tracks, people.read_observations(path), site=site)
             for one in scores.recovered(patterns, hotel_habits.truths(hidden)):
                 errors[one.habit, one.quantity].append(one.error)
     rows = []

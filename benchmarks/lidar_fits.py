@@ -68,7 +68,7 @@ def trial(lidar: Lidar, seed: int, count: int = 160, error: float = 0.01) -> tup
     """What a user would have: a site and scans, each off by `error` metres."""
     generator = np.random.default_rng(seed)
     true, (poses, times) = room(generator), drive(count)
-    made = sweeps(lidar, Caster(true.triangles), poses, seed, times=times)
+    made = sweeps(lidar, Caster(true.triangles), poses, seed=seed, times=times)
     wander = lfilter([0.6], [1, -0.8], generator.normal(0, error, (count, 3)), axis=0)
     believed = []
     for sweep, (x, y, yaw) in zip(made, wander, strict=True):

@@ -38,7 +38,7 @@ def mesh_file(name: str) -> Path:
 
 
 def scored(locator: vision.Locator, name: str, *halves: list[Path]) -> list[Accuracy]:
-    labels = vision.read_labels(SCENE, OBJECTS[name], least_visible=LEAST_VISIBLE)
+    labels = vision.read_labels(SCENE, object=OBJECTS[name], least_visible=LEAST_VISIBLE)
     shown = [label.photo for label in labels if any(label.photo in half for half in halves)]
     seen = side_by_side(
         lambda path: locator.locate(read_photo(path)), shown, "locating", "photo", here=True
@@ -112,7 +112,11 @@ def adapting(out: Path, names: list[str]) -> None:
         for name in names:
             folder = out / f"{name}-{method}"
             if not (folder / "locator.json").exists():
-                labels = vision.read_labels(SCENE, OBJECTS[name]) if method == "finetune" else None
+                labels = (
+                    vision.read_labels(SCENE, object=OBJECTS[name])
+                    if method == "finetune"
+                    else None
+                )
                 photos = few if labels else FIRST
                 vision.adapt(trained(name, out), photos, method, labels=labels).save(folder)
             results += scored(vision.Locator.load(folder), name, SECOND)

@@ -73,10 +73,12 @@ def driven(
     """Sweeps in the stand-in, whose recorded poses have that `error`."""
     generator, taken = (
         np.random.default_rng(seed),
-        sweeps(lidar, Caster(world.triangles), poses, seed),
+        sweeps(lidar, Caster(world.triangles), poses, seed=seed),
     )
     taken = [replace(s, pose=s.pose @ planar(*generator.normal(0, error))) for s in taken]
-    return Scan(np.vstack([sweep.points for sweep in taken]), world.frame, sweeps=tuple(taken))
+    return Scan(
+        np.vstack([sweep.points for sweep in taken]), frame=world.frame, sweeps=tuple(taken)
+    )
 
 
 def finding(site: Site, waypoints: np.ndarray, seed: int, lidar: Lidar) -> Finding:

@@ -74,7 +74,7 @@ def rig(soil: Soil | None = SOIL, text: str = RIG) -> rg.Robot:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "rig.xml").write_text(text)
         model = rg.read_model(path)
-    return rg.Robot(model, COMMANDS, [*JOINTS, "mount.pin.force"], [soil] if soil else [])
+    return rg.Robot(model, COMMANDS, [*JOINTS, "mount.pin.force"], effects=[soil] if soil else [])
 
 
 def cycle(depth: float, rake: float = 0.6, y: float = 0.0, dump: tuple = (2.0, 2.8)) -> Rows:
@@ -222,7 +222,10 @@ def fit() -> None:
         hidden = {name: generator.uniform(*span) for name, span in HIDDEN.items()}
         began, held = time.process_time(), dug_logs(robot, hidden, 1, 2, 100 + seed)
         twin = rg.fit(
-            robot, Logs(dug_logs(robot, hidden, 2, 3, seed), held), soil_alone(robot), seed=seed
+            robot,
+            Logs(dug_logs(robot, hidden, 2, 3, seed), held),
+            priors=soil_alone(robot),
+            seed=seed,
         )
         for name, value in hidden.items():
             found = twin.parameters[name]

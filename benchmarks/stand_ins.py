@@ -30,7 +30,7 @@ ROBOTS = {
         {Command("joint.a.torque"): 1.5, Command("joint.b.torque"): 0.35},
         ("position", "velocity"),
     ),
-    "servo": (POLE, {Command("joint.a.target", 4.0, 0.2): 0.5}, ("position",)),
+    "servo": (POLE, {Command("joint.a.target", kp=4.0, kd=0.2): 0.5}, ("position",)),
 }
 # name: the effect on the joint "a", and the range of each of its parameters
 PLANTED = {

@@ -19,7 +19,7 @@ def table(folder):
 @pytest.fixture(scope="module")
 def twin(arm):
     """The logs fixed the sum of two masses, and rules vary a damping and hold a delay."""
-    robot = rg.Robot(arm.model, [Command("joint.elbow.target", 40, 2)], arm.measurements)
+    robot = rg.Robot(arm.model, [Command("joint.elbow.target", kp=40, kd=2)], arm.measurements)
     ideal, upper = rg.Twin.ideal(robot), np.linspace(0.7, 0.9, 401)
     best = {"body.upper.mass": 0.8, "body.lower.mass": 0.5, "joint.elbow.damping": 0.1}
     best |= {"joint.elbow.armature": 0.02, "actuator.elbow.gain": 0.9}
@@ -62,7 +62,7 @@ def test_ranges_are_about_the_best_world_and_the_rest_is_listed(twin, tmp_path):
 def test_the_seed_sets_the_draws(twin, tmp_path):
     texts = []
     for seed in (1, 1, 2):
-        write_handover(twin, tmp_path, seed)
+        write_handover(twin, tmp_path, seed=seed)
         texts.append((tmp_path / "spread.csv").read_text())
     assert texts[0] == texts[1] != texts[2]
 

@@ -137,7 +137,10 @@ def test_realgap_maps_the_log_and_replays_it(exported, pole, clock, tmp_path, cl
 
 
 def test_a_loops_gains_reach_the_project_through_the_log(arm, clock, tmp_path, cli):
-    loops = (Command("joint.shoulder.target", 12, 0.5), Command("joint.elbow.target", 7, 0.25))
+    loops = (
+        Command("joint.shoulder.target", kp=12, kd=0.5),
+        Command("joint.elbow.target", kp=7, kd=0.25),
+    )
     robot, ranges = rg.Robot(arm.model, loops, arm.measurements), {c.name: (-1, 1) for c in loops}
     policy = LinearPolicy(arm.measurements, ranges, 100, 0.1 * np.eye(2, 4), np.r_[0.3, -0.2])
     task, worlds = Still(rate=100, seconds=0.05, limit=1), rg.Worlds(robot, timestep=0.005)

@@ -58,7 +58,10 @@ def test_a_lag_costs_its_own_length_of_thrust(bare):
 
 
 def test_the_ground_adds_thrust_by_cheeseman_and_bennett(bare):
-    effects = [Rotors("frame", ALL), GroundEffect("frame", ALL, 0.1, 0.9, ground_effect=1.0)]
+    effects = [
+        Rotors("frame", ALL),
+        GroundEffect("frame", ALL, radius=0.1, floor=0.9, ground_effect=1.0),
+    ]
     assert fly(bare, effects, HOVER * np.sqrt(15 / 16))[CLIMB] == pytest.approx(0, abs=1e-9)
 
 
@@ -79,7 +82,10 @@ def test_drag_acts_along_the_body_and_towards_the_wind(bare):
 @pytest.mark.parametrize("rate", [0, 50])
 def test_gusts_have_their_size_and_their_memory(bare, rate):
     true = fly(
-        bare, [Gusts(rate, gusts=2.0, gust_time=0.1)], ticks=21, keys=Randomness.seeded(0, 2000)
+        bare,
+        [Gusts(update_rate=rate, gusts=2.0, gust_time=0.1)],
+        ticks=21,
+        keys=Randomness.seeded(0, 2000),
     )
     first, last = true["world.gust[x]"][:, [0, 20]].T
     assert (first.std(), last.std()) == pytest.approx((2, 2), rel=0.05)
@@ -174,7 +180,7 @@ def test_suspects_change_nothing_until_they_are_fitted(bare):
     assert Wind.suspects(assemble(bare).parts) == []  # nothing would feel it
     found = [*Drag.suspects(assemble(bare).parts), *GroundEffect.suspects(assemble(bare).parts)]
     found += Wind.suspects(assemble(replace(bare, effects=found)).parts)
-    assert found == [Drag("frame"), GroundEffect("frame", ALL, 0.1), Wind()]
+    assert found == [Drag("frame"), GroundEffect("frame", ALL, radius=0.1), Wind()]
     assert np.array_equal(fly(bare, found, 0.6)[CLIMB], fly(bare, [], 0.6)[CLIMB])
 
 

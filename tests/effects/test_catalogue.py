@@ -37,7 +37,9 @@ def bare(model_of):
     signals = ["joint.a.position", "joint.b.velocity", "mount.imu.accelerometer"]
     signals += ["mount.imu.orientation"]
     return rg.Robot(
-        model_of(CHAIN), ["joint.a.torque", rg.robot.Command("joint.b.target", 2, 0.1)], signals
+        model_of(CHAIN),
+        ["joint.a.torque", rg.robot.Command("joint.b.target", kp=2, kd=0.1)],
+        signals,
     )
 
 

@@ -33,8 +33,8 @@ def robot(request, model_of):
     if request.param == "camera":
         faults = {"aperture": 0.1, "flicker": 0.2}  # or `focus` and `flicker_rate` would do nothing
         camera = Camera("eye", Calibration.ideal(32, 24, 40), faults=faults)
-        return rg.Robot(model_of(FILMED), TORQUES, signals, [camera])
-    return rg.Robot(model_of(CHAIN), TORQUES, signals, [Cogging("b")])
+        return rg.Robot(model_of(FILMED), TORQUES, signals, effects=[camera])
+    return rg.Robot(model_of(CHAIN), TORQUES, signals, effects=[Cogging("b")])
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ LIFT = """<mujoco><option timestep="0.001" gravity="0 0 -10"/><worldbody><body n
 <joint name="j" type="slide" armature="0.2"/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
 </body></worldbody></mujoco>"""
 INERTIA = 0.05
-TORQUE, LOOP = Command("joint.j.torque"), Command("joint.j.target", 5.0, 0.1)
+TORQUE, LOOP = Command("joint.j.torque"), Command("joint.j.target", kp=5.0, kd=0.1)
 FORCE = Command("joint.j.force")
 
 
@@ -23,7 +23,7 @@ FORCE = Command("joint.j.force")
 def run(model_of):
     def trace(effects, sent, seconds, command=TORQUE, values=None, start=None, more=None, before=0):
         model = model_of(LIFT if command == FORCE else WHEEL)
-        robot = rg.Robot(model, [command], ["joint.j.position"], effects)
+        robot = rg.Robot(model, [command], ["joint.j.position"], effects=effects)
         worlds = rg.Worlds(robot, values)
         worlds.reset(start, commands={command.name: np.full((1, 1), before)})
         found = worlds.advance({command.name: sent, **(more or {})}, round(1000 * seconds))
@@ -68,7 +68,7 @@ def test_terminal_speeds(run):
 
 def test_a_servo_runs_at_its_free_speed_and_coasts_when_disabled(run):
     enabled = {"joint.j.target.enable": (np.arange(1200) < 1000)[None]}
-    servo, loop = fx.Servo("j", stall=1, back_emf=0.5), Command("joint.j.target", 5.0)
+    servo, loop = fx.Servo("j", stall=1, back_emf=0.5), Command("joint.j.target", kp=5.0)
     speed = run([servo], 100.0, 1.2, loop, more=enabled)["velocity"]
     assert speed[[999, -1]] == pytest.approx(2, rel=1e-4)
 
@@ -121,7 +121,10 @@ def test_a_cable_pulls_to_its_rest(run):
 
 def test_the_motor_crosses_the_play_before_the_link_follows(run):
     found = run(
-        [fx.Backlash("j", "link", backlash=0.1)], 0.01, 0.6, start={"joint.j.play.position": 0.05}
+        [fx.Backlash("j", encoder="link", backlash=0.1)],
+        0.01,
+        0.6,
+        start={"joint.j.play.position": 0.05},
     )
     crossing = found["position"] < 0.095
     assert np.abs(found["measured"][crossing] - 0.05).max() < 0.001

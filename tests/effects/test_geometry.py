@@ -23,7 +23,7 @@ ARM = """<mujoco><option gravity="0 0 0"/><worldbody><body name="upper" euler="0
 )
 def test_the_tip_moves_and_the_encoders_do_not(model_of, effect, tip):
     encoders = ["joint.rail.position", "joint.elbow.position"]
-    robot = rg.Robot(model_of(ARM), ["joint.rail.force"], encoders, [effect])
+    robot = rg.Robot(model_of(ARM), ["joint.rail.force"], encoders, effects=[effect])
     trace = rg.Worlds(robot, reads=["mount.tip.position"]).advance({}, 3)
     found = [trace.true[f"mount.tip.position[{axis}]"][0, -1] for axis in "xy"]
     assert found == pytest.approx(tip, abs=1e-9)
@@ -40,7 +40,9 @@ FORCE = "mount.wrist.force[z]"
 
 def test_a_spring_that_presses_on_a_wall_starts_from_the_logged_force(model_of):
     spring = fx.Compliance("z", compliance=5e-5, sensor=FORCE)
-    robot = rg.Robot(model_of(WALL), ["joint.z.force"], ["joint.z.position", FORCE], [spring])
+    robot = rg.Robot(
+        model_of(WALL), ["joint.z.force"], ["joint.z.position", FORCE], effects=[spring]
+    )
     worlds, held = rg.Worlds(robot), np.full((1, 1), -20.0)
     worlds.reset(
         {"joint.z.position": -0.001}, commands={"joint.z.force": held}, history={FORCE: held}
@@ -53,4 +55,6 @@ def test_a_spring_that_presses_on_a_wall_starts_from_the_logged_force(model_of):
 def test_a_spring_s_sensor_must_be_measured(model_of):
     spring = fx.Compliance("z", sensor=FORCE)
     with pytest.raises(rg.InputError, match="is not measured"):
-        rg.Worlds(rg.Robot(model_of(WALL), ["joint.z.force"], ["joint.z.position"], [spring]))
+        rg.Worlds(
+            rg.Robot(model_of(WALL), ["joint.z.force"], ["joint.z.position"], effects=[spring])
+        )

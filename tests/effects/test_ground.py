@@ -32,7 +32,7 @@ TYRES = (Tyre("front", steering="steer", rolling=0.0), Tyre("rear", drive="drive
 @pytest.fixture(scope="module")
 def car(model_of):
     signals = [f"joint.{joint}.position" for joint in ("x", "y", "yaw")]
-    return rg.Robot(model_of(CAR), [DRIVE, STEER], signals, TYRES)
+    return rg.Robot(model_of(CAR), [DRIVE, STEER], signals, effects=TYRES)
 
 
 def drive(robot, values=None, speed=0.0, throttle=0.0, steer=0.0, ticks=200):
@@ -108,7 +108,7 @@ def test_priors_are_possible_values(whole, simulate):
 
 @pytest.fixture(scope="module", params=[BOX, BOX.replace("</mujoco>", PAIR)], ids=["geom", "pair"])
 def box(model_of, request):
-    return rg.Robot(model_of(request.param), [], ["body.box.position"], [Contact("box")])
+    return rg.Robot(model_of(request.param), [], ["body.box.position"], effects=[Contact("box")])
 
 
 def slide(robot, values, speed=2.0):

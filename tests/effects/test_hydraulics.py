@@ -28,7 +28,9 @@ OUT, IN = 1000.0, 500.0  # N at the pressure limit
 def rams(model_of):
     def made(*effects):
         cylinders = [Cylinder(name, **SIZES) for name in "ab"]
-        return rg.Robot(model_of(RAMS), [A, B], ["joint.a.position"], [*cylinders, *effects])
+        return rg.Robot(
+            model_of(RAMS), [A, B], ["joint.a.position"], effects=[*cylinders, *effects]
+        )
 
     return made
 
@@ -83,7 +85,9 @@ def test_the_valve_acts_before_the_cylinder_in_whatever_order_they_are_listed(ra
 
 def test_a_fit_finds_every_part_of_an_axis(model_of):
     effects = [Lag("a"), DeadZone("a"), Pump(actuators=("a", "b")), Cylinder("a", **SIZES)]
-    robot = rg.Robot(model_of(RAMS), [A, B], ["joint.a.position", "joint.a.velocity"], effects)
+    robot = rg.Robot(
+        model_of(RAMS), [A, B], ["joint.a.position", "joint.a.velocity"], effects=effects
+    )
     own = {"delay": 0.3, "lag": 0.15, "dead_zone": 0.2, "speed_out": 0.25, "speed_in": 0.33}
     hidden = {f"actuator.a.{name}": value for name, value in own.items()}
     hidden |= {"actuator.a.pressure_limit": 0.85e6, "pump.main.flow": 1.0}
@@ -98,7 +102,7 @@ def test_a_fit_finds_every_part_of_an_axis(model_of):
     known = {n: p.nominal for n, p in rg.Twin.ideal(robot).spread.parameters.items()}
     priors = {name: value for name, value in known.items() if name not in noisy}
     logs = Logs((log.between(0, 28),), (log.between(28, 30),), window=1.0)
-    twin = rg.fit(robot, logs, priors | {"actuator.a.delay": {"uniform": [0, 0.5]}})
+    twin = rg.fit(robot, logs, priors=priors | {"actuator.a.delay": {"uniform": [0, 0.5]}})
     assert {name: twin.spread.best[name] for name in hidden} == pytest.approx(hidden, rel=0.05)
 
 

@@ -28,7 +28,7 @@ CRAFT = """<mujoco><option timestep="0.002"/><worldbody>
 ROTORS, TYRE = made.Rotors("craft", ("lift",)), made.Tyre("rear", drive="drive")
 VEHICLES = {
     "rotors": [ROTORS],
-    "ground_effect": [ROTORS, made.GroundEffect("craft", ("lift",), 0.1, -0.05)],
+    "ground_effect": [ROTORS, made.GroundEffect("craft", ("lift",), radius=0.1, floor=-0.05)],
     "drag": [made.Drag("craft")],
     "wind": [made.Drag("craft", drag=2.0), made.Wind()],
     "gusts": [made.Drag("craft", drag=2.0), made.Gusts()],  # Drag sees them a step late
@@ -49,7 +49,7 @@ KEYS, OTHER_KEYS = Randomness.seeded(0, 3), Randomness.seeded(1, 2)
 
 @pytest.fixture(scope="module")
 def chain(model_of):
-    commands = ["joint.a.torque", rg.robot.Command("joint.b.target", 2, 0.1)]
+    commands = ["joint.a.torque", rg.robot.Command("joint.b.target", kp=2, kd=0.1)]
     signals = ["joint.a.position", "joint.b.velocity", "mount.imu.accelerometer"]
     return rg.Robot(model_of(CHAIN), commands, signals)
 

@@ -18,7 +18,7 @@ X, WORLDS, TIME = "joint.x.position", 200, np.arange(1, 1001) / 1000
 @pytest.fixture
 def read(model_of):
     def trace(effect, signal=X, sent=0.0, reads=(), count=2):
-        robot = rg.Robot(model_of(CART), ["joint.x.force"], [signal], [effect])
+        robot = rg.Robot(model_of(CART), ["joint.x.force"], [signal], effects=[effect])
         worlds = rg.Worlds(robot, randomness=Randomness.seeded(0, count), reads=reads)
         worlds.reset({"joint.x.velocity": 1.0})
         found = worlds.advance({"joint.x.force": sent}, len(TIME))
@@ -109,7 +109,7 @@ def test_an_attitude_drifts_about_the_worlds_axes(model_of):
     quat = " ".join(map(str, yaw.as_quat(scalar_first=True)))
     model = model_of(CART.replace('name="cart"', f'name="cart" quat="{quat}"'))
     drift = fx.AttitudeDrift(signal, tilt_drift=0.01, heading_drift=0.03, drift_time=0.005)
-    robot = rg.Robot(model, [], [signal], [drift])
+    robot = rg.Robot(model, [], [signal], effects=[drift])
     seen = rg.Worlds(robot, randomness=Randomness.seeded(0, 1500)).advance({}, 6).measured
     turns = np.stack(list(seen.values()), axis=-1)
     assert np.linalg.norm(turns, axis=-1) == pytest.approx(1)

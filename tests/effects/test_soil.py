@@ -154,7 +154,7 @@ def test_a_window_starts_from_the_ground_as_it_was_dug(bench, robot):
 def test_a_fit_finds_hard_ground_from_one_log(bench, robot):
     hidden = {"soil.density": 1550.0, "soil.cohesion": 16e3}
     logs = Logs(bench.dug_logs(robot, hidden, 1, 1, 0), bench.dug_logs(robot, hidden, 1, 1, 1))
-    twin = rg.fit(robot, logs, bench.soil_alone(robot) | {"soil.friction": 0.58})
+    twin = rg.fit(robot, logs, priors=bench.soil_alone(robot) | {"soil.friction": 0.58})
     for name, value in hidden.items():
         assert twin.parameters[name].value == pytest.approx(value, rel=0.12)
 

@@ -13,7 +13,7 @@ BALL = """<mujoco><worldbody><geom name="floor" type="plane" size="0 0 1"/>
 
 @pytest.fixture(scope="module")
 def ball(model_of):
-    return rg.Robot(model_of(BALL), [], ["body.ball.position"], [Terrain(rings=2)])
+    return rg.Robot(model_of(BALL), [], ["body.ball.position"], effects=[Terrain(rings=2)])
 
 
 def heights(ball, values, places):
@@ -56,4 +56,4 @@ def test_in_each_world_a_ball_rolls_down_its_own_slope(ball):
 
 def test_a_missing_floor_is_answered_with_the_planes(ball):
     with pytest.raises(rg.InputError, match=r'no level plane "ground".*floor'):
-        rg.Worlds(rg.Robot(ball.model, [], [], [Terrain(floor="ground")]))
+        rg.Worlds(rg.Robot(ball.model, [], [], effects=[Terrain(floor="ground")]))

@@ -15,7 +15,7 @@ from realgap.examples.randomization import experiment
 def test_the_demo_closes_the_gap(cli, tmp_path, monkeypatch):
     brief = {"trials": 50, "rarest": 1, "margins": []}  # stress has tests of its own
     shorter = {"_stress": brief, "training": rg.CrossEntropy(rounds=10)}  # judged on the whole task
-    monkeypatch.setattr(commands, "load", lambda *at: replace(rg.load(*at), **shorter))
+    monkeypatch.setattr(commands, "load", lambda at, out: replace(rg.load(at, out=out), **shorter))
     status, result, _ = cli("demo", "--out", tmp_path, "--json")
     assert status == 0
     assert result["success"]["twin"] >= 0.9 > 0.5 > result["success"]["ideal"]
@@ -54,7 +54,7 @@ def test_the_navigating_demo_builds_its_site_and_finds_the_knock(tmp_path, monke
     project = rg.load(Path(navigating.__file__).parent)
     brief = replace(project.task, seconds=0.5)
     shorter = replace(project, task=brief, training=rg.CrossEntropy(rounds=1))
-    monkeypatch.setattr(rg, "load", lambda *_: shorter)
+    monkeypatch.setattr(rg, "load", lambda *_, **__: shorter)
     monkeypatch.setattr(navigating, "SWEEPS", 200)
     monkeypatch.setattr(navigating, "TRIALS", 4)
     result = navigating.run(tmp_path)

@@ -17,7 +17,7 @@ GRIP = "actuator.grip.ctrl"
 
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
-    project = rg.load(Path(experiment.__file__).parent, tmp_path_factory.mktemp("out"))
+    project = rg.load(Path(experiment.__file__).parent, out=tmp_path_factory.mktemp("out"))
     return rg.Twin.ideal(project._declared)
 
 
@@ -94,9 +94,9 @@ def test_a_short_form_of_the_demo_finds_the_delay_and_learns(cli, tmp_path):
     text = path.read_text().replace("rate = 100", "rate = 40\nseconds = 0.8")
     path.write_text(text.replace("window = 1.5", "window = 0.7"))
     project = rg.load(path)
-    record(project, 0)
+    record(project, seed=0)
     held = {"sensor.*.force.offset": 0, "body.*.contact_friction": {"scale": 1}}
-    twin = rg.fit(project.robot, project.logs.fit[:1], held)
+    twin = rg.fit(project.robot, project.logs.fit[:1], priors=held)
     real = project._stand_in.placed(0)
     late = "actuator.grip.delay"
     assert twin.parameters[late].value == pytest.approx(real.spread.best[late], abs=0.02)

@@ -47,7 +47,7 @@ def test_the_free_way_before_a_wall_is_the_closed_form():
 @pytest.mark.parametrize("group", [-1, 7], ids=["strangers", "companions"])
 def test_the_teacher_takes_the_gap_between_strangers_only(project, exact, group):
     places = np.repeat([[9, -0.98], [9, 0.22]], 21, axis=0)
-    two = people.Tracks.of(np.tile(range(21), 2), np.repeat([1, 2], 21), places, [group] * 42)
+    two = people.Tracks.of(np.tile(range(21), 2), np.repeat([1, 2], 21), places, group=[group] * 42)
     twin, task = (
         populate(exact, RecordedPeople(two, update_rate=5)),
         replace(project.task, seconds=7),
@@ -111,7 +111,7 @@ def test_the_demo_finds_the_habits_and_trains_in_crowds_of_one_density(
         crowds.append(run_episodes(Teacher, self.task, twin, keys, trace=True).trace)
         return rg.train(self.task, twin, method)
 
-    monkeypatch.setattr(rg, "load", lambda *_: brief)
+    monkeypatch.setattr(rg, "load", lambda *_, **__: brief)
     monkeypatch.setattr(rg.Project, "train", train)
     monkeypatch.setattr(experiment, "TRIALS", 2)
     status, result, _ = cli("demo", "hotel", "--out", tmp_path, "--json")

@@ -17,7 +17,7 @@ SOFT = {f"joint.{axis}.compliance": 3e-5 for axis in "xyz"}
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    return rg.load(Path(insertion.__file__).parent, tmp_path_factory.mktemp("peg"))
+    return rg.load(Path(insertion.__file__).parent, out=tmp_path_factory.mktemp("peg"))
 
 
 @pytest.fixture(scope="module")

@@ -71,7 +71,7 @@ def test_a_short_form_fits_a_twin_and_learns_to_take_off(tmp_path, monkeypatch):
     text = text.replace("[fit]\n", f"[fit]\n{held}").replace("window = 0.6", logs)
     (tmp_path / "realgap.toml").write_text(text.replace("rate = 100", "rate = 50\nseconds = 1.4"))
     project = rg.load(tmp_path)
-    record(project, 0)
+    record(project, seed=0)
     twin, real = rg.fit(project.robot, project.logs), project._stand_in.placed(0)
     assert twin.validation.ratio < 0.7
     monkeypatch.setattr(pupil, "_UPDATES", 800)

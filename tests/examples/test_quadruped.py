@@ -40,7 +40,7 @@ def project(tmp_path_factory):
         [randomize]"""
     (folder / "realgap.toml").write_text(before.replace("= 0.2 ", "= 0.16 ") + fit + after)
     found = rg.load(folder)
-    record(found, 0)
+    record(found, seed=0)
     return found
 
 

@@ -85,7 +85,7 @@ def test_the_last_check_scales_down_only_the_phrase_that_breaks_a_limit(slider):
 
 
 def test_a_position_loop_keeps_its_effort_limit(model_of):
-    robot = rg.Robot(model_of(SLIDER), [Command("joint.x.target", 200, 20)], [POSITION])
+    robot = rg.Robot(model_of(SLIDER), [Command("joint.x.target", kp=200, kd=20)], [POSITION])
     experiment = replace(QUICK, rounds=1, limits={FORCE: 8}, start={POSITION: 0.3})
     result = rg.excite(twin_of(robot, {DAMPING: (4, 0.2)}), experiment)
     targets, position, speed, efforts = result.commands["joint.x.target"], 0.3, 0.0, []

@@ -126,7 +126,7 @@ def test_known_masses_free_the_gain(pole, simulate):
         "body.pole.com": {"scale": 1},
         "joint.hinge.damping": {"uniform": [0, 0.1]},
     }
-    twin = rg.fit(pole, simulate(pole, {**HINGE, "actuator.hinge.gain": 0.7}), known)
+    twin = rg.fit(pole, simulate(pole, {**HINGE, "actuator.hinge.gain": 0.7}), priors=known)
     assert twin.parameters["actuator.hinge.gain"].value == pytest.approx(0.7, rel=0.02)
     assert twin.parameters["body.pole.mass"].held
     damping = twin.parameters["joint.hinge.damping"]
@@ -137,7 +137,7 @@ def test_of_two_delays_only_the_sum_is_known(pole, simulate):
     robot = rg.Robot(pole.model, pole.commands, ["joint.hinge.position"])
     names = ("actuator.hinge.delay", "sensor.hinge.position.delay")
     logs = simulate(robot, {**HINGE, names[0]: 0.01, names[1]: 0.03}, count=1)
-    twin = rg.fit(robot, logs, {name: {"uniform": [0, 0.04]} for name in names})
+    twin = rg.fit(robot, logs, priors={name: {"uniform": [0, 0.04]} for name in names})
     assert not any(twin.parameters[name].identified for name in names)
     assert sum(twin.spread.samples[name] for name in names) == pytest.approx(0.04, abs=0.003)
 

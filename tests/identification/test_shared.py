@@ -11,7 +11,9 @@ HELD = {key: {"scale": 1} for key in ("body.*", "joint.*", "actuator.*")} | {"se
 def test_a_shared_prior_is_one_unknown(arm, simulate):
     names = [f"joint.{joint}.damping" for joint in arm.model.names("joint")]
     logs = simulate(arm, dict.fromkeys(names, 0.07), size=0.3, seconds=1.5)
-    twin = rg.fit(arm, logs, HELD | {"joint.*.damping": {"uniform": [0, 0.5], "shared": True}})
+    twin = rg.fit(
+        arm, logs, priors=HELD | {"joint.*.damping": {"uniform": [0, 0.5], "shared": True}}
+    )
     first, *others = (twin.spread.samples[name] for name in names)
     assert others and all(np.array_equal(first, other) for other in others)
     for name in names:
@@ -22,5 +24,7 @@ def test_a_shared_prior_is_one_unknown(arm, simulate):
 def test_masses_cannot_share(arm, simulate):
     with pytest.raises(rg.InputError, match="cannot be shared"):
         rg.fit(
-            arm, simulate(arm, {}, seconds=1), {"body.*.mass": {"uniform": [1, 2], "shared": True}}
+            arm,
+            simulate(arm, {}, seconds=1),
+            priors={"body.*.mass": {"uniform": [1, 2], "shared": True}},
         )

@@ -86,8 +86,8 @@ def test_a_cycle_passes_both_marks_in_turn(values, mirrored):
 
 
 def test_two_operators_differ_only_where_the_interval_says_so(jib):
-    one = score_cycles(jib, log_of(*lifts([2, 3, 4, 3])), WORK, "early")
-    other = score_cycles(jib, log_of(*lifts([4, 1, 3], period=7)), WORK, "late")
+    one = score_cycles(jib, log_of(*lifts([2, 3, 4, 3])), WORK, name="early")
+    other = score_cycles(jib, log_of(*lifts([4, 1, 3], period=7)), WORK, name="late")
     both = compare_operators(one, other)
     loads = other.scores["load"], one.scores["load"]
     wanted = stats.ttest_ind(*loads, equal_var=False).confidence_interval(0.9)

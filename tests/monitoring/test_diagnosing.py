@@ -20,20 +20,20 @@ KEYS = Randomness.seeded(0, 1)
     ("event", "kind", "name", "left"),
     [
         (
-            rg.Event("change", "actuator.*.delay", 0.12, 0, how="set"),
+            rg.Event("change", "actuator.*.delay", size=0.12, time=0, how="set"),
             "delay",
             "actuator.hinge.delay",
             0,
         ),
         (rg.Event("wrong_command", size=-1, time=0), "sign", "hinge", 0),
-        (rg.Event("push", "joint.hinge", 3, 0.6), "push", "joint.hinge", 0.6),
+        (rg.Event("push", "joint.hinge", size=3, time=0.6), "push", "joint.hinge", 0.6),
     ],
 )
 def test_the_cause_is_first_and_its_scenario_fails(
     fitted_pole, real_pole, upright, holder, event, kind, name, left
 ):
     ((log, success),) = attempts(holder, replace(upright, events=(event,)), real_pole, KEYS)
-    found = rg.diagnose(fitted_pole, log, upright, holder)
+    found = rg.diagnose(fitted_pole, log, task=upright, policy=holder)
     assert not success
     assert (found.causes[0].kind, name in found.causes[0].name, found.conclusive) == (
         kind,
@@ -49,7 +49,10 @@ def test_a_hard_start_is_the_policys_own_failure(fitted_pole, real_pole, upright
     cases = draw_cases(upright, real_pole, KEYS)
     hard = replace(cases, start={**cases.start, SPEED: 2 * cases.start[ANGLE]})
     ((log, _),) = attempts(holder, upright, real_pole, hard)
-    found, blind = rg.diagnose(fitted_pole, log, upright, holder), rg.diagnose(fitted_pole, log)
+    found, blind = (
+        rg.diagnose(fitted_pole, log, task=upright, policy=holder),
+        rg.diagnose(fitted_pole, log),
+    )
     assert (found.causes[0].kind, found.conclusive, found.left_at) == ("policy", True, None)
     assert (blind.causes[0].kind, blind.conclusive, blind.reproduction) == ("policy", False, None)
     assert (found.causes[1].where, found.causes[1].name) == ("training", SPEED)

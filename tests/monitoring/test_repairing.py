@@ -60,13 +60,13 @@ def test_ppo_gets_all_its_steps_before_a_failing_policy_is_refused(
 
 
 def test_the_demo_on_a_shorter_task(cli, tmp_path, monkeypatch):
-    project = rg.load(Path(experiment.__file__).parent, tmp_path)
+    project = rg.load(Path(experiment.__file__).parent, out=tmp_path)
     shorter = replace(
         project,
         task=replace(project.task, seconds=1),
         training=rg.CrossEntropy(candidates=32, kept=5, rounds=10, attempts=2),
     )
-    monkeypatch.setattr(rg, "load", lambda *_: shorter)
+    monkeypatch.setattr(rg, "load", lambda *_, **__: shorter)
     monkeypatch.setattr(rg, "fit", lambda robot, logs, seed, fit=rg.fit: fit(robot, logs.fit[:1]))
     monkeypatch.setattr(experiment, "ATTEMPTS", 1)
     status, result, _ = cli("demo", "repair", "--out", tmp_path, "--json")

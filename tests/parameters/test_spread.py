@@ -54,7 +54,7 @@ def test_scales_never_compound():
     twice = SPREAD.randomized({"joint.a.damping": {"scale": 2}})
     for seed in range(3):
         twice = twice.randomized({"joint.a.damping": {"scale": 2}})
-        assert twice.draw(2, seed)["joint.a.damping"].tolist() == [2, 2]
+        assert twice.draw(2, seed=seed)["joint.a.damping"].tolist() == [2, 2]
 
 
 def test_a_mass_carries_its_inertia():

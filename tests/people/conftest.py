@@ -33,7 +33,7 @@ def hall():
                 fixed = [2 * party + member + 1, y + off, party + 1 if pair else -1]
                 rows.append(np.c_[time, x, np.tile(fixed, (len(x), 1))])
         time, x, person, y, group = np.vstack(rows).T
-        return Tracks.of(time, person, np.c_[x, y], group, daytime)
+        return Tracks.of(time, person, np.c_[x, y], group=group, daytime=daytime)
 
     return tracks
 

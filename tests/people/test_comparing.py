@@ -10,7 +10,7 @@ def changes(comparison):
 
 
 def test_the_same_habits_on_other_days_are_no_change(learned, hall, diary):
-    found = compare(learned, hall(seed=1), diary(seed=1), simulated=[hall(seed=2)])
+    found = compare(learned, hall(seed=1), observations=diary(seed=1), simulated=[hall(seed=2)])
     assert not changes(found) and min(found.overlaps.values()) > 0.8
     assert all(found.figures[key].within for key in ("speed", "standing", "grouped", "crossed"))
 

@@ -18,7 +18,7 @@ def together(*parts):
     groups = [np.where(p.group < 0, -1, p.group + 1000 * k) for k, p in enumerate(parts)]
     time = np.concatenate([part.time + (part.daytime or 0) for part in parts])
     places = np.vstack([part.position for part in parts])
-    return Tracks.of(time, people, places, np.concatenate(groups), 0.0)
+    return Tracks.of(time, people, places, group=np.concatenate(groups), daytime=0.0)
 
 
 def walled(shift=0.0):
@@ -79,7 +79,7 @@ def test_open_floor_that_is_thinly_crossed_is_no_wall():
         places = np.concatenate([np.linspace(*way, 40) for way in ways])
         person = np.repeat(np.arange(len(ways)), 40)
         time = 0.4 * np.arange(len(person))
-        tracks = Tracks.of(time, person, np.c_[places.real, places.imag], 0 * person - 1)
+        tracks = Tracks.of(time, person, np.c_[places.real, places.imag], group=0 * person - 1)
         return shape_of(learn(tracks).area)
 
     assert not area().contains(shapely.Point(7.5, 10))
@@ -92,7 +92,7 @@ def test_one_persons_own_way_leaves_no_mark(hall):
         np.interp(time, [0, 5, 55, 60], [0, 4, 4, 0]),
         np.interp(time, [0, 5, 15, 45, 55], [0, 0, 9, 9, 0]),
     ]
-    stray = Tracks.of(time + 100, 0 * time, way, 0 * time - 1)
+    stray = Tracks.of(time + 100, 0 * time, way, group=0 * time - 1)
     patterns = learn(together(hall(), stray))
     assert not shape_of(patterns.area).intersects(shapely.box(0, 3.5, 12, 12))
     assert all(abs(spot.centre[1]) < 1.5 for spot in patterns.spots.values())

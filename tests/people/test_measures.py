@@ -25,7 +25,7 @@ def test_meetings_and_crossings_against_plain_loops(seed):
     party = np.r_[np.arange(8) // 2, 4 + np.arange(8)]
     rows = np.repeat(np.arange(count), len(time))
     group = np.where(party < 4, party, -1)[rows]
-    found = measure(Tracks.of(np.tile(time, count), rows, ways.reshape(-1, 2), group))
+    found = measure(Tracks.of(np.tile(time, count), rows, ways.reshape(-1, 2), group=group))
     pairs = [(a, b) for a, b in itertools.combinations(range(count), 2) if party[a] != party[b]]
     closest = np.array([np.linalg.norm(ways[a] - ways[b], axis=1).min() for a, b in pairs])
     assert found.brushed == pytest.approx((closest < 0.3).sum() / (closest < 2).sum())

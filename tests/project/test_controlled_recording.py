@@ -20,7 +20,7 @@ def controlled(folder, edit):
 
 def test_a_controller_makes_logs_whose_commands_follow_from_their_measurements(controlled):
     project = rg.load(controlled)
-    record(project, 3)
+    record(project, seed=3)
     (stretch,) = project.logs.fit[0].stretches
     angle, speed = (s.values for s in stretch.measurements.values())
     (torque,) = stretch.commands.values()

@@ -46,7 +46,7 @@ class Placing(rg.Effect):
 def worlds_of(model_of):
     def build(geoms, values=None, count=None, seed=0, **settings):
         effects = [Lidar("top", **settings), Placing()]
-        robot = rg.Robot(model_of(SCENE.format(geoms)), [], ["joint.x.position"], effects)
+        robot = rg.Robot(model_of(SCENE.format(geoms)), [], ["joint.x.position"], effects=effects)
         values = {n if "." in n else f"{STEM}.{n}": np.array(v) for n, v in (values or {}).items()}
         count = count or max(map(np.size, values.values()), default=1)
         return rg.Worlds(robot, values, randomness=Randomness.seeded(seed, count))

@@ -49,7 +49,7 @@ PLACES = {"west": [1, 1], "east": [7, 1]}
 def rover():
     laser = Lidar("laser", beams=4)  # behind, right, ahead and left
     model = rg.read_model(EXAMPLE / "rover.xml")
-    return rg.Robot(model, [LEFT, RIGHT], ["joint.left.velocity"], [laser])
+    return rg.Robot(model, [LEFT, RIGHT], ["joint.left.velocity"], effects=[laser])
 
 
 def follow(measured):

@@ -46,16 +46,16 @@ def speed(twin, *events, force=0.0):
 @pytest.mark.parametrize(
     ("event", "force", "final"),
     [
-        (rg.Event("push", "joint.x", 6, 0.313, 0.007), 0, 6 * 0.007 / 2),
-        (rg.Event("push", "body.sled", 5, 0.2, direction=(-3, 4, 0)), 0, -3 * 0.1 / 2),
-        (rg.Event("dropped_payload", "body.sled", 2, 0.4), 4, 0.4 * 1 + 0.6 * 2),
+        (rg.Event("push", "joint.x", size=6, time=0.313, lasts=0.007), 0, 6 * 0.007 / 2),
+        (rg.Event("push", "body.sled", size=5, time=0.2, direction=(-3, 4, 0)), 0, -3 * 0.1 / 2),
+        (rg.Event("dropped_payload", "body.sled", size=2, time=0.4), 4, 0.4 * 1 + 0.6 * 2),
         (rg.Event("weak_motor", size=0.25, time=0.4), 4, 0.4 * 2 + 0.6 * 0.5),
         (rg.Event("weak_motor", size=0, time=0.4, lasts=0.2), 4, 0.8 * 2),
         (rg.Event("weak_motor", size=0, time=0.41, lasts=0.001), 4, 0.96 * 2),
         (rg.Event("wrong_command", size=-1, time=0), 4, -2),
         (rg.Event("lost_link", size=0, time=0.4, lasts=0.3), 4, 0.7 * 2),
-        (rg.Event("change", "actuator.x.gain", 3, 0, how="set"), 1, 1.5),
-        (rg.Event("push", "joint.x", 6, chance=0), 0, 0),
+        (rg.Event("change", "actuator.x.gain", size=3, time=0, how="set"), 1, 1.5),
+        (rg.Event("push", "joint.x", size=6, chance=0), 0, 0),
     ],
 )
 def test_an_event_gives_the_impulse_that_it_should(sled, event, force, final):
@@ -63,7 +63,7 @@ def test_an_event_gives_the_impulse_that_it_should(sled, event, force, final):
 
 
 def test_a_drift_sets_in_evenly(sled):
-    drift = rg.Event("change", "actuator.x.gain", 2, 0, over=1)
+    drift = rg.Event("change", "actuator.x.gain", size=2, time=0, over=1)
     assert speed(sled, drift, force=2) == pytest.approx(1.5, abs=0.025)
 
 
@@ -87,7 +87,7 @@ def test_a_sensor_fault_reaches_the_policy_and_ends(sled, kind):
 
 
 def test_a_slippery_patch_lets_a_box_slide_that_friction_held(model_of):
-    twin = rg.Twin.ideal(rg.Robot(model_of(BOX), [FORCE], [X], [Contact("box")]))
+    twin = rg.Twin.ideal(rg.Robot(model_of(BOX), [FORCE], [X], effects=[Contact("box")]))
     patch = rg.Event("slippery_patch", size=0.2, time=0.5)
     assert speed(twin, force=3) == pytest.approx(0, abs=0.01)
     assert speed(twin, patch, force=3) == pytest.approx(0.5 * (3 - 0.1 * 9.81), rel=0.05)

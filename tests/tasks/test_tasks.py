@@ -98,7 +98,7 @@ def test_a_wrong_setting_is_explained(pole, change, cause):
 
 def test_a_late_position_loop_holds_its_start_and_trains_from_there(pole):
     target = "joint.hinge.target"
-    servo = rg.Robot(pole.model, [Command(target, 40, 2)], [ANGLE])
+    servo = rg.Robot(pole.model, [Command(target, kp=40, kd=2)], [ANGLE])
     late = rg.Twin.ideal(servo).randomized({"actuator.hinge.delay": 0.1})
     task = Balance(pose={ANGLE: 1.0}, tolerance=0.1, seconds=0.3, limit=3)
     assert rg.success_rate(lambda _: {target: 1.0}, task, late, trials=8).share == 1

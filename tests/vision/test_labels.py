@@ -23,7 +23,7 @@ def scene(folder, poses, shares=None):
 def test_labels_are_in_metres_and_in_the_order_of_the_photos(tmp_path, caplog):
     poses = {"10": [POSE], "2": [POSE | {"obj_id": 1}, POSE], "3": [POSE]}
     scene(tmp_path / "test" / "000001", poses, {"2": [{"visib_fract": 1}, {"visib_fract": 0.5}]})
-    first, second = read_labels(tmp_path, 4)
+    first, second = read_labels(tmp_path, object=4)
     assert (first.photo.name, first.visible) == ("000002.png", 0.5)
     assert (second.photo.name, second.visible) == ("000010.JPG", 1)
     np.testing.assert_allclose(first.rotation @ (1, 0, 0) + first.position, (0.01, 1.02, 0.5))
@@ -46,7 +46,7 @@ def test_labels_are_in_metres_and_in_the_order_of_the_photos(tmp_path, caplog):
 )
 def test_bad_labels_are_explained(tmp_path, poses, message):
     with pytest.raises(InputError, match=message):
-        read_labels(scene(tmp_path, poses), 4)
+        read_labels(scene(tmp_path, poses), object=4)
 
 
 def test_real_origins_fall_in_their_published_boxes(data):

@@ -77,7 +77,9 @@ def gaps(bullet):
 
 
 def test_an_arm_moves_as_in_mujoco_in_each_world(arm, gaps):
-    robot = rg.Robot(arm.model, [Command("joint.shoulder.target", 30, 8), "joint.elbow.torque"])
+    robot = rg.Robot(
+        arm.model, [Command("joint.shoulder.target", kp=30, kd=8), "joint.elbow.torque"]
+    )
     values = {
         "body.lower.mass": np.array([0.4, 0.9]),
         "body.upper.com[x]": np.array([0, 0.03]),
@@ -102,7 +104,7 @@ def test_a_tumbling_drone_and_its_accelerometer_match_mujoco(model_of, gaps):
 
 def test_play_in_a_gear_is_crossed_as_in_mujoco(pole, gaps):
     robot = rg.Robot(
-        pole.model, pole.commands, pole.measurements, [Backlash("hinge", backlash=0.1)]
+        pole.model, pole.commands, pole.measurements, effects=[Backlash("hinge", backlash=0.1)]
     )
     torque = {"joint.hinge.torque": np.sin(np.arange(120) / 15)[None]}
     assert (

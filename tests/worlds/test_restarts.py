@@ -91,7 +91,7 @@ def test_a_restart_that_cannot_be_right_is_refused(pole):
 def test_restarted_episodes_meet_their_own_events_and_ends(pole):
     early = {"time": {"uniform": [-0.03, 0.1]}, "chance": 0.7}
     events = (
-        Event("push", "joint.hinge", 1.0, **early),
+        Event("push", "joint.hinge", size=1.0, **early),
         Event("stuck_motor", size=0.5, lasts=0.04, **early),
         Event("frozen_sensor", lasts=0.04, **early),
         Event("weak_motor", over=0.1, **early),

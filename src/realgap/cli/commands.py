@@ -41,7 +41,7 @@ def demo(options: Namespace) -> Outcome:
     if options.copy:
         return _copy(folder, options.copy)
     if not (folder / "experiment.py").exists():
-        return _run(replace(load(folder, out), history=out / "history"), options.seed)
+        return _run(replace(load(folder, out=out), history=out / "history"), options.seed)
     result = importlib.import_module(f"realgap.examples.{options.name}.experiment").run(
         out, options.seed
     )
@@ -50,7 +50,7 @@ def demo(options: Namespace) -> Outcome:
 
 def run(options: Namespace) -> Outcome:
     return _run(
-        load(options.project, options.out),
+        load(options.project, out=options.out),
         options.seed,
         options.force,
         options.explain,
@@ -59,9 +59,9 @@ def run(options: Namespace) -> Outcome:
 
 
 def record(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     if options.attempts is None:
-        paths = recording.record(project, options.seed, options.commands)
+        paths = recording.record(project, seed=options.seed, commands=options.commands)
     else:
         policy = policies.stored_policy(project)
         paths = recording.record_attempts(project, policy, options.attempts, options.seed)
@@ -87,14 +87,14 @@ def init(options: Namespace) -> Outcome:
 
 
 def check(options: Namespace) -> Outcome:
-    findings = stages.check(load(options.project, options.out))
+    findings = stages.check(load(options.project, out=options.out))
     return Outcome(
         {"findings": findings}, terminal.show_findings(findings), int(stages.has_errors(findings))
     )
 
 
 def compare(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     if options.twin:
         twin = stages.stored_twin(project)
         result = identification.compare(twin, project.logs)
@@ -106,7 +106,7 @@ def compare(options: Namespace) -> Outcome:
 def fit(options: Namespace) -> Outcome:
     if options.boxes:
         extras.require("learn", "learning")
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     findings = stages.check(project)
     for message, (found, *_) in by_message(f for f in findings if f.severity != "note").items():
         grave = f"`check` finds an error of {found.kind}, which this fit will hide. "
@@ -125,7 +125,7 @@ def fit(options: Namespace) -> Outcome:
 
 
 def excite(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     result = exciting.design(project, options.seed)
     commands, picture = project.out / exciting.COMMANDS, project.out / exciting.PICTURE
     write_picture(picture, result)
@@ -145,7 +145,7 @@ def _twin_data(twin: Twin) -> dict[str, Any]:
 def _run(
     project: Project, seed: int, force: bool = False, explain: bool = False, boxes: bool = False
 ) -> Outcome:
-    result = stages.run(project, seed, force=force, explain=explain, boxes=boxes)
+    result = stages.run(project, seed=seed, force=force, explain=explain, boxes=boxes)
     report, said = write_report(result), list(verdicts(result))
     data = {
         "verdict": [verdict.headline for verdict in said],

@@ -18,7 +18,7 @@ from realgap.worlds import Twin
 
 
 def cycles(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     if (work := project.work) is None:
         raise InputError(
             f"{project.path}: it has no [cycles], which says what a cycle is. Give it a measured "
@@ -32,7 +32,7 @@ def cycles(options: Namespace) -> Outcome:
     def scored(paths: Sequence[Path], name: str) -> Shift:
         logs = [read_whole(project, p) for p in listed_logs(paths)] if paths else project.logs.all
         with at(f"{project.path}: [cycles]"):
-            return score_cycles(twin, logs, work, name)
+            return score_cycles(twin, logs, work, name=name)
 
     shifts = [scored(options.logs, options.names[0])]
     shifts += [scored(options.against, options.names[1])] if options.against else []

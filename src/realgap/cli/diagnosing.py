@@ -16,7 +16,7 @@ from realgap.worlds import Twin
 
 
 def diagnose(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     twin, page = stages.stored_twin(project), project.out / "diagnosis.html"
     policy = _policy(project, twin, options.policy)
     found, scenario = diagnosing.diagnose(project, twin, options.log, policy, options.seed)
@@ -27,7 +27,7 @@ def diagnose(options: Namespace) -> Outcome:
 
 
 def repair(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     twin, paths = stages.stored_twin(project), listed_logs(options.logs)
     found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
     place = f"It and its twin are in {project.out / 'repair'}."

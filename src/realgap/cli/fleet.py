@@ -10,7 +10,7 @@ from realgap.report.terminal import paragraphs
 
 
 def fleet(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     result = stage.fleet(project, options.seed, options.with_odd)
     out = project.out / stage.FOLDER
     write_fleet(out / "fleet.html", result)

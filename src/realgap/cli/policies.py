@@ -20,7 +20,7 @@ _IN_BULLET = 100  # trials, unless told otherwise
 
 
 def train(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     twin = _subject(project, options)
     if options.resume and not (project.out / policies.CHECKPOINT).exists():
         logger.warning(f"{project.out / policies.CHECKPOINT} is missing. Starting anew.")
@@ -40,7 +40,7 @@ def stress(options: Namespace) -> Outcome:
     for name in "photos", "object", "tolerance", "faults":
         if getattr(options, name) is not None:
             raise InputError(f"--{name} is for a locator, and {options.project} holds none.")
-    project, trials = load(options.project, options.out), options.trials
+    project, trials = load(options.project, out=options.out), options.trials
     if trials == 0:
         raise InputError("--trials must be at least 1.")
     if options.engine == "pybullet":
@@ -81,7 +81,7 @@ def _is_locator(path: Path) -> bool:
 
 
 def export(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
     twin = _twin(project, options)
     result = None
     if not options.twin:
@@ -95,7 +95,7 @@ def export(options: Namespace) -> Outcome:
         except deployment.Mismatch as error:
             return Outcome({"refused": str(error)}, terminal.wrapped(f"Refused: {error}"), 1)
     handover = deployment.write_handover(
-        twin.randomized(project.randomize), project.out, options.seed
+        twin.randomized(project.randomize), project.out, seed=options.seed
     )
     wrote = f"For other trainers: {', '.join(path.name for path in handover.files[:3])}."
     text = terminal.paragraphs(

@@ -18,7 +18,7 @@ def trials(options: Namespace) -> Outcome:
     home, paths = options.project, list(options.files)
     if not _is_project(home):  # with PROJECT left out, the first FILE lands in its place
         home, paths = Path(NAME), [home, *paths]
-    project = load(home, options.out)
+    project = load(home, out=options.out)
     changes = record(project, paths, options.policy, options.note, options.seed)
     ledger = ledger_of(project)
     result = results(ledger.attempts, ledger.predictions, options.compare, options.claim)

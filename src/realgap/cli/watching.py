@@ -30,7 +30,7 @@ class _Watcher:
             )
         if alone and (options.new or options.update or options.reference):
             raise InputError("--new, --update and --reference need a project, not photos, first.")
-        self.project = None if alone else load(options.project, options.out)
+        self.project = None if alone else load(options.project, out=options.out)
         self.camera = Camera(
             self.project.history if self.project else None,
             [options.project] if alone else options.reference or [],
@@ -120,7 +120,7 @@ def _follow(watcher: _Watcher, given: Sequence[Path]) -> list[Watched]:
 
 
 def twins(options: Namespace) -> Outcome:
-    project = load(options.project, options.out)
+    project = load(options.project, out=options.out)
 
     if options.of is not None and not options.note:
         raise InputError("--of goes with --note.")
@@ -128,7 +128,7 @@ def twins(options: Namespace) -> Outcome:
         raise InputError("--compare changes nothing, so it goes without --note and --restore.")
 
     def opened(number: int) -> Twin:
-        return Twin.load(versions.numbered(project, number).folder, project.path.parent)
+        return Twin.load(versions.numbered(project, number).folder, modules=project.path.parent)
 
     if options.compare:
         old, new = (opened(number).parameters for number in options.compare)
@@ -150,7 +150,7 @@ def twins(options: Namespace) -> Outcome:
             text,
         )
     fitted = (project.out / "twin.json").exists()
-    current = Twin.load(project.out, project.path.parent) if fitted else None
+    current = Twin.load(project.out, modules=project.path.parent) if fitted else None
     if options.restore is not None:
         versions.install(
             project, current, opened(options.restore), f"restored from {options.restore}"

@@ -26,11 +26,11 @@ class Handover:
     notes: tuple[str, ...]  # what the URDF lacks
 
 
-def write_handover(twin: Twin | Robot, folder: str | Path, seed: int = 0) -> Handover:
+def write_handover(twin: Twin | Robot, folder: str | Path, *, seed: int = 0) -> Handover:
     """Write `twin.urdf` with its meshes, `spread.csv` and `spread.json` into a folder."""
     twin, folder = Twin.of(twin), Path(folder)
     urdf, best = to_urdf(twin), best_values(twin)
-    drawn = Worlds(twin.robot, twin.spread.draw(DRAWS, seed), count=DRAWS).values
+    drawn = Worlds(twin.robot, twin.spread.draw(DRAWS, seed=seed), count=DRAWS).values
     # A rule may also hold a parameter still, away from the value that the URDF has.
     columns = {n: v for n, v in drawn.items() if not np.allclose(v, best[n], 1e-9, 1e-18)}
     notes = urdf.notes

@@ -102,7 +102,7 @@ def sweep(
     share = float(run_episodes(policy, task, twin, keys, centre).success.mean())
     if share < HOLDS:
         return (), {}
-    drawn = twin.spread.draw(200, seed)
+    drawn = twin.spread.draw(200, seed=seed)
     axes = {axis.name: axis for axis in _loop_axes(centre, task, twin)}
     for name in parameters:
         seen = [centre[name], *trained.get(name, ()), *drawn.get(name, ())]

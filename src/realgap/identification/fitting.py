@@ -37,8 +37,8 @@ _FITTED_SHARE = 0.75  # of each log, where there are no held-out ones
 def fit(
     robot: Robot,
     logs: Logs | Log | Iterable[Log],
-    priors: Mapping[str, Any] | None = None,
     *,
+    priors: Mapping[str, Any] | None = None,
     seed: int = 0,
     explain: bool | Iterable[Effect] = False,
 ) -> Twin:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -56,6 +56,7 @@ class Stretch:
     end: float
     commands: Mapping[str, Series]
     measurements: Mapping[str, Series]
+    _: KW_ONLY
     episode: int = 0
     whole: "Stretch | None" = field(default=None, repr=False)  # what it was cut from
 
@@ -67,7 +68,9 @@ class Stretch:
         enough = all(len(series.time) for series in commands.values()) and all(
             len(series.time) > 1 for series in measurements.values()
         )
-        part = Stretch(start, end, commands, measurements, self.episode, self.whole or self)
+        part = Stretch(
+            start, end, commands, measurements, episode=self.episode, whole=self.whole or self
+        )
         return part if enough else None
 
 
@@ -75,6 +78,7 @@ class Stretch:
 class Log:
     path: Path
     stretches: tuple[Stretch, ...]
+    _: KW_ONLY
     warnings: tuple[str, ...] = ()  # gaps, missing values and whatever else was left out
     simulated: bool = False  # it came from a stand-in
     clocks: Mapping[str, tuple[Array, ...]] = field(default_factory=dict, repr=False)
@@ -115,6 +119,7 @@ class Logs:
 
     fit: tuple[Log, ...]
     holdout: tuple[Log, ...] = ()
+    _: KW_ONLY
     window: float | None = None  # the seconds to replay at a time, where the default does not suit
     rest: tuple[Log, ...] = ()  # of the robot standing still, with its IMUs and force sensors alone
 

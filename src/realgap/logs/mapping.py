@@ -68,9 +68,9 @@ def map_recording(
     return Log(
         recording.path,
         tuple(stretches),
-        tuple(warnings),
-        is_simulated(recording.path),
-        {label: tuple(stamps) for label, stamps in clocks.items()},
+        warnings=tuple(warnings),
+        simulated=is_simulated(recording.path),
+        clocks={label: tuple(stamps) for label, stamps in clocks.items()},
     )
 
 
@@ -103,7 +103,7 @@ class _Mapper:
         if start >= end and not few:
             last = max(sent | seen, key=lambda name: (sent | seen)[name].time[0])
             self.shortage = f" {last} starts at {start:.6g} s, and another ends at {end:.6g} s."
-        unbroken = Stretch(start, end, sent, seen, number)
+        unbroken = Stretch(start, end, sent, seen, episode=number)
         parts = (unbroken.cut(*span) for span in gaps.remaining(start, end, self.holes))
         return [part for part in parts if part]
 

@@ -1,7 +1,7 @@
 """What a log file holds, before any of it is matched to a robot."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from realgap.arrays import Array
@@ -18,6 +18,7 @@ class Column:
 
     values: Array
     time: Array | None
+    _: KW_ONLY
     unit: str | None = None  # as the file spells it, where it states one
     clock: str | None = None  # where `time` came from: a column, "header.stamp" or "rate"
     lines: Array | None = None  # the line or row of each value in its file, from 1
@@ -38,6 +39,7 @@ class Recording:
     path: Path
     format: str
     episodes: tuple[Episode, ...]
+    _: KW_ONLY
     notes: tuple[str, ...] = ()  # choices made on reading, such as which clock
     warnings: tuple[str, ...] = ()  # what could not be read
     robot_description: str | None = None  # the URDF, where a bag carries one

@@ -20,7 +20,7 @@ _REACTION = 0.3  # s from a failure until someone stops the robot
 
 
 def attempts(
-    policy: Policy, task: Task, twin: Twin, cases: Cases | Randomness, rate: float | None = None
+    policy: Policy, task: Task, twin: Twin, cases: Cases | Randomness, *, rate: float | None = None
 ) -> list[tuple[Log, bool]]:
     """Each attempt's log, and whether it succeeded. A log's `rate` is a multiple of the task's."""
     task = prepared(task, twin)

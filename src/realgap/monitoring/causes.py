@@ -28,4 +28,4 @@ class Cause:
 
 def from_the_start(kind: str, on: str = "*", size: float | None = None, **more: Any) -> Event:
     """A mistake, which is there throughout and is to be mended, not trained for."""
-    return Event(kind, on, size, time=0.0, train=False, **more)
+    return Event(kind, on, size=size, time=0.0, train=False, **more)

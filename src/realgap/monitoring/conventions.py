@@ -162,7 +162,7 @@ def _paced(log: Log, pace: float) -> Log:
             for of in (stretch.commands, stretch.measurements)
         )
         return Stretch(
-            pace * stretch.start, pace * stretch.end, commands, measured, stretch.episode
+            pace * stretch.start, pace * stretch.end, commands, measured, episode=stretch.episode
         )
 
     return log.edited(edit)

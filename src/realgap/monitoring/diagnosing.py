@@ -62,9 +62,9 @@ class Diagnosis:
 def diagnose(
     twin: Twin | Robot,
     log: Log,
+    *,
     task: Task | None = None,
     policy: Policy | None = None,
-    *,
     seed: int = 0,
 ) -> Diagnosis:
     """Rank the causes of a logged run's failure. With its task and policy, also check how the

@@ -39,9 +39,7 @@ class _Push(Effect):
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
         since, step = signals[TIME] - parameters["push.time"], parameters[TIMESTEP]
-        share = (np.minimum(since + step, parameters["push.lasts"]) - np.maximum(since, 0)).clip(
-            0
-        ) / step
+        share = ((since + step).clip(max=parameters["push.lasts"]) - since.clip(0)).clip(0) / step
         return state, {name: share * parameters[f"push.{name}"] for name in self.loads}
 
 
@@ -83,7 +81,7 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
         message = f"Something pushes {part} at {time:.3g} s, with about {force} for {lasts:.2g} s."
         # The rest of a long log must not dilute what a few windows show.
         gain = cost_of(base[rows]) - cost_of(misfits[best, rows])
-        event = Event("push", part, size, time, lasts, direction=way)
+        event = Event("push", part, size=size, time=time, lasts=lasts, direction=way)
         yield Cause(
             "push",
             part,

@@ -61,7 +61,9 @@ def changed(dial: Dial, values: Values, usual: Values, onset: float | None, cost
     )
     if onset is None:
         return replace(cause, values=values)
-    events = tuple(Event("change", n, value, onset, how="set") for n, value in values.items())
+    events = tuple(
+        Event("change", n, size=value, time=onset, how="set") for n, value in values.items()
+    )
     return replace(cause, message=f"From about {onset:.3g} s on, {told}.", events=events)
 
 

@@ -36,7 +36,7 @@ def reproduce(
     cause: Cause, policy: Policy, task: Task, twin: Twin, stretch: Stretch, real: Judged, seed: int
 ) -> Reproduction:
     """Of a batch of tries with the cause in them, keep the failure that is most like the log."""
-    plan = Scenario("", cause.message, effects=cause.effects)
+    plan = Scenario("", about=cause.message, effects=cause.effects)
     twin = extended(twin, [plan])
     task = prepared(task, twin)
     cases = _tries(cause, task, twin, stretch, seed)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from realgap.arrays import Array, Named
 from realgap.parameters.distributions import Distribution
@@ -17,6 +17,7 @@ class Parameter:
     unit: str = ""
     low: float = -math.inf  # the range that makes physical sense; draws are clipped to it
     high: float = math.inf
+    _: KW_ONLY
     prior: Distribution | None = None  # with a prior, `fit` estimates it without being asked
     follows: str | None = None  # a parameter that this one scales with, as inertia does with mass
     swept: bool = True  # false for a label, or for a value that follows from other parameters

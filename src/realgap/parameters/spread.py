@@ -29,7 +29,7 @@ class Spread:
         """This spread with entries as in `[randomize]`. They supersede its earlier rules."""
         return replace(self, rules={**self.rules, **resolve(entries, self.parameters)})
 
-    def draw(self, count: int, seed: int = 0) -> dict[str, Array]:
+    def draw(self, count: int, *, seed: int = 0) -> dict[str, Array]:
         """Values for `count` worlds, (world,) by name. Parameters left out are nominal."""
         return self.draw_with(Randomness.seeded(seed, count))
 

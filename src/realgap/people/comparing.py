@@ -50,8 +50,8 @@ class CrowdComparison:
 def compare(
     patterns: Patterns,
     tracks: Tracks | Sequence[Tracks] = (),
-    observations: Observations | None = None,
     *,
+    observations: Observations | None = None,
     simulated: Sequence[Tracks] = (),
     seed: int = 0,
 ) -> CrowdComparison:
@@ -103,7 +103,15 @@ def _simulated(patterns: Patterns, seen: Seen, seed: int) -> list[Tracks]:
     runs = []
     for index, (clock, seconds) in enumerate(pieces):
         daytime, draws = clock % DAY if seen.timed else None, 1 if len(pieces) > 1 else None
-        runs.append(simulate(patterns, max(seconds * share, 1), seed + index, daytime, draws=draws))
+        runs.append(
+            simulate(
+                patterns,
+                seconds=max(seconds * share, 1),
+                seed=seed + index,
+                daytime=daytime,
+                draws=draws,
+            )
+        )
     return runs
 
 

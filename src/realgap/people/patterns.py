@@ -4,7 +4,7 @@ A party is one person alone, or one group. Every default is what is assumed wher
 seen. A time of day is in seconds since midnight.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -155,6 +155,7 @@ class Habit(Pattern):
     """A thing that is often at one place: a cart, an open door, a queue, a patch of sun."""
 
     thing: str
+    _: KW_ONLY
     place: str = ""  # as the staff call it
     centre: Point | None = None
     spread: Point = (0.0, 0.0)  # standard deviations of the centre, along x and y

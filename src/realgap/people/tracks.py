@@ -30,6 +30,7 @@ class Tracks:
         time: Array,
         person: Array,
         position: Array,
+        *,
         group: Array | None = None,
         daytime: float | None = None,
         name: str = "tracks",

@@ -23,7 +23,7 @@ def diagnose(
     task = None if project._setting else project.task
     with at(path):
         found = monitoring.diagnose(
-            twin.randomized(project.randomize), log, task, policy, seed=seed
+            twin.randomized(project.randomize), log, task=task, policy=policy, seed=seed
         )
     files.store(project.out / "diagnosis.json", "diagnosis", found)
     return found, next(iter(_store(project, [found])), None)

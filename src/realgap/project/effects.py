@@ -52,7 +52,7 @@ def _on_site(soil: Soil, entries: Any, folder: Path) -> Soil:
     extras.require("sites", "a site")
     from realgap.sites.storing import load_site
 
-    return soil.on(load_site(folder / expanded(given["path"])), tuple(given["at"]), heading)
+    return soil.on(load_site(folder / expanded(given["path"])), tuple(given["at"]), heading=heading)
 
 
 def require_effects(robot: Robot, names: Iterable[str]) -> None:

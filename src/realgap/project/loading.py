@@ -48,7 +48,7 @@ _TABLES = (
 _BAGS = (".bag", ".mcap", ".db3")
 
 
-def load(path: str | Path = NAME, out: str | Path | None = None) -> Project:
+def load(path: str | Path = NAME, *, out: str | Path | None = None) -> Project:
     """Read and check a project file, or the `realgap.toml` in a folder.
 
     `out` is the folder for results; by default, `out/` beside the file.

@@ -77,7 +77,9 @@ class LogFiles:
                 logs.append(self.read_one(files, signals))
                 advance()
         rest = tuple(self.read_one(files, _drifting(signals)) for files in self.find("rest"))
-        return Logs(tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]), self.window, rest)
+        return Logs(
+            tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]), window=self.window, rest=rest
+        )
 
     def read_one(self, files: Files, signals: Signals) -> Log:
         log = read_log(

@@ -45,7 +45,9 @@ class Company:
         if not self.tracks:
             return patterns
         seen = read_tracks(self.tracks)
-        played = RecordedPeople(with_groups(seen) if seen.group is None else seen, self.patience)
+        played = RecordedPeople(
+            with_groups(seen) if seen.group is None else seen, patience=self.patience
+        )
         return [played, *(Things(p.habits, p.links) for p in patterns if p.habits)]
 
 

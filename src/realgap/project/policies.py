@@ -87,7 +87,7 @@ def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> T
             f"{scenario_folder(project)} has no scenario. `realgap stress` stores them."
         )
     checkpoint = project.out / CHECKPOINT
-    policy = project.train(varied, seed, scenarios=mixed, checkpoint=checkpoint)
+    policy = project.train(varied, seed=seed, scenarios=mixed, checkpoint=checkpoint)
     policy.save(project.out / POLICY)
     if isinstance(project.training, training.PPO):
         checkpoint.unlink(missing_ok=True)

@@ -66,14 +66,14 @@ class Project:
         stand_in = hidden and replace(hidden, setting=setting)
         return replace(self, _setting=setting, _stand_in=stand_in)
 
-    def stand_in(self, seed: int = 0) -> Twin:
+    def stand_in(self, *, seed: int = 0) -> Twin:
         """The simulated robot that this seed hides, as a trial meets it."""
         if self._stand_in is None:
             raise InputError(f"{self.path}: it has no [stand_in].")
         with at(self.path):
             return self._stand_in.placed(seed)
 
-    def train(self, twin: Twin | Robot, seed: int = 0, **settings: Any) -> TrainedPolicy:
+    def train(self, twin: Twin | Robot, *, seed: int = 0, **settings: Any) -> TrainedPolicy:
         """`rg.train` on this very twin, as `[task]` and `[train]` say, with any imitation first."""
         if self.task is None:
             raise InputError(f'{self.path}: it has no [task]. Add one, such as name = "balance".')

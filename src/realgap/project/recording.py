@@ -36,7 +36,7 @@ _FASTEST = {"rad/s": 10.0, "m/s": 1.5}
 _TRIAL = 6.0  # s
 
 
-def record(project: Project, seed: int = 0, commands: Path | None = None) -> list[Path]:
+def record(project: Project, *, seed: int = 0, commands: Path | None = None) -> list[Path]:
     """Drive the stand-in with sines or a controller, and write the logs that `[logs]` names.
 
     It replaces only logs that it wrote itself. With `commands`, a file as `excite` writes, it
@@ -90,7 +90,7 @@ def _controlled(project: Project, stand_in: StandIn, seed: int) -> list[Path]:
         controller = plugins.find(stand_in.controller, project.path.parent)
         task = replace(stand_in.task, seconds=seconds, hold=min(stand_in.task.hold, seconds))
         keys, hidden = Randomness.seeded(seed, len(paths), "record"), stand_in.hidden(seed)
-        tried = attempts(controller, task, hidden, keys, stand_in.rate)
+        tried = attempts(controller, task, hidden, keys, rate=stand_in.rate)
     for path, (log, _) in zip(paths, tried, strict=True):
         if log.seconds < seconds - 1 / task.rate:
             logger.warning(f"{path} ends after {log.seconds:.3g} s, where the controller failed.")

@@ -61,7 +61,7 @@ def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
                     )
                     raise InputError(f"{setting} must be {kinds}, not {value!r}.")
                 gains[setting] = value
-            driven.append(Command(name, gains["kp"], gains["kd"]))
+            driven.append(Command(name, kp=gains["kp"], kd=gains["kd"]))
             written[name] = (name, entry)
     for key, entry in measurements.items():
         with at(f'[measurements] "{key}"'):

@@ -102,7 +102,7 @@ def stored_twin(project: Project, fleet: bool = False) -> Twin:
             f"{path} is missing. Run `realgap fit` first. To train, stress or export on the "
             "unfitted model, use --ideal."
         )
-    twin = Twin.load(path, project.path.parent)
+    twin = Twin.load(path, modules=project.path.parent)
     fitted, declared = twin.robot, project._declared
     if (fitted.model.source, fitted.command_names, fitted.measurements) != (
         declared.model.source,
@@ -119,8 +119,8 @@ def stored_twin(project: Project, fleet: bool = False) -> Twin:
 
 def run(
     project: Project,
-    seed: int = 0,
     *,
+    seed: int = 0,
     force: bool = False,
     explain: bool = False,
     boxes: bool = False,
@@ -136,7 +136,7 @@ def run(
     stand_in = project._stand_in if not has_real_logs(project) else None
     if stand_in:
         logger.info("Recording from the simulated stand-in")
-        record(project, seed)
+        record(project, seed=seed)
     logger.info("Checking the model and the logs")
     result = Run(project, seed, Twin.ideal(project.robot), tuple(check(project)))
     if has_errors(result.findings) and not force:
@@ -174,7 +174,7 @@ def run(
         return result
     logger.info("Training on the unfitted model, and trying both policies on the stand-in")
     real = replace(stand_in.placed(seed), coverage=result.twin.coverage)
-    naive = project.train(unfitted(project, result.twin), seed)
+    naive = project.train(unfitted(project, result.twin), seed=seed)
     rates = (tried_on(real, project.task, p, seed) for p in (naive, policy))
     return replace(result, stand_in=StandInTrials(real, naive, *rates))
 

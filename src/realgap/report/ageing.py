@@ -54,7 +54,7 @@ def write_watch(
     if photos:
         said.append(photo_verdict(photos))
     if trends := forecasts(courses):
-        said.append(Verdict(trends[0], " ".join(trends[1:]), "doubt"))
+        said.append(Verdict(trends[0], " ".join(trends[1:]), tone="doubt"))
     rows = [
         (own.path + " (simulated)" * own.simulated, own.verdict, own.misfit, _message(own))
         for own in distinct.values()
@@ -80,12 +80,14 @@ def _verdict(seen: Sequence[Watched]) -> Verdict:
     detail = "; ".join(f"{verdict}: {count}" for verdict, count in counts.most_common())
     detail = f"Logs by verdict. {detail[:1].upper()}{detail[1:]}." * bool(seen)
     if any(own.drift for own in seen):
-        return Verdict("The robot no longer matches its twin.", detail, "bad")
+        return Verdict("The robot no longer matches its twin.", detail, tone="bad")
     if not counts["matches"]:
-        return Verdict("No log tells whether the robot matches its twin.", detail, "doubt")
+        return Verdict("No log tells whether the robot matches its twin.", detail, tone="doubt")
     if counts["matches"] < len(seen):
-        return Verdict("The robot matches its twin, but not every log can tell.", detail, "doubt")
-    return Verdict("The robot matches its twin.", detail, "good")
+        return Verdict(
+            "The robot matches its twin, but not every log can tell.", detail, tone="doubt"
+        )
+    return Verdict("The robot matches its twin.", detail, tone="good")
 
 
 def _over_time(courses: Sequence[Course]) -> Section:
@@ -112,9 +114,11 @@ def _over_time(courses: Sequence[Course]) -> Section:
         ("Parameter", "Unit", "In the twin", "Last reading", "Low", "High"),
         rows,
         "Each is read with the others where the twin has them. Low to high is a 90 % interval.",
-        f"Show the last reading of all {len(rows)}" * bool(shown),
+        folded=f"Show the last reading of all {len(rows)}" * bool(shown),
     )
-    return Section("Parameters", [Figure(draw, caption, 2.0 * height), table] if shown else [table])
+    return Section(
+        "Parameters", [Figure(draw, caption, height=2.0 * height), table] if shown else [table]
+    )
 
 
 def _draw_course(axes: Any, course: Course) -> None:

@@ -1,7 +1,7 @@
 """What a page is made of. All text in these is shown as text, never as markup."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 Tone = Literal["good", "bad", "doubt", "plain"]
@@ -13,6 +13,7 @@ class Verdict:
 
     headline: str
     detail: str = ""
+    _: KW_ONLY
     tone: Tone = "plain"
 
 
@@ -40,6 +41,7 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[str | float | Bar | None]]
     caption: str = ""
+    _: KW_ONLY
     folded: str = ""  # if set, the table opens from a line with this text
     legend: Sequence[tuple[str, str]] = ()  # the styles of its bars, and what they mean
 
@@ -48,6 +50,7 @@ class Table:
 class Figure:
     draw: Callable[[Any], None]  # given a Matplotlib figure
     caption: str
+    _: KW_ONLY
     height: float = 3.0  # inches, at a width of 10
 
 

@@ -27,7 +27,7 @@ def boxes_verdict(boxes: Boxes) -> Verdict:
         headline = f"The {who} better than the fitted physics alone."
     tone: Tone = "doubt" if not boxes.held_out else "good" if gains else "plain"
     detail = f"{boxes.verdict('grey')} {boxes.verdict('black')} Measured on {boxes.data}."
-    return Verdict(headline, detail, tone)
+    return Verdict(headline, detail, tone=tone)
 
 
 def boxes_section(boxes: Boxes) -> Section:
@@ -43,7 +43,7 @@ def boxes_section(boxes: Boxes) -> Section:
             Figure(
                 lambda figure: _draw_growth(figure, boxes),
                 f"RMS error by time since the start of a window, on {boxes.data}.",
-                0.6 + 2.2 * -(-shown // 4),
+                height=0.6 + 2.2 * -(-shown // 4),
             ),
             *map(Text, boxes.notes),
         ],

@@ -82,7 +82,7 @@ def among_people(
     crowds = [effect for effect in twin.robot.effects if isinstance(effect, Crowd)]
     panels, paths = [], []
     for name, (colour, outcome) in runs.items():
-        films = [Footage.of(outcome.trace, outcome.values, task.rate, c.name) for c in crowds]
+        films = [Footage.of(outcome.trace, outcome.values, task.rate, name=c.name) for c in crowds]
         path = np.stack([outcome.trace[f"{crowds[0].reads[0]}[{axis}]"][0] for axis in "xy"], 1)
         paths.append(path := path[np.isfinite(path[:, 0])])
         panel = _panel(

@@ -39,7 +39,7 @@ def cycles_section(result: Shift | Operators) -> Section:
         for cycle in shift.cycles
     ]
     each = Table(("Operator", "Log", "Start (s)", *map(_label, UNITS)), rows, folded="Each cycle")
-    figure = Figure(functools.partial(_draw, shifts), "A line or a dot is one cycle.", 2.6)
+    figure = Figure(functools.partial(_draw, shifts), "A line or a dot is one cycle.", height=2.6)
     return Section("Work cycles", [_summary(result), figure, each])
 
 

@@ -32,7 +32,7 @@ def verdicts(found: Diagnosis) -> list[Verdict]:
         Verdict(
             f"{lead}: {gist.removesuffix('.')}.",
             f"{rest} " * bool(rest) + f"From {found.data}. {outcome}{found.summary}",
-            "plain" if found.conclusive else "doubt",
+            tone="plain" if found.conclusive else "doubt",
         )
     ]
     if deployed is None:
@@ -44,7 +44,7 @@ def verdicts(found: Diagnosis) -> list[Verdict]:
             Verdict(
                 "The logged commands are the policy's own.",
                 f"They differ by {100 * (deployed.mismatch or 0):.1f} %.",
-                "good",
+                tone="good",
             )
         )
     if again and again.fails:
@@ -55,7 +55,9 @@ def verdicts(found: Diagnosis) -> list[Verdict]:
         said.append(Verdict(f"The scenario {again.scenario.name} fails {way}.", detail))
     elif again:
         said.append(
-            Verdict("No simulated try with these causes fails.", "No scenario is stored.", "doubt")
+            Verdict(
+                "No simulated try with these causes fails.", "No scenario is stored.", tone="doubt"
+            )
         )
     return said
 
@@ -110,7 +112,9 @@ def write_diagnosis(
         "Short windows, each replayed from its own measured start. Green is a match, and so is "
         f"yellow unless it lasts. {where}"
     )
-    sections = [Section("Causes", [Table(_HEADERS, _rows(found)), Figure(draw, caption, 2.6)])]
+    sections = [
+        Section("Causes", [Table(_HEADERS, _rows(found)), Figure(draw, caption, height=2.6)])
+    ]
     if (again := found.reproduction) and task and policy:
         twin = extended(twin, [again.scenario])
         case = again.scenario.case(twin, task.seconds)

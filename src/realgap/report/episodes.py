@@ -66,4 +66,4 @@ def curves(runs: Mapping[str, Shown], task: Task, twin: Twin, events: tuple[Even
         figure.legend(handles=list(grid[0].lines), loc="outside upper center", ncols=2)
 
     caption = "Positions and commands." + " Events are shaded." * bool(events)
-    return Figure(draw, caption, 2.2 * (1 + (len(names) > 3)))
+    return Figure(draw, caption, height=2.2 * (1 + (len(names) > 3)))

@@ -48,7 +48,9 @@ def parameter_section(twin: Twin, hidden: Mapping[str, float]) -> Section:
             "times its distance. The twin's spread keeps such combinations and draws the rest from "
             "the prior."
         )
-        blocks.append(Table(headers, unknown, caption, f"{len(unknown)} that the logs cannot tell"))
+        blocks.append(
+            Table(headers, unknown, caption, folded=f"{len(unknown)} that the logs cannot tell")
+        )
     if held := groups["held"]:
         blocks.append(Table(headers, held, folded=f"{len(held)} held"))
     return Section("Parameters", blocks)

@@ -44,6 +44,8 @@ def explanation_section(found: Explanation) -> Section:
         blocks.append(Table(("Fitted and rejected", *HEADERS[1:]), rows(fitted)))
     if screened:
         caption = "These gains are estimates on the fit logs, made without fitting the effect."
-        blocks.append(Table(HEADERS, rows(screened), caption, f"{len(screened)} screened out"))
+        blocks.append(
+            Table(HEADERS, rows(screened), caption, folded=f"{len(screened)} screened out")
+        )
     blocks.append(Table(("What is left",), [(sentence,) for sentence in found.residual]))
     return Section("Missing physics", blocks)

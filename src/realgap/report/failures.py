@@ -35,23 +35,23 @@ def stress_verdicts(stress: Stress) -> Iterator[Verdict]:
         f"The policy succeeds in {stress.success.percent} of simulated trials{where} across "
         f"{stress.tested_on}.",
         " ".join(filter(None, details)),
-        tone_of(stress.success.share),
+        tone=tone_of(stress.success.share),
     )
     if (search := stress.search) and search.failures:
         likeliest = f"The likeliest found is {wording.failure_sentence(search.failures[0])}"
-        yield Verdict(wording.search_sentence(search), likeliest, "plain")
+        yield Verdict(wording.search_sentence(search), likeliest, tone="plain")
     elif search:
         headline, _, detail = wording.search_sentence(search).partition(". ")
         yield Verdict(f"{headline}.", detail)
     if failing := [replay.scenario.name for replay in stress.replays if not replay.success]:
         headline = f"It fails {len(failing)} of {len(stress.replays)} stored scenarios."
-        yield Verdict(headline, ", ".join(failing), "doubt")
+        yield Verdict(headline, ", ".join(failing), tone="doubt")
     if stress.conduct and stress.conduct.warnings:
         headline = "The policy may be exploiting the simulator."
-        yield Verdict(headline, " ".join(stress.conduct.warnings), "doubt")
+        yield Verdict(headline, " ".join(stress.conduct.warnings), tone="doubt")
     if stress.beyond_reach:
         headline = "The policy goes beyond the motion that the twin was fitted on."
-        yield Verdict(headline, advice(stress.beyond_reach), "doubt")
+        yield Verdict(headline, advice(stress.beyond_reach), tone="doubt")
 
 
 def stress_sections(stress: Stress, policy: Policy, task: Task, twin: Twin) -> Iterator[Section]:
@@ -99,7 +99,9 @@ def write_replays(
 ) -> None:
     said = [
         Verdict(
-            f"{name}: the policy {outcome}, simulated.", about, "good" if replay.success else "bad"
+            f"{name}: the policy {outcome}, simulated.",
+            about,
+            tone="good" if replay.success else "bad",
         )
         for replay, (name, outcome, about) in zip(
             replays, wording.replay_rows(replays).rows, strict=True

@@ -31,10 +31,10 @@ def write_fleet(path: Path, fleet: Fleet) -> None:
 def _verdicts(fleet: Fleet) -> Iterator[Verdict]:
     detail = f"Fitted to {fleet.data}."
     if not fleet.odd:
-        yield Verdict(fleet.verdict, detail, "good" if fleet.can_tell else "doubt")
+        yield Verdict(fleet.verdict, detail, tone="good" if fleet.can_tell else "doubt")
     for name in fleet.odd:
         differences = "; ".join(map(str, fleet.units[name].differences))
-        yield Verdict(f"{name} is odd.", f"{differences}. {detail}", "bad")
+        yield Verdict(f"{name} is odd.", f"{differences}. {detail}", tone="bad")
     differing = [name for name, found in fleet.quantities.items() if found.differs]
     yield Verdict(
         f"The spread for a unit not yet seen rests on {len(fleet.pooled)} units.",
@@ -66,7 +66,7 @@ def _quantities(fleet: Fleet) -> Section:
         functools.partial(_draw, fleet, names),
         "Each unit's value with its 90 % interval; odd units are red. The grey band is the 90 % "
         "interval for a unit not yet seen.",
-        math.ceil(len(names) / _COLUMNS) * (0.6 + 0.17 * len(fleet.units)),
+        height=math.ceil(len(names) / _COLUMNS) * (0.6 + 0.17 * len(fleet.units)),
     )
     table = Table(("Quantity", "Unit", "Between units", "Centre", "Low", "High"), rows, caption)
     return Section("What the units share, and what differs", [figure, table])

@@ -27,7 +27,7 @@ def write_locator_stress(path: Path, stress: LocatorStress) -> None:
         "Blue: the median lateral error, a triangle where it is off the scale. Orange: the share "
         "of pictures that are not located. The dashed line is the tolerance, and grey was seen in "
         "training. Only the marked values were tried.",
-        1.9 * math.ceil(len(stress.margins) / _ACROSS),
+        height=1.9 * math.ceil(len(stress.margins) / _ACROSS),
     )
     sections = [
         Section("Margins", margin_tables(stress.margins, caption)),
@@ -55,11 +55,11 @@ def _verdicts(stress: LocatorStress) -> list[Verdict]:
     clean = Verdict(
         f"With no fault, it is within {number(100 * stress.tolerance)} cm in {stress.located}.",
         f"On {stress.tested_on}. The median lateral error is {error}.",
-        "good" if stress.located.share >= HOLDS else "doubt" if stress.margins else "bad",
+        tone="good" if stress.located.share >= HOLDS else "doubt" if stress.margins else "bad",
     )
     if not stress.margins:
         mend = "It locates too few to have margins. Check the object and the camera, or adapt it."
-        return [clean, Verdict("No fault was swept.", mend, "bad")]
+        return [clean, Verdict("No fault was swept.", mend, tone="bad")]
     breaking = [margin for margin in stress.margins if margin.breaks]
     within = ", ".join(margin.name for margin in breaking if _fails_where_trained(margin))
     return [
@@ -69,7 +69,7 @@ def _verdicts(stress: LocatorStress) -> list[Verdict]:
             f"These did so within the range that it was trained on: {within}."
             if within
             else "It held wherever it was tried within the range that it was trained on.",
-            "doubt" if within else "plain",
+            tone="doubt" if within else "plain",
         ),
     ]
 

@@ -16,11 +16,13 @@ def photo_verdict(photos: Sequence[Watched]) -> Verdict:
     if changes := Counter(name for own in photos for name in own.changed):
         detail = "; ".join(f"{name} in {count}" for name, count in changes.most_common())
         drifted = f"{sum(own.drift for own in photos)} of {len(photos)}"
-        return Verdict(f"The camera sees otherwise in {drifted} photos.", f"{detail}.", "bad")
+        return Verdict(f"The camera sees otherwise in {drifted} photos.", f"{detail}.", tone="bad")
     matching = sum(own.verdict == "matches" for own in photos)
     if matching < len(photos):
-        return Verdict(f"{matching} of {len(photos)} photos were compared, and match.", "", "doubt")
-    return Verdict("The photos match their reference.", "", "good")
+        return Verdict(
+            f"{matching} of {len(photos)} photos were compared, and match.", "", tone="doubt"
+        )
+    return Verdict("The photos match their reference.", "", tone="good")
 
 
 def photo_section(photos: Sequence[Watched]) -> Section:
@@ -31,7 +33,7 @@ def photo_section(photos: Sequence[Watched]) -> Section:
         return Section("Photos", [table])
     caption = "Each photo in turn. The usual range is grey, and what counts as changed is red."
     draw = functools.partial(_draw, photos, names)
-    return Section("Photos", [Figure(draw, caption, 1.8 * -(-len(names) // 3)), table])
+    return Section("Photos", [Figure(draw, caption, height=1.8 * -(-len(names) // 3)), table])
 
 
 def _draw(photos: Sequence[Watched], names: Sequence[str], figure: Any) -> None:

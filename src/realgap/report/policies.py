@@ -112,7 +112,7 @@ def _section(
 
     tested = "the episodes without exploration" if neural else "the kept candidates"
     blocks: list[Any] = [
-        Figure(draw, f"Training: {tested} of each round, in that round's worlds.", 2.4),
+        Figure(draw, f"Training: {tested} of each round, in that round's worlds.", height=2.4),
         animation(
             runs,
             task,

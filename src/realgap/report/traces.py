@@ -32,13 +32,13 @@ def gap_section(robot: Robot, before: Comparison, after: Comparison, real: str) 
             Figure(
                 lambda figure: _draw_traces(figure, robot, before, after, rows, real),
                 f"The liveliest part of {after.data}, in {name}. {restart}",
-                0.8 + 1.25 * shown,
+                height=0.8 + 1.25 * shown,
             ),
             Figure(
                 lambda figure: _draw_horizons(figure, signals, before, after),
                 f"RMS error by time since the start of a window, over {after.windows} windows of "
                 f"{after.data}. Without physics is the better of standing still and keeping speed.",
-                0.5 + 1.9 * -(-len(signals) // 4),
+                height=0.5 + 1.9 * -(-len(signals) // 4),
             ),
             Table(
                 ("Signal", "Unit", "Horizon (s)", "Model", "Twin", "Without physics"),

@@ -41,7 +41,7 @@ def trial_verdicts(trials: Trials) -> Iterator[Verdict]:
                 f"{version.policy} gets worse as the day goes on, in {kind} attempts.",
                 f"Over {several(decline.days, 'day')}, it succeeds in {decline.early} in the first "
                 f"half of a day, and in {decline.late} in the second (p = {decline.p:.2g}).",
-                "bad",
+                tone="bad",
             )
         if version.claim:
             yield _claim(version, version.claim)
@@ -57,7 +57,7 @@ def trial_verdicts(trials: Trials) -> Iterator[Verdict]:
             f"Undecided, and not counted: {several(len(undecided), 'attempt')}.",
             f"{' '.join(named[-_MOST_NAMED:])}{more} If any was stopped because it went badly, "
             "the rates above are too high: enter it in a table as a failure.",
-            "doubt",
+            tone="doubt",
         )
 
 
@@ -109,14 +109,16 @@ def _success(version: Version) -> Verdict:
         said.append(
             f"No decline shows within {several(decline.days, 'day')} (p = {decline.p:.2g})."
         )
-    return Verdict(f"{headline}.", " ".join(said), tone)
+    return Verdict(f"{headline}.", " ".join(said), tone=tone)
 
 
 def _claim(version: Version, claim: Claim) -> Verdict:
     kind = kind_of(version.simulated)
     what = f"A {kind} success rate of {100 * claim.rate:g} % for {version.policy}"
     if claim.shown:
-        return Verdict(f"{what} is shown.", "The whole 90 % interval is at least that.", "good")
+        return Verdict(
+            f"{what} is shown.", "The whole 90 % interval is at least that.", tone="good"
+        )
     if claim.more_without_failure is None:
         detail = "No feasible number of trials can show it."
     else:
@@ -127,8 +129,8 @@ def _claim(version: Version, claim: Claim) -> Verdict:
             detail += f", or about {claim.more_at_this_rate:,} at the rate so far"
         detail += ". Fix the number first: stopping when the figure looks good flatters it."
     if claim.refuted:
-        return Verdict(f"{what} is higher than the attempts allow.", detail, "bad")
-    return Verdict(f"{what} is not shown yet.", detail, "doubt")
+        return Verdict(f"{what} is higher than the attempts allow.", detail, tone="bad")
+    return Verdict(f"{what} is not shown yet.", detail, tone="doubt")
 
 
 def _comparison(found: Comparison) -> Verdict:
@@ -146,4 +148,6 @@ def _comparison(found: Comparison) -> Verdict:
             f" If these are the true rates, about {found.more[0]:,} more trials of {names[0]} and "
             f"{found.more[1]:,} of {names[1]} would tell them apart four times in five."
         )
-    return Verdict(f"The {kind} attempts cannot tell {names[0]} from {names[1]}.", detail, "doubt")
+    return Verdict(
+        f"The {kind} attempts cannot tell {names[0]} from {names[1]}.", detail, tone="doubt"
+    )

@@ -98,7 +98,7 @@ def _day_figure(version: Version) -> Figure:
         axes.set(ylim=(-3, 103), ylabel="success, %")
 
     kind = kind_of(version.simulated)
-    return Figure(draw, f"Through each day's {kind} attempts, with 90 % intervals.", 2.2)
+    return Figure(draw, f"Through each day's {kind} attempts, with 90 % intervals.", height=2.2)
 
 
 def _listing(attempts: Sequence[Attempt]) -> Section:

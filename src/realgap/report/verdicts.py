@@ -35,7 +35,7 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             f"On the stand-in, the policy trained on the twin succeeds in {trials.twin.percent} "
             f"of trials, and the one trained on the model in {trials.ideal.percent}.",
             f"Twin: {trials.twin}. Model: {trials.ideal}.",
-            tone_of(trials.twin.share),
+            tone=tone_of(trials.twin.share),
         )
     if run.export:
         yield Verdict(
@@ -43,17 +43,17 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             f"Its commands equal the trainer's within {run.export.difference:.1e}, over "
             f"{run.export.steps} simulated steps."
             + "".join(f" Note: {n}" for n in run.export.notes),
-            "good",
+            tone="good",
         )
     if run.unexported:
-        yield Verdict("The policy is not exported.", run.unexported, "bad")
+        yield Verdict("The policy is not exported.", run.unexported, tone="bad")
     if gravest == "warning":
         yield _check_verdict(run, "doubt")
 
 
 def _check_verdict(run: Run, tone: Tone) -> Verdict:
     headline = count_findings(run.findings) + " Nothing was fitted." * run.stopped
-    return Verdict(headline, run.findings[0].message.partition("\n")[0], tone)
+    return Verdict(headline, run.findings[0].message.partition("\n")[0], tone=tone)
 
 
 def by_message(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
@@ -77,7 +77,9 @@ def twin_verdict(twin: Twin) -> Verdict:
     found = twin.validation
     if found is None:
         return Verdict(
-            "The twin is not validated: the logs are too short to keep a part out.", told, "doubt"
+            "The twin is not validated: the logs are too short to keep a part out.",
+            told,
+            tone="doubt",
         )
     headline, _, figure = found.verdict.partition(": ")
     gaps = [
@@ -88,5 +90,5 @@ def twin_verdict(twin: Twin) -> Verdict:
         f"{headline}.",
         f"{figure[0].upper()}{figure[1:]} RMS error over {found.windows} windows of "
         f"{found.seconds:g} s: {'; '.join(gaps)}. {told}",
-        "good" if found.better else "bad",
+        tone="good" if found.better else "bad",
     )

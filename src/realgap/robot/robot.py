@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from realgap.errors import InputError, at
@@ -20,6 +20,7 @@ class Command:
     """A signal that drives the robot. A target needs gains, unless the model has them."""
 
     name: str
+    _: KW_ONLY
     kp: float | None = None  # N·m/rad, or N/m
     kd: float | None = None  # N·m·s/rad, or N·s/m
 
@@ -45,6 +46,7 @@ class Robot:
         model: Model,
         commands: Iterable[Command | str] = (),
         measurements: Iterable[str] = (),
+        *,
         effects: Iterable[Effect] = (),
         priors: Mapping[str, Any] | None = None,
         prescribed: Iterable[str] = (),

@@ -20,8 +20,8 @@ def sweeps(
     lidar: Lidar,
     site: Site | Caster,
     poses: Sequence[Array] | Array,
-    seed: int = 0,
     *,
+    seed: int = 0,
     times: Sequence[float] | Array | None = None,
 ) -> tuple[Sweep, ...]:
     """What the LiDAR reports, with its faults, from its mount's `poses`, each (4, 4).
@@ -46,4 +46,6 @@ def sweeps(
         found.extend(measure(beams, scenery, some, faults, keys[part]).astype(float))
     directions = beams.directions.astype(float)
     stamps = [None] * len(poses) if times is None else [float(time) for time in times]
-    return tuple(Sweep(p, directions, r, t) for p, r, t in zip(poses, found, stamps, strict=True))
+    return tuple(
+        Sweep(p, directions, r, time=t) for p, r, t in zip(poses, found, stamps, strict=True)
+    )

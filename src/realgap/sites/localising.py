@@ -18,7 +18,7 @@ from realgap.sites.sampling import shape_of
 from realgap.sites.scan import Scan, Sweep, planar, transformed
 from realgap.sites.site import Site
 
-Scanner = Callable[[Caster, Array, int], Sequence[Sweep]]
+Scanner = Callable[..., Sequence[Sweep]]  # from a Caster, poses and `seed=`
 """Virtual sweeps from poses, (pose, 4, 4), and a seed."""
 
 STATES = ("good", "weak", "wrong")
@@ -81,7 +81,7 @@ def map_site(
     if len(points) < FEWEST:
         raise InputError("the LiDAR sees next to nothing. Check --route, --height and --lidar.")
     target = Target(points, flat)
-    again = scanner(caster, poses[spread(len(poses), MOST_FIXES // 3)], seed + 1)
+    again = scanner(caster, poses[spread(len(poses), MOST_FIXES // 3)], seed=seed + 1)
     virtual = localise(target, [Scan(points, sweeps=tuple(again))], accuracy, seed)
     return Mapped(site, poses, points, flat, virtual, localise(target, real, accuracy, seed))
 
@@ -99,7 +99,7 @@ def point_map(
     seeds = np.random.default_rng(seed).integers(2**31, size=len(poses))
     with progress("Scanning", math.ceil(len(poses) / _AT_ONCE), "stretch") as advance:
         for first in range(0, len(poses), _AT_ONCE):
-            sweeps = scanner(caster, poses[first : first + _AT_ONCE], int(seeds[first]))
+            sweeps = scanner(caster, poses[first : first + _AT_ONCE], seed=int(seeds[first]))
             if len(points := np.vstack([sweep.points for sweep in sweeps]) * flatten):
                 parts.append(grouped(points, cell)[0])
             if sum(map(len, parts)) > 2 * kept + 1_000_000:

@@ -80,7 +80,7 @@ def look_of(scans: Sequence[Scan], cell: float | None) -> Scan | None:
     if not (coloured and cell):
         return None
     points, colours = map(np.vstack, zip(*coloured, strict=True))
-    look = Scan(points, scans[0].frame, colours=colours)
+    look = Scan(points, frame=scans[0].frame, colours=colours)
     if splats:
         return replace(look, splats=Splats(*map(np.concatenate, fields)))
     kept = thinned(points, cell)

@@ -1,6 +1,6 @@
 """What a scanner, a map or a city model says of a place. Metres, with z up."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,7 @@ class Sweep:
     pose: Array  # (4, 4): from the sensor's frame to the scan's
     directions: Array  # (beam, 3): unit vectors in the sensor's frame
     ranges: Array  # (beam,): NaN where nothing returned
+    _: KW_ONLY
     time: float | None = None  # s
 
     @property
@@ -58,6 +59,7 @@ class Scan:
     """`points` are the returns of `sweeps`, the vertices of `mesh`, or all that there is."""
 
     points: Array  # (point, 3), finite
+    _: KW_ONLY
     frame: Frame = field(default_factory=Frame)
     path: Path | None = None
     format: str = ""

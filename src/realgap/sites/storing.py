@@ -160,7 +160,9 @@ def _site(home: Path, record: Version) -> Site:
             terrain = Terrain((x, y), cell, a["heights"])
         if "look" in a:
             splats = Splats(a["sizes"], a["turns"], a["opacities"]) if "sizes" in a else None
-            look = Scan(a["look"].astype(float), record.frame, colours=a["colours"], splats=splats)
+            look = Scan(
+                a["look"].astype(float), frame=record.frame, colours=a["colours"], splats=splats
+            )
         return Site(
             terrain,
             float(a["floor"]) if "floor" in a else None,

@@ -81,7 +81,9 @@ def _sliced(site: Site, scan: Scan, height: float) -> Scan:
             f"{scan.path}: the site is a floor plan, and this scan has no points {height:g} m "
             "above its floor at z = 0. Give the --height at which to compare them."
         )
-    return Scan(points[kept] * (1, 1, 0), scan.frame, scan.path, scan.format, flat=True)
+    return Scan(
+        points[kept] * (1, 1, 0), frame=scan.frame, path=scan.path, format=scan.format, flat=True
+    )
 
 
 def placed(
@@ -96,7 +98,7 @@ def placed(
     if mode == "none" or (mode == "auto" and fixed):
         return list(scans), [None] * len(scans)
     points = site.points if len(site.points) and flat == site.flat else spots.points
-    own = Scan(points, site.frame, flat=flat)
+    own = Scan(points, frame=site.frame, flat=flat)
     pairs = [aligned([own, scan], mode) for scan in scans]
     return [moved[1] for moved, _ in pairs], [found[1] for _, found in pairs]
 

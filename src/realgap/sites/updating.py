@@ -167,7 +167,7 @@ def _with_missing(site: Site, found: Comparison) -> Site:
         if layer := found.survey.layer:
             hulls = stood(hulls, site, layer, found.survey.ground, cell)
     else:
-        boxes, hulls = walls([Scan(points, site.frame, flat=True)], site.cell).boxes, ()
+        boxes, hulls = walls([Scan(points, frame=site.frame, flat=True)], site.cell).boxes, ()
         boxes[:, 2] += site.ground_at(boxes[:, :3])
     kept = points if site.flat == (found.height is not None) else points[:0]
     return replace(

@@ -1,7 +1,7 @@
 """Things that happen in the middle of an episode."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,7 @@ class Event:
 
     kind: str  # one of KINDS
     on: str = "*"  # of several matches, each episode picks one; a change or a patch takes all
+    _: KW_ONLY
     size: Any = None
     time: Any = None  # s; by default from a fifth to three fifths of the episode
     lasts: Any = None  # s

@@ -1,7 +1,7 @@
 """One stored episode: a world, a start and timed events."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from realgap.worlds.assembly import assemble
 @dataclass(frozen=True)
 class Scenario:
     name: str
+    _: KW_ONLY
     about: str = ""
     values: Mapping[str, float] | None = None  # those left out are at the centre of the spread
     start: Mapping[str, float] | None = None  # those left out are at rest in the model's pose
@@ -33,11 +34,11 @@ class Scenario:
     def of(cls, cases: Cases, row: int, name: str, about: str = "") -> "Scenario":
         return cls(
             name,
-            about,
-            {name: float(values[row]) for name, values in cases.values.items()},
-            {name: float(values[row]) for name, values in cases.start.items()},
-            tuple(incident.fixed(row) for incident in cases.incidents if incident.happens[row]),
-            f"{int(cases.noise.keys[row]):x}",
+            about=about,
+            values={name: float(values[row]) for name, values in cases.values.items()},
+            start={name: float(values[row]) for name, values in cases.start.items()},
+            events=tuple(one.fixed(row) for one in cases.incidents if one.happens[row]),
+            noise=f"{int(cases.noise.keys[row]):x}",
         )
 
     def case(self, twin: Twin, seconds: float) -> Cases:
@@ -84,12 +85,12 @@ class Scenario:
                     events.append(parse_event(entry))
             return cls(
                 str(document.get("name", Path(path).stem)),
-                str(document.get("about", "")),
-                values,
-                start,
-                tuple(events),
-                f"{int(document.get('noise', '0'), 16) % 2**64:x}",
-                tuple(document.get("effects", ())),
+                about=str(document.get("about", "")),
+                values=values,
+                start=start,
+                events=tuple(events),
+                noise=f"{int(document.get('noise', '0'), 16) % 2**64:x}",
+                effects=tuple(document.get("effects", ())),
             )
 
 

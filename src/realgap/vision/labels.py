@@ -30,7 +30,7 @@ class Label:
 
 
 def read_labels(
-    folder: Path | str, object: int | None = None, *, least_visible: float = 0.0
+    folder: Path | str, *, object: int | None = None, least_visible: float = 0.0
 ) -> list[Label]:
     """The labels of a folder with `scene_gt.json` and `rgb/`, in the order of the photos' numbers.
 

@@ -107,7 +107,7 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             Model(model["name"], model["xml"], assets, tuple(model["notes"]), model["source"]),
             [Command(**command) for command in described["commands"]],
             described["measurements"],
-            [parse_effect(entry, modules) for entry in described["effects"]],
+            effects=[parse_effect(entry, modules) for entry in described["effects"]],
             prescribed=described.get("prescribed", ()),
         )
         samples = {name: np.array(rows, float) for name, rows in spread["samples"].items()}

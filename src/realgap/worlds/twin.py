@@ -132,7 +132,7 @@ class Twin:
         save_twin(self, Path(folder))
 
     @classmethod
-    def load(cls, folder: str | Path, modules: str | Path | None = None) -> "Twin":
+    def load(cls, folder: str | Path, *, modules: str | Path | None = None) -> "Twin":
         """Open a folder that `save` wrote, or its `twin.json`.
 
         The user's own effects are imported by name, from the folder `modules` first.

@@ -32,7 +32,11 @@ def hall():
         },
         {"window": Spot((-1.0, 1.2), (0.8, 0.1), (4.0, 12.0))},
         groups=Groups((0.6, 0.4), crossed=0.0),
-        habits={"cart": Habit("cart", "", (-3.5, -1.3), angle=0.6, size=(1.2, 0.5), share=0.5)},
+        habits={
+            "cart": Habit(
+                "cart", place="", centre=(-3.5, -1.3), angle=0.6, size=(1.2, 0.5), share=0.5
+            )
+        },
     )
 
 
@@ -45,6 +49,8 @@ def scripted():
         places = [np.linspace(start, end, len(time)) for start, end, *_ in people]
         groups = [(*rest, ALONE)[0] for _, _, *rest in people]
         each = np.repeat(np.arange(len(people)), len(time))
-        return Tracks.of(np.tile(time, len(people)), each, np.vstack(places), np.take(groups, each))
+        return Tracks.of(
+            np.tile(time, len(people)), each, np.vstack(places), group=np.take(groups, each)
+        )
 
     return tracks

@@ -32,7 +32,7 @@ def joined(footage):
     apart = 1000 * rows["episode"]
     group = np.where(rows["group"] == ALONE, ALONE, rows["group"] + apart)
     time = (rows["frame"] + apart) * footage.step
-    return Tracks.of(time, rows["id"] + apart, np.c_[rows["x"], rows["y"]], group)
+    return Tracks.of(time, rows["id"] + apart, np.c_[rows["x"], rows["y"]], group=group)
 
 
 def speeds(footage):
@@ -85,7 +85,7 @@ def test_people_find_the_way_round_a_thin_wall():
     left = tracks.lasts[tracks.time[tracks.lasts] % 100 < 9.9]
     assert len(left) > 25 and (abs(tracks.position[left] - [0.4, 2.25]) < 0.65).all()
     with pytest.raises(InputError, match="no route"):
-        simulate(replace(bend, routes={}), 1.0)
+        simulate(replace(bend, routes={}), seconds=1.0)
 
 
 def test_hours_and_links_say_who_is_there(hall):

@@ -67,7 +67,7 @@ def test_the_slower_search_finds_what_the_quick_one_misses(boards, monkeypatch):
 
 
 def test_a_fisheye(tmp_path):
-    camera = Calibration(320, 240, MATRIX, [0.1, 0, 0, 0], "fisheye")
+    camera = Calibration(320, 240, MATRIX, [0.1, 0, 0, 0], model="fisheye")
     found = calibrate([photograph(tmp_path, camera, TILTS[:4])], (6, 5), model="fisheye")
     pixels = [[80, 60], [250, 170]]
     assert found.calibration.model == "fisheye"

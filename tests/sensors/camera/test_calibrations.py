@@ -16,7 +16,7 @@ CAMERA = Calibration(640, 480, MATRIX, TERMS)
 LENSES = {
     "plain": CAMERA,
     "prism": Calibration(640, 480, MATRIX, [*TERMS, 0.05, 0.01, 0.002, 1e-3, 0, -1e-3, 2e-4]),
-    "fisheye": Calibration(640, 480, MATRIX, [0.03, -0.01, 0.002, 0], "fisheye"),
+    "fisheye": Calibration(640, 480, MATRIX, [0.03, -0.01, 0.002, 0], model="fisheye"),
 }
 K = MATRIX.ravel().tolist()
 ROS = f"""image_width: 640

@@ -32,7 +32,7 @@ def worlds_of(model_of):
     def build(values=None, more="", effects=(), mount="eye", lens=LENS, **settings):
         camera = Camera(mount, lens, **{"frame_rate": 100} | settings)
         model = model_of(SCENE.format(more))
-        robot = rg.Robot(model, [], ["joint.bar.position"], [*effects, camera])
+        robot = rg.Robot(model, [], ["joint.bar.position"], effects=[*effects, camera])
         values = {n if "." in n else f"camera.{mount}.{n}": v for n, v in (values or {}).items()}
         count = max(map(np.size, values.values()), default=1)
         values = {name: np.array(value, float) for name, value in values.items()}
@@ -192,7 +192,7 @@ def test_a_restarted_world_films_as_a_fresh_one_does(worlds_of):
     old.restart([0], fresh, [1])
     for worlds in old, fresh:
         worlds.advance({}, 10)
-    assert np.array_equal(pictures(old, rows=[0]).colour, pictures(fresh, "eye", [1]).colour)
+    assert np.array_equal(pictures(old, rows=[0]).colour, pictures(fresh, "eye", rows=[1]).colour)
 
 
 @pytest.mark.parametrize(

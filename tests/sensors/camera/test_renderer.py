@@ -60,7 +60,7 @@ def test_depth_and_labels_agree_with_mujoco_on_every_shape():
 def test_corners_land_where_opencv_projects_them(model, terms):
     squares = np.kron(np.indices((6, 8)).sum(axis=0) % 2, np.ones((32, 32))) * 255
     turn, place = np.array([0.3, -0.25, 0.1]), np.array([0.02, -0.01, 0.5])
-    lens = Calibration(256, 192, MATRIX, terms, model)
+    lens = Calibration(256, 192, MATRIX, terms, model=model)
     pose = {"positions": place, "rotations": Rotation.from_rotvec(turn).as_matrix()}
     views = replace(UNLIT, **pose, sizes=[0.2, 0.15, 1e-5], textures=0, background=128)
     made = renderer(calibration=lens, textures=[squares.astype(np.uint8)], supersampling=3)

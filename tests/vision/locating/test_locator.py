@@ -43,7 +43,7 @@ def locator(folder):
 
 @pytest.fixture(scope="module")
 def labels(scene):
-    clear = vision.read_labels(scene, 9, least_visible=0.9)
+    clear = vision.read_labels(scene, object=9, least_visible=0.9)
     return [label for label in clear if 0.7 < np.linalg.norm(label.position) < 1.1][::5][:5]
 
 

@@ -16,7 +16,7 @@ MATRIX = [[900, 0, 610.0], [0, 910, 470.0], [0, 0, 1]]
 LENSES = {
     "pinhole": Calibration(1280, 960, MATRIX),
     "barrel": Calibration(1280, 960, MATRIX, [-0.25, 0.08, 0.002, -0.001, 0]),
-    "fisheye": Calibration(1280, 960, MATRIX, [0.03, -0.01, 0, 0], "fisheye"),
+    "fisheye": Calibration(1280, 960, MATRIX, [0.03, -0.01, 0, 0], model="fisheye"),
 }
 
 

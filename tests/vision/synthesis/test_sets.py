@@ -41,7 +41,7 @@ def table():
 @pytest.fixture(scope="module")
 def made(table, tmp_path_factory):
     spread = table.spread.randomized(NUDGED)
-    return synthesise(table, tmp_path_factory.mktemp("set"), COUNT, spread=spread)
+    return synthesise(table, tmp_path_factory.mktemp("set"), count=COUNT, spread=spread)
 
 
 def contents(folder):
@@ -129,10 +129,10 @@ def test_a_killed_run_goes_on_to_the_same_bytes(table, made, tmp_path, monkeypat
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setenv("REALGAP_THREADS", "1")
         patch.setattr(files, "write", dying)
-        synthesise(table, tmp_path, 3, spread=spread)
+        synthesise(table, tmp_path, count=3, spread=spread)
     monkeypatch.setenv("REALGAP_THREADS", "3")
     (tmp_path / "train/000000/depth/000000.png").unlink()
-    assert synthesise(table, tmp_path, COUNT, spread=spread).rendered == COUNT - 1
+    assert synthesise(table, tmp_path, count=COUNT, spread=spread).rendered == COUNT - 1
     assert contents(tmp_path) == contents(made.folder)
 
 
@@ -146,7 +146,7 @@ def test_sets_are_not_mixed(table, made, tmp_path):
         (table, 2, {"spread": spread}, "holds 5 pictures already"),
     ):
         with pytest.raises(InputError, match=message):
-            synthesise(scene, folder, count, **settings)
+            synthesise(scene, folder, count=count, **settings)
     assert contents(folder) == before
     (folder / "set.json").unlink()
     with pytest.raises(InputError, match=r"camera\.json.*would overwrite"):

@@ -22,7 +22,9 @@ def compare(options: Namespace) -> Outcome:
     patterns = storing.load_patterns(options.patterns)
     observations, real = observations_of(options), ungrouped(tracks_of(options), options)
     simulated = [_simulated(options.simulated)] if options.simulated else []
-    found = comparing.compare(patterns, real, observations, simulated=simulated, seed=options.seed)
+    found = comparing.compare(
+        patterns, real, observations=observations, simulated=simulated, seed=options.seed
+    )
     page = (options.out or storing.file_of(options.patterns).parent) / PAGE
     write_compared(page, patterns, found)
     data = {**files.plain(found), "files": [page]}

@@ -24,7 +24,7 @@ def lidar(options: Namespace) -> Outcome:
     scans = scans_of(options, options.scans, site.frame)
     height = HEIGHT if options.height is None else options.height
     with at(listed(map(str, options.scans))):
-        fit = fit_lidar(site, scans, scanner, options.seed, height=height)
+        fit = fit_lidar(site, scans, scanner, seed=options.seed, height=height)
     fit.save(out / FILE)
     write_lidar(out / PICTURE, fit, site)
     document = {key: value for key, value in files.plain(fit).items() if key != "samples"}

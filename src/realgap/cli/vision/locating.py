@@ -159,7 +159,7 @@ def _saved(locator: Locator, folder: Path, remark: str) -> Outcome:
 
 def _labels(locator: Locator, options: Namespace) -> list[Label]:
     number = object_number(options.labels, locator.mesh.name, options.object)
-    return read_labels(options.labels, number)
+    return read_labels(options.labels, object=number)
 
 
 def _folder(given: Path) -> Path:

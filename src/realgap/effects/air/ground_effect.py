@@ -1,7 +1,7 @@
 """The extra thrust of rotors near the ground."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import mujoco
@@ -27,6 +27,7 @@ class GroundEffect(OnAirframe):
 
     stage: ClassVar = "physics"
 
+    _: KW_ONLY
     radius: float = 0.0  # m
     floor: float = 0.0  # m
 

@@ -1,7 +1,8 @@
 """Propellers whose thrust is late, curved, and falls with the battery's voltage."""
 
+import functools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import mujoco
@@ -9,14 +10,16 @@ import numpy as np
 
 from realgap.arrays import Named
 from realgap.effects.air.airframe import OnAirframe
-from realgap.effects.air.vectors import vector
+from realgap.effects.vectors import vector
 from realgap.effects.drives.battery import Battery
-from realgap.effects.drives.lag import LONGEST, smoothed
+from realgap.effects.drives.lag import LONGEST
 from realgap.effects.part import Parts, quantity
 from realgap.errors import InputError
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Near, Times
 from realgap.robot.effect import TIMESTEP, UNLIMITED, Field
+from realgap.arrays import namespace
+from realgap.effects.filters import smoothed
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Rotors(OnAirframe):
     stage: ClassVar = "physics"
     native: ClassVar = ("thrust", "thrust_tilt", "rotor_torque", "rotor_lag")
 
+    _: KW_ONLY
     full: float = 1.0
     battery: str = ""
     voltage: float = 0.0  # V
@@ -96,24 +100,24 @@ class Rotors(OnAirframe):
         return 5 * float(self.value(parameters, "rotor_lag").max())
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        return [(signals[f"actuator.{n}.ctrl"] / self.full).clip(0, 1) for n in self.actuators]
+        """Each rotor's share of its full speed, (world, rotor)."""
+        sent = [signals[name] for name in self._inputs]
+        return (namespace(*sent).asarray(sent) / self.full).clip(0, 1).T
 
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
         lag, exponent = (self.value(parameters, n) for n in ("rotor_lag", "thrust_exponent"))
-        speeds = [
-            smoothed(speed, wanted, lag, parameters[TIMESTEP])
-            for speed, wanted in zip(state, self.start(signals, parameters), strict=True)
-        ]
-        outputs = {
-            f"actuator.{name}.ctrl": self.full * speed**exponent
-            for name, speed in zip(self.actuators, speeds, strict=True)
-        }
+        speeds = smoothed(state.T, self.start(signals, parameters).T, lag, parameters[TIMESTEP])
+        outputs = dict(zip(self._inputs, self.full * speeds**exponent, strict=True))
         if self.battery and self.supply in signals:
             strength = (signals[self.supply].clip(0) / self.voltage) ** exponent
             outputs |= {f"actuator.{name}.strength": strength for name in self.actuators}
-        return speeds, outputs
+        return speeds.T, outputs
+
+    @functools.cached_property
+    def _inputs(self) -> list[str]:
+        return [f"actuator.{name}.ctrl" for name in self.actuators]
 
     def bake(self, spec: mujoco.MjSpec, parameters: Mapping[str, float]) -> bool:
         """MJCF has no curved thrust, so it gets the tangent at hover, and the lag."""

@@ -1,7 +1,7 @@
 """Air that moves: a steady wind, and gusts on top of it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import mujoco
@@ -10,12 +10,14 @@ import numpy as np
 from realgap.arrays import Named, namespace
 from realgap.effects.air.airframe import flying
 from realgap.effects.air.drag import Drag, usual_speed
-from realgap.effects.air.vectors import by_axis, vector
+from realgap.effects.vectors import by_axis, vector
 from realgap.effects.part import OnWorld, Parts, quantity
 from realgap.errors import InputError
 from realgap.parameters import Distribution, Parameter, Randomness
 from realgap.parameters.distributions import Near, is_number
 from realgap.robot.effect import TIMESTEP, Field
+from realgap.arrays import needed
+from realgap.effects.filters import forgetting
 
 _TURN = 2 * np.pi
 
@@ -70,6 +72,7 @@ class Gusts(OnWorld):
     stage: ClassVar = "physics"
     random: ClassVar = True
 
+    _: KW_ONLY
     update_rate: float = 0.0  # Hz; 0 is every physics step
 
     gusts: float = quantity(0.0, "m/s", axes="xyz")
@@ -94,19 +97,25 @@ class Gusts(OnWorld):
         sizes = (*(f"gusts[{axis}]" for axis in "xyz"), "gust_peak")
         return not any(self.value(parameters, name).any() for name in sizes)
 
+    def start(self, signals: Named, parameters: Named) -> Any:
+        """The turbulence, the seconds since the last gust began, and its side. The seconds are
+        negative until the first step, which has the randomness to draw them all."""
+        calm = 0 * self.value(parameters, "gust_peak")
+        return np.array([calm] * 3).T, calm - 1, calm
+
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
         fresh, side = randomness.normal(np.arange(3)[:, None]), randomness.uniform("side", 0, _TURN)
         xp, interval = namespace(fresh), self.value(parameters, "gust_interval")
-        rough = xp.stack(vector(parameters, "world.gusts")) * fresh
-        if state is None:  # at full strength and at any point between gusts: no start is calm
-            age = interval * randomness.uniform("age")
-        else:
-            kept = xp.exp(-parameters[TIMESTEP] / self.value(parameters, "gust_time"))
-            rough = kept * state[0].T + (1 - kept**2) ** 0.5 * rough
-            age = (state[1] + parameters[TIMESTEP]) % interval
-            side = xp.where(age > state[1], state[2], side)
+        fresh = xp.asarray(vector(parameters, "world.gusts")) * fresh
+        kept, new = forgetting(self.value(parameters, "gust_time"), parameters[TIMESTEP])
+        rough, age = kept * state[0].T + new * fresh, (state[1] + parameters[TIMESTEP]) % interval
+        first = state[1] < 0
+        side = xp.where((age > state[1]) & ~first, state[2], side)
+        if needed(first):  # at full strength and at any point between gusts: no start is calm
+            rough = xp.where(first, fresh, rough)
+            age = xp.where(first, interval * randomness.uniform("age"), age)
         through = (age / xp.minimum(self.value(parameters, "gust_length"), interval)).clip(0, 1)
         swell = self.value(parameters, "gust_peak") * (1 - xp.cos(_TURN * through)) / 2
         gust = [rough[0] + swell * xp.cos(side), rough[1] + swell * xp.sin(side), rough[2]]

@@ -1,7 +1,7 @@
 """A second joint between a motor and its link, for play and for twist."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import mujoco
@@ -34,6 +34,7 @@ class Transmission(OnJoint):
 
     stage: ClassVar = "measurements"
     added: ClassVar[str]  # how the added joint's name ends
+    _: KW_ONLY
     encoder: str = "motor"  # or "link": the side on which the joint is measured
     sensor: str = ""
     """A measurement of the load that it passes on. A rigid model that presses on something gives a
@@ -53,7 +54,7 @@ class Transmission(OnJoint):
     @classmethod
     def suspects(cls, parts: Parts) -> list[Self]:
         joints = [effect.joint for effect in super().suspects(parts)]
-        return [cls(joint, encoder) for joint in joints for encoder in ("motor", "link")]
+        return [cls(joint, encoder=encoder) for joint in joints for encoder in ("motor", "link")]
 
     def check(self, parts: Parts) -> None:
         super().check(parts)

@@ -1,7 +1,7 @@
 """A floor that slopes, and has steps and stones on it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import mujoco
@@ -33,6 +33,7 @@ class Terrain(OnWorld):
     """
 
     floor: str = "floor"
+    _: KW_ONLY
     tread: float = 0.8  # m
     rings: int = 4
     slope: float = quantity(0.0, low=-1.0, high=1.0, axes="xy")

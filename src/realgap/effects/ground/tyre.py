@@ -1,7 +1,7 @@
 """A tyre that slips, as a force at a mount of a vehicle on level ground."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 import mujoco
@@ -34,6 +34,7 @@ class Tyre(OnPart):
     stage: ClassVar = "physics"
 
     mount: str = "*"
+    _: KW_ONLY
     steering: str = ""
     drive: str = ""
     drive_share: float = 1.0
@@ -94,6 +95,10 @@ class Tyre(OnPart):
             "rolling": Amount.around(self.rolling, 0.2),
         }
 
+    def start(self, signals: Named, parameters: Named) -> Any:
+        """The slip that has built up."""
+        return 0 * self.value(parameters, "grip")
+
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
@@ -109,7 +114,7 @@ class Tyre(OnPart):
         crawl = _STEPS * parameters[TIMESTEP] * _GRAVITY  # m/s for each unit of force over load
         # Slip is `across` over `along`, which is too stiff to step at a crawl. There the rest of it
         # builds up over a few steps, as a tyre's flex does, so that a steady turn comes out exact.
-        speed, built = xp.maximum(abs(along), crawl * cornering), 0.0 if state is None else state
+        speed, built = xp.maximum(abs(along), crawl * cornering), state
         slip = across / speed + (1 - abs(along) / speed) * built
         sliding = _SLIDING * grip / cornering
         built = (built + (slip - built) / _FLEX_STEPS).clip(-sliding, sliding)

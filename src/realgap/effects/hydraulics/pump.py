@@ -1,7 +1,8 @@
 """A pump that several valves share."""
 
+import functools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import mujoco
@@ -27,6 +28,7 @@ class Pump(OnPart):
     stage: ClassVar = "physics"
     pump: str = "main"
     actuators: tuple[str, ...] = ("*",)
+    _: KW_ONLY
     draws: tuple[float, ...] = ()
     flow: float = quantity(UNLIMITED, "{flow}", low=1e-9, high=UNLIMITED)
 
@@ -66,7 +68,7 @@ class Pump(OnPart):
         excess = (asked / self.value(parameters, "flow")).clip(1)
         return state, {ctrl: opening / excess for ctrl, opening in openings.items()}
 
-    @property
+    @functools.cached_property
     def _draws(self) -> dict[str, float]:
         names = (f"actuator.{name}.ctrl" for name in self.actuators)
         return dict(zip(names, self.draws or (1.0,) * len(self.actuators), strict=True))

@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.effects.air.vectors import vector
+from realgap.effects.vectors import vector
 from realgap.effects.part import OnBody, Parts, quantity
 from realgap.effects.soil.bucket import Bucket, Point, Pose
 from realgap.effects.soil.collapse import collapse
@@ -85,7 +85,7 @@ class Soil(OnBody):
             object.__setattr__(self, "ground", tuple(map(tuple, self._surveyed.tolist())))
         _ = self._bucket, self._gauges  # they check their own settings
 
-    def on(self, site: Land, at: tuple[float, float], heading: float = 0.0) -> Self:
+    def on(self, site: Land, at: tuple[float, float], *, heading: float = 0.0) -> Self:
         """With a site's ground. The robot's origin stands on it `at` that place, in the site's
         frame, with its x axis `heading` rad to the left of the site's."""
         x, y = self.grid.nodes

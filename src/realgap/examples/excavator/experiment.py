@@ -45,12 +45,14 @@ def compared(loop: Run) -> Operators:
         ("the hasty script", operators.hasty, hurried),
     ):
         logs = [log for log, _ in attempts(operator, job, loop.stand_in.hidden, keys)]
-        shifts.append(score_cycles(loop.twin, logs, work, name))
+        shifts.append(score_cycles(loop.twin, logs, work, name=name))
     return compare_operators(*shifts)
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    loop = rg.run(replace(rg.load(Path(__file__).parent, out), history=out / "history"), seed)
+    loop = rg.run(
+        replace(rg.load(Path(__file__).parent, out=out), history=out / "history"), seed=seed
+    )
     if not (trials := loop.stand_in):
         raise rg.InputError(f"the check stopped the run. See {write_report(loop)}.")
     both = compared(loop)

@@ -40,7 +40,9 @@ def on_foam(policy: Policy, gripper: rg.Twin, seed: int, trials: int) -> Outcome
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    loop = rg.run(replace(rg.load(Path(__file__).parent, out), history=out / "history"), seed)
+    loop = rg.run(
+        replace(rg.load(Path(__file__).parent, out=out), history=out / "history"), seed=seed
+    )
     if not ((trials := loop.stand_in) and loop.policy):
         raise rg.InputError(f"the check stopped the run. See {report.write_report(loop)}.")
     tried = {

@@ -73,7 +73,7 @@ def with_sponge(gripper: rg.Twin) -> rg.Twin:
         *(effect for effect in rigid.effects if not isinstance(effect, OnBody)),
     ]
     model = rg.read_model(Path(__file__).with_name("sponge.xml"))
-    twin = rg.Twin.ideal(rg.Robot(model, rigid.commands, rigid.measurements, effects))
+    twin = rg.Twin.ideal(rg.Robot(model, rigid.commands, rigid.measurements, effects=effects))
 
     def carried(entries: Mapping[str, Any]) -> dict[str, Any]:
         kept = {n: entry for n, entry in entries.items() if not n.startswith("body.object.")}

@@ -73,7 +73,7 @@ def learn() -> people.Patterns:
     """What `people learn` makes of the observations. Training knows no more of the guests."""
     tracks = people.read_tracks(FOLDER / "tracks.parquet")
     table = people.read_observations(FOLDER / "staff.csv")
-    return people.learn(tracks, table, sites.Site.load(FOLDER / "hotel.xml"))
+    return people.learn(tracks, table, site=sites.Site.load(FOLDER / "hotel.xml"))
 
 
 def worlds(project: rg.Project, patterns: people.Patterns) -> dict[str, rg.Twin]:
@@ -90,12 +90,12 @@ def worlds(project: rg.Project, patterns: people.Patterns) -> dict[str, rg.Twin]
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    project, patterns = rg.load(FOLDER, out), learn()
+    project, patterns = rg.load(FOLDER, out=out), learn()
     assert project.task
     patterns.save(out / "people")
     twins, policies = worlds(project, patterns), dict[str, Policy]()
     for name, twin in twins.items():
-        policies[name] = policy = project.train(twin, seed)
+        policies[name] = policy = project.train(twin, seed=seed)
         policy.save(out / f"policy-{name}.json")
     hotel = Hotel(FOLDER, twins["empty"], project.task, seed)
     trials = {name: hotel.run(policy, np.arange(TRIALS))[0] for name, policy in policies.items()}

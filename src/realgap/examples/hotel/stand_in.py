@@ -62,8 +62,10 @@ class Hotel:
             people.read_tracks(folder / f"hidden-{n}.parquet") for n in ("guests", "dog")
         )
         self._replays = (
-            RecordedPeople(guests, _PATIENCE, update_rate=5),
-            RecordedPeople(dog, _PATIENCE, update_rate=5, name="pets", radius=0.14, height=0.4),
+            RecordedPeople(guests, patience=_PATIENCE, update_rate=5),
+            RecordedPeople(
+                dog, patience=_PATIENCE, update_rate=5, name="pets", radius=0.14, height=0.4
+            ),
         )
         things = {
             name: people.Habit(entry["thing"], centre=(0, 0), angle=0, size=tuple(entry["size"]))

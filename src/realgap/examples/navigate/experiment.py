@@ -69,14 +69,14 @@ def scanned(building: sites.Site, lidar: sensors.Lidar, seed: int) -> sites.Scan
     poses[:, 2, 3] = HEIGHT
     turns = np.random.default_rng(seed).uniform(-np.pi, np.pi, (SWEEPS, 1))
     poses[:, :3, :3] = Rotation.from_rotvec(turns * [0, 0, 1]).as_matrix()
-    sweeps = sensors.sweeps(lidar, building, poses, seed)
+    sweeps = sensors.sweeps(lidar, building, poses, seed=seed)
     down = np.eye(4)
     down[2, 3] = -HEIGHT
     return sites.Scan(np.vstack([s.points for s in sweeps]), flat=True, sweeps=sweeps).moved(down)
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    project, generator = rg.load(Path(__file__).parent, out), np.random.default_rng(seed)
+    project, generator = rg.load(Path(__file__).parent, out=out), np.random.default_rng(seed)
     task, building = project.task, sites.Site.load(Path(__file__).parent / "building.xml")
     assert isinstance(task, rg.tasks.Navigate)
     robot = rg.Twin.ideal(project.robot).randomized(project.randomize)
@@ -105,7 +105,7 @@ def run(out: Path, seed: int = 0) -> Result:
         len(site.pieces), faults, **rates, success={n: r.share for n, r in rates.items()}
     )
 
-    keys, world = Randomness.seeded(seed, 8, "shown"), stand_in.spread.draw(1, seed)
+    keys, world = Randomness.seeded(seed, 8, "shown"), stand_in.spread.draw(1, seed=seed)
     runs = {
         f"trained with the {name} LiDAR": (
             COLOURS[name],

@@ -62,7 +62,7 @@ def for_life(project: rg.Project, twin: rg.Twin, seed: int) -> dict[str, Trained
     worlds = lifelong(project.varied(twin))
     return {
         name: replace(project, training=replace(project.training, memory=memory)).train(
-            worlds, seed
+            worlds, seed=seed
         )
         for name, memory in (("robust", 0.0), ("adaptive", MEMORY))
     }
@@ -74,6 +74,6 @@ def watched(
     """What `watch` says of a few of the policy's ordinary cycles on this cell."""
     cycles, seconds, rate = _LOGGED
     task = replace(task, seconds=min(seconds, task.seconds))
-    tried = attempts(policy, task, cell, Randomness.seeded(seed, cycles, "cycles"), rate)
+    tried = attempts(policy, task, cell, Randomness.seeded(seed, cycles, "cycles"), rate=rate)
     stretches = tuple(stretch for log, _ in tried for stretch in log.stretches)
     return rg.watch(twin, Log(Path("cycles"), stretches, simulated=True))

@@ -57,8 +57,8 @@ class Result:
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    project = replace(rg.load(Path(__file__).parent, out), history=out / "history")
-    done, task, say = rg.run(project, seed), project.task, logging.getLogger("realgap").info
+    project = replace(rg.load(Path(__file__).parent, out=out), history=out / "history")
+    done, task, say = rg.run(project, seed=seed), project.task, logging.getLogger("realgap").info
     if not (task and done.policy and done.stand_in):
         page = report.write_report(done)
         raise rg.InputError(f"the run ended before its trials on a stand-in. {page} says why.")
@@ -79,7 +79,7 @@ def run(out: Path, seed: int = 0) -> Result:
     )
     holds = min(stage.rates["adaptive"].share for stage in life) >= 0.9
     verdict = report.Verdict(
-        result.headline, f"{result.noticed} All simulated.", "good" if holds else "doubt"
+        result.headline, f"{result.noticed} All simulated.", tone="good" if holds else "doubt"
     )
     worn = _worn_out(policies, task, aged(done.stand_in.hidden, AGES[-1]), seed)
     section = report.Section("As the cell ages", [*_course(result.life), worn])

@@ -43,8 +43,8 @@ class Result:
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    project = replace(rg.load(Path(__file__).parent, out), history=out / "history")
-    loop = rg.run(project, seed)
+    project = replace(rg.load(Path(__file__).parent, out=out), history=out / "history")
+    loop = rg.run(project, seed=seed)
     if not ((trials := loop.stand_in) and loop.policy and (task := project.task)):
         raise rg.InputError(f"the check stopped the run. See {report.write_report(loop)}.")
     rates = {"ideal": trials.ideal, "twin": trials.twin}

@@ -116,7 +116,7 @@ def _write_page(result: Result, path: Path) -> None:
         f"In a random mix of worlds, the randomized policy succeeds {mix['randomized']:g} times in "
         f"{result.trials}, and the fixed one {mix['fixed']:g} times.",
         f"Medians of {result.pairs} training seeds, all simulated. Published: 97 and 51.",
-        "good" if mix["randomized"] > mix["fixed"] else "bad",
+        tone="good" if mix["randomized"] > mix["fixed"] else "bad",
     )
     table = report.Table(
         ("Condition", "Fixed", "Published", "Randomized", "Published"),
@@ -129,6 +129,6 @@ def _write_page(result: Result, path: Path) -> None:
         "positions and 0.2 on speeds; a mix drawn from the training ranges; and one "
         "semi-implicit Euler step for each step of the policy."
     )
-    plot = report.Figure(draw, "Bold lines are medians, and thin ones single seeds.", 3.6)
+    plot = report.Figure(draw, "Bold lines are medians, and thin ones single seeds.", height=3.6)
     sections = [report.Section("Conditions", [table, ours]), report.Section("Delay", [plot])]
     report.write_page(path, "Training in messy worlds", [verdict], sections)

@@ -46,15 +46,15 @@ class Result:
 
 
 def run(out: Path, seed: int = 0) -> Result:
-    project = rg.load(Path(__file__).parent, out)
+    project = rg.load(Path(__file__).parent, out=out)
     task, hidden = project.task, tomllib.loads(project.path.read_text())["stand_in"]
     assert task is not None
-    record(project, seed)
+    record(project, seed=seed)
     twin = rg.fit(project.robot, project.logs, seed=seed)
     policy = rg.train(task, twin, project.training, seed=seed)
 
     new = rg.Twin.ideal(project.robot).randomized(hidden)
-    drawn = new.randomized(CHANGES).spread.draw(1, seed)
+    drawn = new.randomized(CHANGES).spread.draw(1, seed=seed)
     changed = new.randomized({name: float(drawn[name][0]) for name in CHANGES})
     tried = attempts(policy, task, changed, Randomness.seeded(seed, ATTEMPTS, "attempts"))
     found = rg.repair(twin, policy, task, [log for log, _ in tried], project.training, seed=seed)

@@ -70,7 +70,7 @@ def placed(out: Path) -> rg.Project:
     """This project in `out`, where its locator and errors lie."""
     text, path = (HERE / "realgap.toml").read_text("utf-8"), out / "see.toml"
     path.write_text(text.replace('"cell.xml"', json.dumps(str(HERE / "cell.xml"))), "utf-8")
-    return replace(rg.load(path, out), history=out / "history")
+    return replace(rg.load(path, out=out), history=out / "history")
 
 
 def run(out: Path, seed: int = 0) -> Result:
@@ -79,11 +79,11 @@ def run(out: Path, seed: int = 0) -> Result:
     locator.save(out / "locator")
     project = placed(out)
     assert project.task
-    photos, positions = photographed(project.stand_in(seed), project.task, seed)
+    photos, positions = photographed(project.stand_in(seed=seed), project.task, seed)
     errors = vision.measure_errors(locator, photos, positions)
     errors.save(out / "errors.json")
 
-    loop = rg.run(project, seed)
+    loop = rg.run(project, seed=seed)
     if not ((trials := loop.stand_in) and loop.policy):
         raise rg.InputError(f"the check stopped the run. See {report.write_report(loop)}.")
     covered = with_errors(trials.hidden, replace(errors, missed=1.0))
@@ -109,6 +109,6 @@ def run(out: Path, seed: int = 0) -> Result:
         "and a circle is where a camera mounted as drawn would see it."
     )
     headline = f"With its camera covered, the twin's policy succeeds in {blind.percent} of trials."
-    section = report.Section("What it sees", [report.Figure(draw, caption, 2.0)])
+    section = report.Section("What it sees", [report.Figure(draw, caption, height=2.0)])
     report.write_report(loop, verdicts=[report.Verdict(headline, str(result))], sections=[section])
     return result

@@ -195,9 +195,9 @@ def _aligned(series: dict[str, tuple[Part, Series]]) -> dict[str, Column]:
         name: Column(
             one.values,
             times[one.samples],
-            one.unit,
-            one.samples.clock.name if one.samples.clock else None,
-            one.samples.lines,
+            unit=one.unit,
+            clock=one.samples.clock.name if one.samples.clock else None,
+            lines=one.samples.lines,
         )
         for name, (_, one) in series.items()
     }

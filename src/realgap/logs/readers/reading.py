@@ -71,10 +71,12 @@ def read_recording(
         shown,
         " + ".join(dict.fromkeys(formats)),
         tuple(episodes),
-        _remarks({file: contents.notes for file, contents in files.items()}),
-        _remarks({file: contents.warnings for file, contents in files.items()}),
-        next((c.robot_description for c in files.values() if c.robot_description), None),
-        sum(stated) if stated else None,
+        notes=_remarks({file: contents.notes for file, contents in files.items()}),
+        warnings=_remarks({file: contents.warnings for file, contents in files.items()}),
+        robot_description=next(
+            (c.robot_description for c in files.values() if c.robot_description), None
+        ),
+        stated_duration=sum(stated) if stated else None,
     )
 
 

@@ -60,7 +60,7 @@ class Shift:
 
 
 def score_cycles(
-    twin: Twin | Robot, logs: Log | Iterable[Log], work: Work, name: str = "the operator"
+    twin: Twin | Robot, logs: Log | Iterable[Log], work: Work, *, name: str = "the operator"
 ) -> Shift:
     """Find and score the whole cycles in some logs. The twin's masses are the tare of each load."""
     twin, logs = Twin.of(twin), [logs] if isinstance(logs, Log) else list(logs)

@@ -26,7 +26,7 @@ class Footage:
     signals: Named = field(default_factory=dict)  # (episode, frame): the robot's, NaN once it ends
 
     @classmethod
-    def of(cls, trace: Named, values: Named, rate: float, name: str = "people") -> Self:
+    def of(cls, trace: Named, values: Named, rate: float, *, name: str = "people") -> Self:
         """From the `trace` and `values` of `run_episodes(..., trace=True)`, and the task's rate."""
         if f"object.{name}1.id" not in trace:
             raise InputError(f'these episodes were not traced, or had no crowd "{name}".')
@@ -46,7 +46,9 @@ class Footage:
     def tracks(self, episode: int, daytime: float | None = None) -> Tracks:
         own = self.rows(episode)
         time, position = own["frame"] * self.step, np.c_[own["x"], own["y"]]
-        return Tracks.of(time, own["id"], position, own["group"], daytime, "simulated")
+        return Tracks.of(
+            time, own["id"], position, group=own["group"], daytime=daytime, name="simulated"
+        )
 
     def things(self) -> dict[str, Array]:
         """Each solid thing: (episode, 5) of x, y, yaw, length and width; NaN where it is absent."""

@@ -62,7 +62,9 @@ def _effects(
     patterns = scrambling.unstructured(given) if unstructured else given
     yield People(patterns, most)
     if patterns.habits:
-        yield Things(patterns.habits, patterns.links, patterns.area if unstructured else None)
+        yield Things(
+            patterns.habits, patterns.links, anywhere=patterns.area if unstructured else None
+        )
 
 
 def _base(robot: Robot) -> str:

@@ -3,7 +3,7 @@
 import functools
 import heapq
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple
 
 import mujoco
@@ -46,6 +46,7 @@ class RecordedPeople(Crowd):
     """
 
     tracks: Tracks = field(repr=False)
+    _: KW_ONLY
     patience: float = 0.0  # s
     clocked: bool = False  # begin at `people.daytime` instead
 

@@ -32,10 +32,10 @@ _USUAL = {"speed": 0.015, "standing": 0.01, "grouped": 0.01, "crossed": 0.005, "
 
 def simulate(
     patterns: Patterns,
+    *,
     seconds: float | None = None,
     seed: int = 0,
     daytime: float | None = None,
-    *,
     draws: int | None = None,
 ) -> Tracks:
     """New people for `seconds` from `daytime`: by default, those of the recording.

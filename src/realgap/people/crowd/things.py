@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import mujoco
@@ -31,6 +31,7 @@ class Things(Effect):
 
     habits: Mapping[str, Habit]
     links: Mapping[str, Link] = field(default_factory=dict)
+    _: KW_ONLY
     anywhere: Area | None = None  # if given, each thing is put anywhere in it, at any angle
     passable: tuple[str, ...] = _PASSABLE  # a thing with one of these words in its name is no solid
     height: float = 1.0  # m

@@ -127,7 +127,7 @@ def _deviation(offsets: Array) -> Array:
 
 
 def _posed(entries: list[Entry]) -> Habit:
-    habit = Habit(entries[0].thing, entries[0].place)
+    habit = Habit(entries[0].thing, place=entries[0].place)
     if len(places := np.array([entry.position for entry in entries if entry.position])):
         centre = np.median(places, 0)
         habit = replace(habit, centre=point(centre), spread=point(_deviation(places - centre)))

@@ -37,8 +37,8 @@ from realgap.sites.site import Site
 def learn(
     tracks: Tracks | Sequence[Tracks],
     observations: Observations | None = None,
-    site: Site | None = None,
     *,
+    site: Site | None = None,
     area: Area | None = None,
 ) -> Patterns:
     """The patterns in recordings of one place, which share a frame with the table and the site.

@@ -32,11 +32,13 @@ def write_gaps(path: Path, found: PictureGaps) -> None:
     ranges = "Each range is the median, and the middle 90 % of the pictures."
     dots = "A dot for each picture. The band is the renders' range."
     sections = [
-        Section("Pictures", [Figure(functools.partial(_examples, found), "Evenly spaced.", 3.2)]),
+        Section(
+            "Pictures", [Figure(functools.partial(_examples, found), "Evenly spaced.", height=3.2)]
+        ),
         Section(
             "Traits",
             [
-                Figure(functools.partial(_dots, found), dots, 5.2),
+                Figure(functools.partial(_dots, found), dots, height=5.2),
                 Table(_HEADERS, _rows(found), ranges),
                 *map(Text, found.notes),
             ],
@@ -73,14 +75,16 @@ def _verdicts(found: PictureGaps) -> list[Verdict]:
     )
     if not short:
         return [
-            Verdict("The renders cover the photos in every trait that is measured.", basis, "good")
+            Verdict(
+                "The renders cover the photos in every trait that is measured.", basis, tone="good"
+            )
         ]
     headline = f"The renders fall short in {len(short)} of {len(found.gaps)} traits."
-    said = [Verdict(headline, basis, "bad")]
+    said = [Verdict(headline, basis, tone="bad")]
     for gap in short:
         ranges = [f"{name} to [{low:g}, {high:g}]" for name, (low, high) in gap.widen.items()]
         widen = f" Widen {listed(ranges)}." * bool(ranges)
-        said.append(Verdict(LEVERS[gap.name].title, gap.message + widen, "doubt"))
+        said.append(Verdict(LEVERS[gap.name].title, gap.message + widen, tone="doubt"))
     return said
 
 

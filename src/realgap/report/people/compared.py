@@ -32,7 +32,7 @@ def write_compared(path: Path, patterns: Patterns, comparison: CrowdComparison) 
         both = comparison.real, comparison.simulated
 
         def figure(draw: Any, caption: str, height: float = 2.8) -> Figure:
-            return Figure(partial(draw, patterns=patterns, both=both), caption, height)
+            return Figure(partial(draw, patterns=patterns, both=both), caption, height=height)
 
         def maps(moving: bool, caption: str) -> Figure:
             return figure(partial(_maps, moving=moving), caption, plans.height_of(patterns, 2))

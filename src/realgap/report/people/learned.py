@@ -25,7 +25,9 @@ def write_learned(folder: Path, patterns: Patterns) -> None:
     gates = [(name, one.evidence, one.note) for name, one in patterns.gates.items()]
     routes = [(n, r.per_hour, r.pace, r.evidence, r.note) for n, r in patterns.routes.items()]
     where: list[Figure | Table] = [
-        Figure(plan, f"Routes are straight between bends, and wider with use. {caption}", height),
+        Figure(
+            plan, f"Routes are straight between bends, and wider with use. {caption}", height=height
+        ),
         Table(("gate", "evidence", "note"), gates, folded="Each gate"),
         Table(("route", "an hour", "pace", "evidence", "note"), routes, folded="Each route"),
     ]
@@ -37,7 +39,7 @@ def write_learned(folder: Path, patterns: Patterns) -> None:
 
 def _sections(patterns: Patterns) -> Iterator[Section]:
     def figure(draw: Any, caption: str, height: float = 2.8) -> Figure:
-        return Figure(partial(draw, patterns=patterns), caption, height)
+        return Figure(partial(draw, patterns=patterns), caption, height=height)
 
     if spots := patterns.spots:
         rows = [

@@ -55,7 +55,9 @@ def learned(patterns: Patterns) -> list[Verdict]:
 def _passing(passing: Passing) -> Verdict:
     source, share = f"From {passing.evidence}.", max(passing.right, 1 - passing.right)
     if (passing.right, passing.room) == (Passing.right, Passing.room):
-        return Verdict("The side that they keep to, and their room, are assumed.", source, "doubt")
+        return Verdict(
+            "The side that they keep to, and their room, are assumed.", source, tone="doubt"
+        )
     side = "right" if passing.right > 0.5 else "left"
     keeping = f"{share:.0%} keep to the {side}" if share >= 0.6 else "They keep to neither side"
     return Verdict(f"{keeping}, and pass {passing.room:.2f} m apart.", source)
@@ -100,12 +102,12 @@ def compared(comparison: "CrowdComparison") -> list[Verdict]:
         detail = f"They miss: {'; '.join(missed)}." if missed else ""
         if comparison.real and comparison.real.seen.inferred:
             detail = f"{detail} The real groups are inferred.".strip()
-        found.append(Verdict(said, detail, "bad" if missed else "good"))
+        found.append(Verdict(said, detail, tone="bad" if missed else "good"))
     if not comparison.changes:
         tone: Tone = "doubt" if comparison.too_few else "good"
-        return [*found, Verdict("No habit is seen to have changed.", "", tone)]
+        return [*found, Verdict("No habit is seen to have changed.", "", tone=tone)]
     return found + [
-        Verdict(f"Changed: {change.name} ({change.kind}).", change.message, "doubt")
+        Verdict(f"Changed: {change.name} ({change.kind}).", change.message, tone="doubt")
         for change in comparison.changes
     ]
 

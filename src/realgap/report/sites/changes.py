@@ -35,7 +35,7 @@ _NUMBERED, _LISTED = 15, 200
 def verdicts(found: Comparison) -> Iterator[Verdict]:
     for doubt in found.doubts:
         advice = "Until they are, what follows means little. Try --align search, and check --unit."
-        yield Verdict(f"The scans may not be in the right place. {doubt}", advice, "doubt")
+        yield Verdict(f"The scans may not be in the right place. {doubt}", advice, tone="doubt")
     counts, shares = Counter(change.kind for change in found.changes), found.shares
     kinds = ", ".join(f"{counts[kind]} {kind}" for kind in KINDS if counts[kind])
     seen = (
@@ -49,7 +49,7 @@ def verdicts(found: Comparison) -> Iterator[Verdict]:
         f"{seen}The tolerance is {number(found.tolerance)} m."
         if len(found.states)
         else "The site has no pieces.",
-        "bad" if kinds else "good",
+        tone="bad" if kinds else "good",
     )
     apart, ranges = found.distance, found.ranges
     distance = (
@@ -115,7 +115,7 @@ def write_changes(folder: Path, found: Comparison) -> None:
     )
     write_png(folder / PICTURE, functools.partial(_draw, found, panels), (4 + 6 * len(panels), 9))
     meanings = " ".join(f"{kind.capitalize()}: {meaning}." for kind, meaning in KINDS.items())
-    figures = [Figure(functools.partial(_draw, found, [panel]), "", 8) for panel in panels]
+    figures = [Figure(functools.partial(_draw, found, [panel]), "", height=8) for panel in panels]
     sections = [Section("Map", figures)]
     for title, regions, caption in (
         ("Changes", found.changes, meanings),

@@ -56,4 +56,6 @@ def route_map(
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
         figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
-    return Figure(draw, f"{caption} A dot is a start, a star a goal, and a cross a failure.", 5.5)
+    return Figure(
+        draw, f"{caption} A dot is a start, a star a goal, and a cross a failure.", height=5.5
+    )

@@ -165,7 +165,7 @@ def _fitted(corners: Array, board: Board, size: tuple[int, int], model: Model) -
         else:
             found = cv2.calibrateCamera(known, seen, size, np.eye(3), np.zeros(5))
         _, matrix, terms, turns, shifts = found
-        calibration = Calibration(*size, matrix, terms, model)
+        calibration = Calibration(*size, matrix, terms, model=model)
     except (cv2.error, InputError):
         raise InputError(f"these photos give no calibration. {_TILT_IT}") from None
     rotations = Rotation.from_rotvec(np.reshape(turns, (-1, 3))).as_matrix()

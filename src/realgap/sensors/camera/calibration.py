@@ -1,7 +1,7 @@
 """How a camera turns directions into pixels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Calibration:
     matrix: Array  # px, [[fx, skew, cx], [0, fy, cy], [0, 0, 1]]
     distortion: Array = field(default_factory=lambda: np.zeros(5))
     """k1, k2, p1, p2, k3, and optionally k4 to k6 and s1 to s4; for "fisheye", k1 to k4."""
+    _: KW_ONLY
     model: lens.Model = "opencv"
 
     def __post_init__(self) -> None:
@@ -49,7 +50,9 @@ class Calibration:
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> "Calibration":
         """The inverse of `files.plain`."""
-        return cls(*(stored[key] for key in ("width", "height", "matrix", "distortion", "model")))
+        return cls(
+            **{key: stored[key] for key in ("width", "height", "matrix", "distortion", "model")}
+        )
 
     @property
     def focal(self) -> Array:

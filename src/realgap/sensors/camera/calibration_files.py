@@ -45,7 +45,7 @@ def read_calibration(path: str | os.PathLike[str]) -> Calibration:
         model = _model(entries)
         matrix = _matrix(entries)
         width, height = _size(entries)
-        calibration = Calibration(width, height, matrix, _terms(entries, model), model)
+        calibration = Calibration(width, height, matrix, _terms(entries, model), model=model)
         _check_plausible(calibration)
     return calibration
 

@@ -190,7 +190,7 @@ class Camera(Effect):
         return delay + (blur + readout) * [1, 0.5, 0]
 
 
-def pictures(worlds: Worlds, mount: str = "", rows: Array | None = None) -> Frames:
+def pictures(worlds: Worlds, mount: str = "", *, rows: Array | None = None) -> Frames:
     """The latest picture of the camera on `mount`, in each world or in those of `rows`.
 
     The labels are the geoms of `seen_model`. Of one camera, the mount can be left out.

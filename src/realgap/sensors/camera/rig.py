@@ -173,5 +173,5 @@ def _own_lens(model: mujoco.MjModel, index: int) -> Calibration | None:
     matrix, terms = np.diag([*focal, 1]), model.cam_distortion[index]
     matrix[:2, 2] = (size - 1) / 2 - offset
     if fisheye:
-        return Calibration(size[0], size[1], matrix, terms[:4], "fisheye")
+        return Calibration(size[0], size[1], matrix, terms[:4], model="fisheye")
     return Calibration(size[0], size[1], matrix, terms)

@@ -42,8 +42,8 @@ def fit_lidar(
     site: Site,
     scans: Scan | Sequence[Scan],
     lidar: Lidar | None = None,
-    seed: int = 0,
     *,
+    seed: int = 0,
     height: float = HEIGHT,
 ) -> LidarFit:
     """Fit noise, dropouts and mounting to scans whose poses are in the site's frame.

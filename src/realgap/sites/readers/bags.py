@@ -167,7 +167,7 @@ def _sweep(message: Any, pose: Array, time: float) -> Sweep:
     ranges = message.ranges.astype(float)
     returned = (ranges > 0) & (ranges >= message.range_min) & (ranges < message.range_max)
     directions = aimed(message.angle_min + message.angle_increment * np.arange(len(ranges)))
-    return Sweep(pose, directions, np.where(returned, ranges, np.nan), float(time))
+    return Sweep(pose, directions, np.where(returned, ranges, np.nan), time=float(time))
 
 
 def _cloud(message: Any) -> Array:
@@ -198,4 +198,6 @@ def _levelled(sweep: Sweep) -> Sweep:
     """On the floor, and upright if the scanner hangs upside down."""
     pose = sweep.pose
     flat = planar(np.arctan2(pose[1, 0], pose[0, 0]), *pose[:2, 3])
-    return Sweep(flat, sweep.directions * (1, np.sign(pose[2, 2]), 1), sweep.ranges, sweep.time)
+    return Sweep(
+        flat, sweep.directions * (1, np.sign(pose[2, 2]), 1), sweep.ranges, time=sweep.time
+    )

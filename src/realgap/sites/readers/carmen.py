@@ -115,7 +115,9 @@ def _sweeps(
             fans[count, start, step] = aimed(start + step * np.arange(count))
         returned = (ranges > 0) & (ranges < min(lowest, reach or math.inf))
         ranges = np.where(returned, ranges, np.nan)
-        sweeps.append(Sweep(planar(pose[2], *pose[:2]), fans[count, start, step], ranges, time))
+        sweeps.append(
+            Sweep(planar(pose[2], *pose[:2]), fans[count, start, step], ranges, time=time)
+        )
     count, start, step = next(iter(fans))
     notes.append(
         f"Its {count} beams start at {math.degrees(start):.4g}°, {math.degrees(step):.4g}° apart."

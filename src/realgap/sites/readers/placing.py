@@ -135,7 +135,9 @@ def _sweep(sweep: Sweep, mapping: Mapping, linear: Array, turn: Array) -> Sweep:
         return replace(sweep, pose=pose)
     aims = sweep.aims @ linear.T
     stretch = np.linalg.norm(aims, axis=1)
-    return Sweep(pose, aims / stretch[:, None] @ pose[:3, :3], sweep.ranges * stretch, sweep.time)
+    return Sweep(
+        pose, aims / stretch[:, None] @ pose[:3, :3], sweep.ranges * stretch, time=sweep.time
+    )
 
 
 def _splats(splats: Splats, turn: Array, scale: float) -> Splats:

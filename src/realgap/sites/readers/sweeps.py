@@ -81,7 +81,7 @@ def sweep_of(beams: Array, pose: Array, rows: int = 1, time: float | None = None
             azimuths = _carried(lost, seen, np.arctan2(beams[seen, 1], beams[seen, 0]))
             directions[lost] = aimed(azimuths, np.median(_elevations(beams[seen])))
     known = np.isfinite(directions).all(axis=1)
-    return Sweep(pose, directions[known], ranges[known], time)
+    return Sweep(pose, directions[known], ranges[known], time=time)
 
 
 def _elevations(points: Array) -> Array:

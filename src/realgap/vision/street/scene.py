@@ -35,7 +35,7 @@ class Street:
     farthest = 200.0
 
     def __init__(
-        self, calibration: Calibration | None = None, seed: int = 0, *, supersampling: int = 2
+        self, calibration: Calibration | None = None, *, seed: int = 0, supersampling: int = 2
     ) -> None:
         self.calibration = calibration or Calibration.ideal(640, 320, 420.0)
         self.settings: Mapping[str, Any] = {

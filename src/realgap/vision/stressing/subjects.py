@@ -53,7 +53,7 @@ def rendered(locator: Locator, count: int, seed: int) -> list[Subject]:
 def photographs(locator: Locator, folder: Path, number: int | None, count: int) -> list[Subject]:
     """At most `count`, spaced evenly. They have no depth, so all lies as far away as the object."""
     number = object_number(folder, locator.mesh.name, number)
-    labels = read_labels(folder, number)
+    labels = read_labels(folder, object=number)
     photos = list(dict.fromkeys(one.photo for one in labels if one.visible >= LEAST_VISIBLE))
     if not photos:
         raise InputError(f"{folder}: no photo shows {LEAST_VISIBLE * 100:g} % of object {number}.")

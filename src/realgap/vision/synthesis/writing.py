@@ -53,8 +53,8 @@ class LabelledSet:
 def synthesise(
     scene: Scene,
     folder: Path | str,
-    count: int = 100,
     *,
+    count: int = 100,
     spread: Spread | None = None,
     seed: int = 0,
 ) -> LabelledSet:

@@ -74,7 +74,9 @@ def fault_parameters(camera: str = "main") -> dict[str, Parameter]:
     """The parameters `camera.<camera>.<fault>`, by name."""
     named = {f"camera.{camera}.{quantity}": fault for quantity, fault in FAULTS.items()}
     return {
-        name: Parameter(name, f.nominal, f.unit, f.low, f.high, f.prior, swept=f.prior is not None)
+        name: Parameter(
+            name, f.nominal, f.unit, f.low, f.high, prior=f.prior, swept=f.prior is not None
+        )
         for name, f in named.items()
     }
 
