@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from realgap import extras
 
 if TYPE_CHECKING:
+    from realgap.arrays import namespace
     from realgap.deployment import export
     from realgap.effects import Effect
     from realgap.errors import InputError
@@ -42,6 +43,7 @@ __all__ = [
     "fit_boxes",
     "imitate",
     "load",
+    "namespace",
     "read_model",
     "repair",
     "run",
@@ -53,6 +55,7 @@ __all__ = [
 
 # Imported on first use, so that `realgap --help` does not wait for MuJoCo.
 _HOMES = {
+    "arrays": ("namespace",),
     "deployment": ("export",),
     "effects": ("Effect",),
     "errors": ("InputError",),

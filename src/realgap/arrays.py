@@ -1,6 +1,6 @@
-"""The array types that every layer speaks."""
+"""The array types that every layer speaks, and what NumPy and a device must do differently."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,3 +23,28 @@ def namespace(*arrays: Any) -> Any:
         if not isinstance(array, _ON_HOST) and hasattr(array, "__array_namespace__"):
             return array.__array_namespace__()
     return np
+
+
+def needed(values: Array) -> bool:
+    """False if all are known to be zero, so that work which would change nothing can be skipped.
+
+    On a device they are not known while the step is compiled, so it is always done.
+    """
+    return namespace(values) is not np or bool(np.count_nonzero(values))
+
+
+def needed_rows(chosen: Array) -> Array:
+    """As `needed`, for each row: the indices of the `chosen` ones, or of all on a device."""
+    return chosen.nonzero()[0] if namespace(chosen) is np else np.arange(len(chosen))
+
+
+def scanned(step: Callable[[Array, Array], Array], state: Array, inputs: Array) -> Array:
+    """The state after each of `inputs`, along their first axis. A device compiles one step."""
+    if namespace(state, inputs) is not np:
+        from jax import lax
+
+        return lax.scan(lambda last, new: (step(last, new),) * 2, state, inputs)[1]  # type: ignore[return-value]
+    states = np.empty((len(inputs), *state.shape), np.result_type(state, inputs))
+    for place, value in enumerate(inputs):
+        states[place] = state = step(state, value)
+    return states

@@ -5,6 +5,7 @@ a short delay nor reach zero. Worlds therefore delay signals here, by linear int
 equals the native delay from one step up. `twin.xml` gets the native one.
 """
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from typing import Any, ClassVar
 import mujoco
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
+from realgap.effects.filters import by_name
 from realgap.parameters import Distribution, Parameter, Randomness
 from realgap.parameters.distributions import Amount
 from realgap.robot.effect import TIMESTEP, Effect
@@ -23,13 +25,21 @@ LONGEST = 5.0  # s
 
 def shifted(series: Array, ticks: Array, first: int, count: int) -> Array:
     """`series[..., first + k - ticks]` for k below `count`, interpolated and held at the ends."""
-    whole = np.floor(ticks)
+    xp = namespace(series, ticks)
+    whole = xp.floor(ticks)
     part = (ticks - whole)[..., None]
-    rows = np.arange(first - 1, first + count) - whole.astype(np.intp)[..., None]
+    rows = np.arange(first - 1, first + count) - whole.astype(int)[..., None]
     length = series.shape[-1]
     starts = np.arange(0, series.size, length).reshape(*series.shape[:-1], 1)
-    taken = series.take(starts + np.minimum(np.maximum(rows, 0), length - 1))
+    taken = series.take(starts + xp.minimum(xp.maximum(rows, 0), length - 1))
     return taken[..., 1:] + part * (taken[..., :-1] - taken[..., 1:])
+
+
+def history_length(ticks: Array) -> int:
+    """Enough for the longest of these delays, and 1 for none. It is rounded up, since a device
+    compiles its step anew for each length."""
+    longest = float(ticks.max())
+    return 4 * math.ceil((longest + 1) / 4) if longest else 1
 
 
 @dataclass(frozen=True)
@@ -43,34 +53,45 @@ class _Delay(Effect):
         return self.memory(parameters) == 0
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        return {signal: signals[signal][:, None] for signal in self.owners}
+        """Each signal's latest ticks, (world, tick), of which there are always as many."""
+        return {
+            signal: signals[signal][None].repeat(history_length(late), axis=0).T
+            for signal, late in zip(self.owners, self._ticks(self.owners, parameters), strict=True)
+        }
 
     def resume(self, state: Any, before: Named, parameters: Named) -> Any:
         """A delay that grows holds what arrived last, however much the other worlds had kept."""
-        kept = {}
-        for (signal, past), late in zip(state.items(), self._ticks(state, before), strict=True):
-            oldest = past.shape[1] - 1 - np.ceil(late).astype(np.intp)
-            own = np.maximum(np.arange(past.shape[1]), oldest[:, None])
-            kept[signal] = np.take_along_axis(past, own, axis=1)
+        kept, (was, now) = {}, (self._ticks(state, values) for values in (before, parameters))
+        for (signal, past), old, new in zip(state.items(), was, now, strict=True):
+            ago = np.arange(max(past.shape[1], history_length(new)))[::-1]
+            known = np.minimum(ago, np.ceil(old).astype(int)[:, None])
+            kept[signal] = np.take_along_axis(past, -1 - known, axis=1)
         return kept
 
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        """The state is each signal's latest ticks, (world, tick). Before them it was steady."""
-        ticks = self._ticks(self.owners, parameters)
-        kept, delayed = {}, {}
-        for (signal, past), late in zip(state.items(), ticks, strict=True):
-            longest = late.max()
-            series = np.concatenate([past, signals[signal]], axis=-1)
-            kept[signal] = series[:, -math.ceil(longest) - 1 :]
-            if longest:
-                delayed[signal] = shifted(series, late, past.shape[1], signals[signal].shape[1])
-        return kept, delayed
+        """The pasts and news of all late signals are laid end to end, as (tick, world), and what
+        arrives is read from them at once."""
+        kept = {signal: signals[signal][:, -1:] for signal in state}
+        if not (late := [signal for signal, past in state.items() if past.shape[1] > 1]):
+            return kept, {}
+        parts = [part.T for signal in late for part in (state[signal], signals[signal])]
+        xp, (count, worlds) = namespace(*parts), parts[1].shape
+        series, ends = xp.concat(parts), list(itertools.accumulate(map(len, parts)))[1::2]
+        ticks = self._ticks(late, parameters)
+        whole = xp.floor(ticks)
+        rows = np.subtract(ends, count + 1)[:, None] - whole.astype(int)
+        onwards = np.arange((count + 1) * worlds).reshape(-1, 1, worlds)
+        taken = series.take(rows * worlds + onwards)
+        arrived = taken[1:] + (ticks - whole) * (taken[:-1] - taken[1:])
+        for signal, end in zip(late, ends, strict=True):
+            kept[signal] = series[end - state[signal].shape[1] : end].T
+        return kept, by_name(late, arrived)
 
     def _ticks(self, signals: Iterable[str], parameters: Named) -> Array:
-        seconds = np.array([parameters[f"{self.owners[signal]}.delay"] for signal in signals])
-        return seconds / parameters[TIMESTEP]
+        seconds = [parameters[f"{self.owners[signal]}.delay"] for signal in signals]
+        return namespace(*seconds).asarray(seconds) / parameters[TIMESTEP]
 
 
 def _bake(element: Any, delay: float, timestep: float) -> None:

@@ -1,13 +1,14 @@
 """White noise on measurements."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import mujoco
-import numpy as np
 
-from realgap.arrays import Named
+from realgap.arrays import Named, namespace, needed_rows
+from realgap.effects.filters import by_name, scores
 from realgap.parameters import Parameter, Randomness
 from realgap.robot.effect import Effect
 from realgap.robot.signals import sensor_of
@@ -26,11 +27,19 @@ class SensorNoise(Effect):
             yield Parameter(f"{sensor}.noise", 0.0, unit, low=0.0)
 
     def idle(self, parameters: Named) -> bool:
-        return not any(parameters[f"{sensor_of(name)}.noise"].any() for name in self.units)
+        return not any(parameters[name].any() for name in self._sizes)
 
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        sizes = np.array([parameters[f"{sensor_of(name)}.noise"] for name in self.units])
-        noise = sizes[..., None] * randomness.normal(np.arange(len(self.units))[:, None, None])
-        return state, {n: signals[n] + part for n, part in zip(self.units, noise, strict=True)}
+        sizes = [parameters[name] for name in self._sizes]
+        table = namespace(*sizes).asarray(sizes)
+        rows = needed_rows(table.any(axis=1))
+        noise = scores(randomness, rows) * table[rows]
+        every = list(self.units)
+        names = [every[row] for row in rows.tolist()]
+        return state, {name: signals[name] + part for name, part in by_name(names, noise).items()}
+
+    @functools.cached_property
+    def _sizes(self) -> list[str]:
+        return [f"{sensor_of(name)}.noise" for name in self.units]

@@ -52,7 +52,7 @@ class OnPart(Effect):
     def target(self) -> str:
         return getattr(self, self.kind)
 
-    @property
+    @functools.cached_property
     def stem(self) -> str:
         """How its parameters' names begin."""
         return f"{self.kind}.{self.target}"
@@ -168,7 +168,7 @@ class OnActuator(OnPart):
                 found.append(name)
         return found
 
-    @property
+    @functools.cached_property
     def ctrl(self) -> str:
         return f"{self.stem}.ctrl"
 
@@ -208,7 +208,7 @@ class OnSensor(OnPart):
             return [name for name in names if cls.turns or split(name).quantity != "orientation"]
         return [name for name in names if split(name).quantity in cls.measures]
 
-    @property
+    @functools.cached_property
     def stem(self) -> str:
         return sensor_of(self.signal)
 
@@ -216,11 +216,15 @@ class OnSensor(OnPart):
         """`axes="*"` gives a quantity a parameter for each component of the signal."""
         if declared != "*":
             return super().axes(declared)
-        return [part.removeprefix(self.signal) for part in components(self.signal)]
+        return list(self._endings.values())
 
     def channels(self, signals: Mapping[str, Any]) -> dict[str, str]:
         """Each of its components that is measured, and the ending of that one's parameters."""
-        return {n: n.removeprefix(self.signal) for n in components(self.signal) if n in signals}
+        return {name: ending for name, ending in self._endings.items() if name in signals}
+
+    @functools.cached_property
+    def _endings(self) -> dict[str, str]:
+        return {name: name.removeprefix(self.signal) for name in components(self.signal)}
 
     def units(self, model: mujoco.MjModel) -> Mapping[str, str]:
         kind, owner, measured, _ = split(self.signal)

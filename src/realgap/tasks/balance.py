@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from realgap.arrays import Array, Named
 from realgap.parameters import Randomness
 from realgap.tasks.pose import PoseTask
@@ -37,7 +35,7 @@ class Balance(PoseTask):
     def reward(self, state: Named, commands: Named) -> Array:
         """Up to 1 a step: less for being off the pose, and a little less for pushing hard."""
         off = sum(self._error(name, state) ** 2 for name in self.pose) / len(self.pose)
-        return 1 - (1 - _EFFORT) / 2 * np.sqrt(off) - _EFFORT * self._effort(commands)
+        return 1 - (1 - _EFFORT) / 2 * off**0.5 - _EFFORT * self._effort(commands)
 
     def failed(self, state: Named) -> Array:
         return self._farthest(state) > 1

@@ -1,12 +1,13 @@
 """What the tasks that aim at a pose have in common."""
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, at
 from realgap.parameters.names import select, split
 from realgap.tasks.task import Task, command_ranges
@@ -69,7 +70,7 @@ class PoseTask(Task):
         return error / self._tolerance(name)
 
     def _farthest(self, state: Named) -> Array:
-        return np.max([np.abs(self._error(name, state)) for name in self.pose], axis=0)
+        return largest([self._error(name, state) for name in self.pose])
 
     def _speed(self, name: str, measured: Named, previous: Named) -> Array:
         """Differenced, if it is not measured."""
@@ -86,8 +87,13 @@ class PoseTask(Task):
         shares = [
             (2 * commands[n] - low - high) / (high - low) for n, (low, high) in self._ranges.items()
         ]
-        return np.square(shares).sum(axis=0) / max(len(shares), 1)
+        return sum((share**2 for share in shares), np.zeros(())) / max(len(shares), 1)
 
 
 def velocity_of(position: str) -> str:
     return position.removesuffix("position") + "velocity"
+
+
+def largest(values: Sequence[Array]) -> Array:
+    """The largest size among them, in each world."""
+    return functools.reduce(namespace(*values).maximum, map(abs, values))

@@ -6,10 +6,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.parameters import Randomness
 from realgap.parameters.names import split
-from realgap.tasks.pose import PoseTask, velocity_of
+from realgap.tasks.pose import PoseTask, largest, velocity_of
 from realgap.worlds import Twin
 
 _BRISK = 0.05  # s: a speed that crosses the tolerance in this time is a large one
@@ -53,16 +53,16 @@ class SwingUp(PoseTask):
 
     def observe(self, measured: Named, previous: Named) -> Named:
         """Each joint's distance from the pose, also finely where it is small, and its speed."""
-        seen = self._others(measured)
+        seen, xp = self._others(measured), namespace(*measured.values())
         for name in self.pose:
             stem, size = name.removesuffix("position"), self._tolerance(name)
             off = measured[name] - self.pose[name]
             if name in self._turning:
-                seen |= {f"{stem}cosine": np.cos(off)}
-                off = np.sin(off)
+                seen |= {f"{stem}cosine": xp.cos(off)}
+                off = xp.sin(off)
             speed = self._speed(name, measured, previous) * (_BRISK / size)
-            seen |= {f"{stem}error": off, f"{stem}fine_error": np.tanh(off / size)}
-            seen |= {f"{stem}speed": speed, f"{stem}fine_speed": np.tanh(2 * speed)}
+            seen |= {f"{stem}error": off, f"{stem}fine_error": xp.tanh(off / size)}
+            seen |= {f"{stem}speed": speed, f"{stem}fine_speed": xp.tanh(2 * speed)}
         return seen
 
     def reward(self, state: Named, commands: Named) -> Array:
@@ -70,11 +70,11 @@ class SwingUp(PoseTask):
         near, close, speed = np.ones(1), np.zeros(1), np.zeros(1)
         for name in self.pose:
             error, size = self._error(name, state), self._tolerance(name)
-            far = max(abs(self.pose[name] - self._rest[name]), 2 * size)
+            xp, far = namespace(error), max(abs(self.pose[name] - self._rest[name]), 2 * size)
             if name in self._turning:
-                near = near * (1 + np.cos(error * size)) / 2
+                near = near * (1 + xp.cos(error * size)) / 2
             else:
-                near = near * np.exp(-2 * (error * size / far) ** 2)
+                near = near * xp.exp(-2 * (error * size / far) ** 2)
             close = close + error**2 / len(self.pose)
             speed = speed + (state[velocity_of(name)] * _BRISK / size) ** 2 / len(self.pose)
         earned = near * (0.25 + 0.25 / (1 + speed / 4)) + 0.5 / (1 + close + speed)
@@ -83,7 +83,7 @@ class SwingUp(PoseTask):
     def failed(self, state: Named) -> Array | bool:
         if self.fastest is None:
             return False
-        return np.any([np.abs(state[velocity_of(n)]) > self.fastest for n in self.pose], axis=0)
+        return largest([state[velocity_of(name)] for name in self.pose]) > self.fastest
 
     def achieved(self, state: Named) -> Array:
         return self._farthest(state) <= 1

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, Self
 import mujoco
 import numpy as np
 
-from realgap.arrays import Named
+from realgap.arrays import Named, needed
 from realgap.effects.air.airframe import flying
-from realgap.effects.air.vectors import by_axis, cross, turned, vector
 from realgap.effects.part import OnBody, Parts, quantity
 from realgap.effects.thruster import add_thruster
+from realgap.effects.vectors import by_axis, cross, turned, vector
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Amount
 
@@ -77,13 +77,14 @@ class Drag(OnBody):
             - signals.get(f"world.gust[{axis}]", 0.0)
             for axis in "xyz"
         ]
-        swing = cross(spin, vector(parameters, f"{stem}.com"))
-        flow = [a + b for a, b in zip(turned(turn, through_air, back=True), swing, strict=True)]
-        speed = sum(part**2 for part in flow) ** 0.5
+        flow = turned(turn, through_air, back=True)
+        if any(map(needed, centre := vector(parameters, f"{stem}.com"))):
+            flow = [a + b for a, b in zip(flow, cross(spin, centre), strict=True)]
+        speed = (flow[0] ** 2 + flow[1] ** 2 + flow[2] ** 2) ** 0.5
         linear, quadratic, angular = (vector(parameters, f"{stem}.{n}") for n in _QUANTITIES)
         force = [-(a + b * speed) * v for a, b, v in zip(linear, quadratic, flow, strict=True)]
         torque = angular
-        if any(size.any() for size in angular):
+        if any(map(needed, angular)):
             torque = turned(turn, [-a * rate for a, rate in zip(angular, spin, strict=True)])
         return state, {
             **by_axis(f"{stem}.force", turned(turn, force)),

@@ -8,18 +8,17 @@ from typing import Any, ClassVar
 import mujoco
 import numpy as np
 
-from realgap.arrays import Named
+from realgap.arrays import Named, namespace
 from realgap.effects.air.airframe import OnAirframe
-from realgap.effects.vectors import vector
 from realgap.effects.drives.battery import Battery
 from realgap.effects.drives.lag import LONGEST
+from realgap.effects.filters import smoothed
 from realgap.effects.part import Parts, quantity
+from realgap.effects.vectors import vector
 from realgap.errors import InputError
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Near, Times
 from realgap.robot.effect import TIMESTEP, UNLIMITED, Field
-from realgap.arrays import namespace
-from realgap.effects.filters import smoothed
 
 
 @dataclass(frozen=True)

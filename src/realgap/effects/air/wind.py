@@ -7,17 +7,16 @@ from typing import Any, ClassVar, Self
 import mujoco
 import numpy as np
 
-from realgap.arrays import Named, namespace
+from realgap.arrays import Named, namespace, needed
 from realgap.effects.air.airframe import flying
 from realgap.effects.air.drag import Drag, usual_speed
-from realgap.effects.vectors import by_axis, vector
+from realgap.effects.filters import forgetting
 from realgap.effects.part import OnWorld, Parts, quantity
+from realgap.effects.vectors import by_axis, vector
 from realgap.errors import InputError
 from realgap.parameters import Distribution, Parameter, Randomness
 from realgap.parameters.distributions import Near, is_number
 from realgap.robot.effect import TIMESTEP, Field
-from realgap.arrays import needed
-from realgap.effects.filters import forgetting
 
 _TURN = 2 * np.pi
 

@@ -68,9 +68,6 @@ class Battery(OnPart):
             - self.value(parameters, "sag") * load
         )
         voltage = signals.get(self.gives[0], voltage.clip(0))
-        strengths = {
-            f"actuator.{name}.strength": voltage / self.value(parameters, "rated")
-            for name in self.actuators
-            if self.weakens
-        }
+        weakened = (f"actuator.{name}.strength" for name in self.actuators if self.weakens)
+        strengths = dict.fromkeys(weakened, voltage / self.value(parameters, "rated"))
         return state, {self.gives[0]: voltage, **strengths}

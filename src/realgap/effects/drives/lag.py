@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import mujoco
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, scanned
+from realgap.effects.filters import smoothed
 from realgap.effects.part import OnActuator, quantity
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Amount
@@ -16,9 +17,9 @@ from realgap.robot.effect import TIMESTEP
 LONGEST = 5.0  # s
 
 
-def smoothed(state: Array, value: Array, lag: Array, timestep: Array) -> Array:
-    """One step of a first-order filter whose mean delay is `lag` at any time step."""
-    return state + (value - state) * timestep / (timestep + lag)
+def lagged(state: Array, values: Array, lag: Array, timestep: Array) -> Array:
+    """A first-order filter's state after each tick of `values`, (tick, ..., world)."""
+    return scanned(lambda last, value: smoothed(last, value, lag, timestep), state, values)
 
 
 def lag_prior(nominal: float, scales: Mapping[str, float]) -> Distribution:
@@ -45,13 +46,12 @@ class Lag(OnActuator):
     def start(self, signals: Named, parameters: Named) -> Any:
         return signals[self.ctrl]
 
-    def step(
+    def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        state = smoothed(
-            state, signals[self.ctrl], self.value(parameters, "lag"), parameters[TIMESTEP]
-        )
-        return state, {self.ctrl: state}
+        lag, timestep = self.value(parameters, "lag"), parameters[TIMESTEP]
+        reached = lagged(state, signals[self.ctrl].T, lag, timestep)
+        return reached[-1], {self.ctrl: reached.T}
 
     def bake(self, spec: mujoco.MjSpec, parameters: Mapping[str, float]) -> bool:
         actuator, timestep = spec.actuator(self.actuator), spec.option.timestep

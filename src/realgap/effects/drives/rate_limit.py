@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import mujoco
 
-from realgap.arrays import Named
+from realgap.arrays import Named, scanned
 from realgap.effects.drives.saturation import limit_prior
 from realgap.effects.part import OnActuator, quantity
 from realgap.parameters import Distribution, Randomness
@@ -38,9 +38,11 @@ class RateLimit(OnActuator):
     def start(self, signals: Named, parameters: Named) -> Any:
         return signals[self.ctrl]
 
-    def step(
+    def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
         most = self.value(parameters, "rate_limit") * parameters[TIMESTEP]
-        state = state + (signals[self.ctrl] - state).clip(-most, most)
-        return state, {self.ctrl: state}
+        reached = scanned(
+            lambda last, sent: last + (sent - last).clip(-most, most), state, signals[self.ctrl].T
+        )
+        return reached[-1], {self.ctrl: reached.T}

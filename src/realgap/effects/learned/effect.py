@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array, Named, namespace
-from realgap.effects.drives.lag import smoothed
+from realgap.effects.filters import smoothed
 from realgap.effects.learned.inputs import FORMS, Input, features, turned
 from realgap.effects.learned.network import familiarity, forward
 from realgap.errors import InputError
@@ -59,6 +59,11 @@ class Learned(Effect):
             sound = False
         if not sound:
             raise InputError("the learned network is damaged. Run `realgap fit --boxes` again.")
+
+    @property
+    def cpu_only(self) -> bool:  # type: ignore[override]
+        """The engine needs double precision beside a black box's huge armature."""
+        return self.box == "black"
 
     @property
     def rate(self) -> float:

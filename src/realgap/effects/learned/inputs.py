@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from realgap.arrays import Array, Named, namespace
+from realgap.effects.vectors import cross
 from realgap.parameters.names import split
 from realgap.robot.signals import components
 
@@ -33,10 +34,6 @@ def turned(signals: Named, body: str, vector: Sequence[Array], back: bool = Fals
     parts = zip(vector, once, cross(axis, once), strict=True)
     scale = 2 / (w * w + sum(part * part for part in axis))
     return [v + scale * ((-w if back else w) * a + b) for v, a, b in parts]
-
-
-def cross(a: Sequence[Array], b: Sequence[Array]) -> list[Array]:
-    return [a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3)]
 
 
 def features(inputs: Sequence[Input], state: Named, commands: Sequence[Array]) -> Array:

@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from realgap.arrays import Named, namespace
+from realgap.effects.filters import scores, wandered
 from realgap.effects.part import OnSensor, Parts, quantity
+from realgap.effects.vectors import composed
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP
 from realgap.robot.signals import components
@@ -34,22 +36,18 @@ class AttitudeDrift(OnSensor):
     def idle(self, parameters: Named) -> bool:
         return not any(self.value(parameters, f"{n}_drift").any() for n in ("tilt", "heading"))
 
-    def step(
+    def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        names, fresh = components(self.signal), randomness.normal(np.arange(3)[:, None])
-        xp = namespace(fresh)
+        names, fresh = self.channels(signals), scores(randomness, np.arange(3))
         sizes = [self.value(parameters, f"{n}_drift") for n in ("tilt", "tilt", "heading")]
-        error = xp.stack(sizes) * fresh
-        if state is not None:
-            kept = xp.exp(-parameters[TIMESTEP] / self.value(parameters, "drift_time"))
-            error = kept * state.T + (1 - kept**2) ** 0.5 * error
-        (a, b, c), (w, x, y, z) = error / 2, (signals[name] for name in names)
-        turned = (
-            w - a * x - b * y - c * z,
-            x + a * w + b * z - c * y,
-            y + b * w + c * x - a * z,
-            z + c * w + a * y - b * x,
+        error = wandered(
+            None if state is None else state.T,
+            namespace(fresh).asarray(sizes) * fresh,
+            self.value(parameters, "drift_time"),
+            parameters[TIMESTEP],
         )
+        a, b, c = (error / 2).swapaxes(0, 1)
+        turned = composed([np.ones(()), a, b, c], [signals[name].T for name in names])
         length = (1 + a * a + b * b + c * c) ** 0.5
-        return error.T, {name: part / length for name, part in zip(names, turned, strict=True)}
+        return error[-1].T, {n: (part / length).T for n, part in zip(names, turned, strict=True)}

@@ -1,11 +1,13 @@
 """A sensor whose zero wanders."""
 
+import operator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from realgap.arrays import Named, namespace
+from realgap.arrays import Named, needed, scanned
+from realgap.effects.filters import block, by_name, scores, wandered
 from realgap.effects.part import OnSensor, quantity
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP
@@ -29,18 +31,20 @@ class SensorDrift(OnSensor):
             self.value(parameters, "instability").any() or self.value(parameters, "walk").any()
         )
 
-    def step(
+    def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        names, timestep = list(self.channels(signals)), parameters[TIMESTEP]
-        rows, walk = np.arange(len(names))[:, None], self.value(parameters, "walk")
-        bound = self.value(parameters, "instability") * randomness.normal(rows)
-        if state is None:
-            free = 0 * bound
-        else:
-            kept = namespace(bound).exp(-timestep / self.value(parameters, "instability_time"))
-            bound, free = kept * state[0].T + (1 - kept**2) ** 0.5 * bound, state[1].T
-            if walk.any():  # the draws are most of the cost
-                free = free + walk * timestep**0.5 * randomness.normal(rows + len(names))
-        error = bound + free
-        return (bound.T, free.T), {name: signals[name] + error[i] for i, name in enumerate(names)}
+        """The state is both parts, each (world, axis)."""
+        names, timestep = self.channels(signals), parameters[TIMESTEP]
+        rows, walk = np.arange(len(names)), self.value(parameters, "walk")
+        fresh = self.value(parameters, "instability") * scores(randomness, rows)
+        last, free = (None, 0 * fresh[0]) if state is None else (state[0].T, state[1].T)
+        bound = wandered(last, fresh, self.value(parameters, "instability_time"), timestep)
+        walked = free[None]
+        if needed(walk):  # the draws are most of the cost
+            strides = walk * timestep**0.5 * scores(randomness, rows + len(names))
+            if state is None:
+                strides = strides * (np.arange(len(strides)) > 0)[:, None, None]
+            walked = scanned(operator.add, free, strides)
+        reported = block(signals, names) + (bound + walked)
+        return (bound[-1].T, walked[-1].T), by_name(names, reported)

@@ -8,7 +8,8 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Named
-from realgap.effects.drives.lag import LONGEST, lag_prior, smoothed
+from realgap.effects.drives.lag import LONGEST, lag_prior, lagged
+from realgap.effects.filters import block, by_name
 from realgap.effects.part import OnSensor, Parts, quantity
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.names import split
@@ -37,14 +38,14 @@ class SensorFilter(OnSensor):
         return 3 * float(self.value(parameters, "lag").max())
 
     def start(self, signals: Named, parameters: Named) -> Any:
-        return {name: signals[name] for name in self.channels(signals)}
+        return np.array([signals[name] for name in self.channels(signals)]).T
 
-    def step(
+    def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        lag, timestep = self.value(parameters, "lag"), parameters[TIMESTEP]
-        state = {name: smoothed(old, signals[name], lag, timestep) for name, old in state.items()}
-        return state, state
+        names, lag = self.channels(signals), self.value(parameters, "lag")
+        reported = lagged(state.T, block(signals, names), lag, parameters[TIMESTEP])
+        return reported[-1].T, by_name(names, reported)
 
     def undo(self, signals: Named, parameters: Named) -> Named:
         ticks = self.value(parameters, "lag")[:, None] / parameters[TIMESTEP]

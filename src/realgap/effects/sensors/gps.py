@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from realgap.arrays import Named, namespace
+from realgap.arrays import Named
+from realgap.effects.filters import forgetting
 from realgap.effects.part import OnSensor, quantity
 from realgap.errors import InputError
 from realgap.parameters import Randomness
@@ -42,8 +43,6 @@ class Gps(OnSensor):
         names = list(self.channels(signals))
         error = self.value(parameters, "wander") * randomness.normal(np.arange(len(names))[:, None])
         if state is not None:
-            kept = namespace(error).exp(
-                -parameters[TIMESTEP] / self.value(parameters, "wander_time")
-            )
-            error = kept * state.T + (1 - kept**2) ** 0.5 * error
+            kept, new = forgetting(self.value(parameters, "wander_time"), parameters[TIMESTEP])
+            error = kept * state.T + new * error
         return error.T, {name: signals[name] + error[i] for i, name in enumerate(names)}

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 
 import mujoco
 import numpy as np
-import scipy
 
-from realgap.arrays import Named
+from realgap.arrays import Array, Named, namespace
 from realgap.effects.part import OnPart, OnSensor, Parts, quantity
+from realgap.effects.vectors import composed, turned, vector
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Near
 from realgap.parameters.names import split
@@ -20,11 +20,13 @@ from realgap.robot.signals import components
 _ASKEW = 0.03  # rad
 
 
-def turn_of(effect: OnPart, parameters: Named) -> "scipy.spatial.transform.Rotation":
-    """The rotation that an effect's `turn[x]`, `[y]` and `[z]` make as one vector."""
-    return scipy.spatial.transform.Rotation.from_rotvec(
-        np.stack([effect.value(parameters, f"turn[{a}]") for a in "xyz"], 1)
-    )
+def turn_of(effect: OnPart, parameters: Named) -> list[Array]:
+    """The quaternion, scalar first, of an effect's `turn[x]`, `[y]` and `[z]` as one vector."""
+    x, y, z = turn = vector(parameters, f"{effect.stem}.turn")
+    xp = namespace(x)
+    half = xp.sqrt(x * x + y * y + z * z) / 2
+    share = xp.sinc(half / math.pi) / 2
+    return [xp.cos(half), *(share * part for part in turn)]
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,10 @@ class Mounting(OnPart):
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         site = model.site(self.mount)
-        own = scipy.spatial.transform.Rotation.from_quat(site.quat, scalar_first=True)
-        shift = np.stack([self.value(parameters, f"shift[{axis}]") for axis in "xyz"], axis=1)
-        turned = own * turn_of(self, parameters)
-        yield Field("site_pos", site.id, own.apply(shift), "add")
-        yield Field("site_quat", site.id, turned.as_quat(scalar_first=True))
+        shift = turned(list(site.quat), vector(parameters, f"{self.stem}.shift"))
+        turn = composed(list(site.quat), turn_of(self, parameters))
+        yield Field("site_pos", site.id, np.stack(shift, axis=1), "add")
+        yield Field("site_quat", site.id, np.stack(turn, axis=1))
 
 
 @dataclass(frozen=True)
@@ -76,18 +77,13 @@ class Misalignment(OnSensor):
     def steps(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        return state, self._turned(signals, turn_of(self, parameters))
+        return state, self._turned(signals, parameters, 1)
 
     def undo(self, signals: Named, parameters: Named) -> Named:
-        return self._turned(signals, turn_of(self, parameters).inv())
+        return self._turned(signals, parameters, -1)
 
-    def _turned(self, signals: Named, turn: "scipy.spatial.transform.Rotation") -> Named:
-        names = components(self.signal)
-        if len(names) == 3:
-            matrix = turn.inv().as_matrix()
-        else:  # the product q × turn, as a matrix on q
-            w, x, y, z = turn.as_quat(scalar_first=True).T
-            rows = [[w, -x, -y, -z], [x, w, z, -y], [y, -z, w, x], [z, y, -x, w]]
-            matrix = np.array(rows).transpose(2, 0, 1)
-        turned = matrix @ np.stack([signals[name] for name in names], axis=1)
-        return {name: turned[:, i] for i, name in enumerate(names)}
+    def _turned(self, signals: Named, parameters: Named, way: int) -> Named:
+        names, (scalar, *axis) = self.channels(signals), turn_of(self, parameters)
+        turn, parts = [scalar, *(way * part for part in axis)], [signals[n].T for n in names]
+        seen = turned(turn, parts, back=True) if len(parts) == 3 else composed(parts, turn)
+        return {name: part.T for name, part in zip(names, seen, strict=True)}

@@ -33,6 +33,7 @@ class Vibration(OnSensor):
         phases = randomness.uniform(np.arange(len(names))[:, None]) if state is None else state.T
         tones = self.value(parameters, "vibration") * namespace(phases).sin(2 * math.pi * phases)
         phases = phases + self.value(parameters, "vibration_frequency") * parameters[TIMESTEP]
+        phases = phases % 1  # or single precision would lose them in a long run
         return phases.T, {name: signals[name] + tones[i] for i, name in enumerate(names)}
 
 

@@ -10,7 +10,6 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.effects.vectors import vector
 from realgap.effects.part import OnBody, Parts, quantity
 from realgap.effects.soil.bucket import Bucket, Point, Pose
 from realgap.effects.soil.collapse import collapse
@@ -20,6 +19,7 @@ from realgap.effects.soil.ground import Earth, Land, first_ground
 from realgap.effects.soil.moving import cut, pour
 from realgap.effects.soil.resistance import add_tendons, depths, resist
 from realgap.effects.soil.strength import Strength
+from realgap.effects.vectors import vector
 from realgap.errors import InputError
 from realgap.parameters import Distribution, Parameter, Randomness
 from realgap.parameters.distributions import Amount, Near, Times

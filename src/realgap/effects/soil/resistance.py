@@ -11,10 +11,10 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.effects.air.vectors import by_axis
 from realgap.effects.soil.bucket import Bucket, Pose
 from realgap.effects.soil.grid import Grid, share
 from realgap.effects.soil.strength import Strength
+from realgap.effects.vectors import by_axis
 
 _FAR = 1e4  # m to an anchor
 _BEYOND = 1.5  # cells from the edge to ground whose nodes it has not begun to cut

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from realgap.arrays import Array, Named, namespace
 from realgap.effects.part import OnActuator, OnSensor, quantity
-from realgap.effects.timing.messages import Held
+from realgap.effects.timing.messages import SLACK, Held
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP
 
@@ -23,7 +23,7 @@ class _Drops(Held):
     ) -> tuple[Array, Array]:
         """The clock's size is the time to the next message, and it is negative in a lost one."""
         where, timestep = namespace(clock).where, parameters[TIMESTEP]
-        due = abs(clock) < 1.5 * timestep
+        due = abs(clock) < (1.5 - SLACK) * timestep
         lost = where(due, randomness.uniform("lost") < self.value(parameters, "drops"), clock < 0)
         left = where(due, 1 / self.value(parameters, "message_rate"), abs(clock) - timestep)
         return where(lost, -left, left), ~lost

@@ -1,6 +1,5 @@
 """A position loop that acts on old measurements."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -9,7 +8,7 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Named, namespace
-from realgap.effects.delay import shifted
+from realgap.effects.delay import history_length, shifted
 from realgap.effects.part import OnActuator, quantity
 from realgap.parameters import Distribution, Randomness
 from realgap.parameters.distributions import Amount
@@ -51,7 +50,7 @@ class LoopDelay(OnActuator):
         return place - speed * (ago - known) * parameters[TIMESTEP], speed
 
     def _length(self, parameters: Named) -> int:
-        return math.ceil(self.value(parameters, "loop_delay").max() / parameters[TIMESTEP]) + 2
+        return history_length(self.value(parameters, "loop_delay") / parameters[TIMESTEP]) + 1
 
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness

@@ -7,6 +7,8 @@ from realgap.arrays import Array, Named, namespace
 from realgap.effects.part import OnPart, OnSensor
 from realgap.parameters import Randomness
 
+SLACK = 1e-3  # of a step, so that rounding does not decide at which one a message is due
+
 
 @dataclass(frozen=True)
 class Held(OnPart):

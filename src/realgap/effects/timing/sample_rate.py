@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from realgap.arrays import Array, Named
 from realgap.effects.part import OnSensor, quantity
-from realgap.effects.timing.messages import Held
+from realgap.effects.timing.messages import SLACK, Held
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP, UNLIMITED
 
@@ -23,6 +23,6 @@ class SampleRate(Held, OnSensor):
     def arrives(
         self, clock: Array, fresh: Array, parameters: Named, randomness: Randomness
     ) -> tuple[Array, Array]:
-        due = clock < 1e-9
+        due = clock < SLACK * parameters[TIMESTEP]
         left = clock + due / self.value(parameters, "sample_rate") - parameters[TIMESTEP]
         return left.clip(-parameters[TIMESTEP]), due

@@ -27,9 +27,10 @@ _ROUNDING = 0.35  # s over which corners are rounded
 
 def pose(swing: Array, boom: Array, arm: Array, bucket: Array) -> tuple[Array, ...]:
     """The cutting edge's swing (rad), reach and height (m), and the bucket's pitch (rad)."""
+    xp = rg.namespace(boom)
     down, pitch = arm - boom, arm - boom + bucket
-    reach = FOOT[0] + BOOM * np.cos(boom) + ARM * np.cos(down) + BUCKET * np.cos(pitch)
-    height = FOOT[1] + BOOM * np.sin(boom) - ARM * np.sin(down) - BUCKET * np.sin(pitch)
+    reach = FOOT[0] + BOOM * xp.cos(boom) + ARM * xp.cos(down) + BUCKET * xp.cos(pitch)
+    height = FOOT[1] + BOOM * xp.sin(boom) - ARM * xp.sin(down) - BUCKET * xp.sin(pitch)
     return swing, reach, height, pitch
 
 
@@ -81,11 +82,11 @@ class Plan:
     def angles(self, time: Array) -> list[Array]:
         """Of each axis, in rad. After its end the plan stands still."""
         times, planned, _ = self._table
-        return [np.interp(time, times, row) for row in planned]
+        return [rg.namespace(time).interp(time, times, row) for row in planned]
 
     def speeds(self, time: Array) -> list[Array]:
         times, _, planned = self._table
-        return [np.interp(time, times, row) for row in planned]
+        return [rg.namespace(time).interp(time, times, row) for row in planned]
 
     def _marks(self) -> Array:
         """Rows of: seconds from the last, swing, the edge's reach and height, and pitch."""

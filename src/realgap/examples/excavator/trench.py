@@ -109,7 +109,7 @@ class Trench(rg.Task):
     def reward(self, state: Any, commands: Any) -> Any:
         planned = pose(*self.plan.angles(state["world.time"]))
         return sum(
-            share / np.sqrt(1 + 3 * ((real - wanted) / close) ** 2)
+            share / (1 + 3 * ((real - wanted) / close) ** 2) ** 0.5
             for real, wanted, (close, share) in zip(_edge(state), planned, _CLOSE, strict=True)
         )
 
@@ -118,8 +118,8 @@ class Trench(rg.Task):
         return (reach < _TRACKS[0]) & (height < _TRACKS[1])
 
     def achieved(self, state: Any) -> Any:
-        depths = np.array([state.get(name, 0.0) for name in self._probes])
-        graded = (np.abs(depths - self.depth) <= self.tolerance).mean(axis=0)
+        depths = [state.get(name, 0.0) for name in self._probes]
+        graded = sum(abs(depth - self.depth) <= self.tolerance for depth in depths) / len(depths)
         heaped = state.get("soil.spoil.volume", 0.0) / (self.length * self.width * self.depth)
         return (graded >= self.share) & (heaped >= self.share)
 

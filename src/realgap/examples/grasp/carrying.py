@@ -24,7 +24,7 @@ def touch(measured: Signals, axis: str) -> Any:
 
 
 def ramp(time: Any, start: float, seconds: float) -> Any:
-    return np.clip((time - start) / seconds, 0, 1)
+    return ((time - start) / seconds).clip(0, 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,11 +82,12 @@ class Carry(rg.Task):
         }
 
     def goals(self, state: Signals) -> Signals:
+        xp = rg.namespace(state["world.time"])
         done = ramp(state["world.time"], MOVE, _MOVING)
         far = self.sideways * done**2 * (3 - 2 * done)
         speed = self.sideways * 6 * done * (1 - done) / _MOVING
         goals = {"goal.time": state["world.time"]}
-        for axis, part in zip("xy", (np.cos, np.sin), strict=True):
+        for axis, part in zip("xy", (xp.cos, xp.sin), strict=True):
             share = part(state["goal.heading"])
             goals |= {f"goal.place[{axis}]": far * share, f"goal.velocity[{axis}]": speed * share}
         return goals
@@ -125,22 +126,24 @@ class Carry(rg.Task):
 
     def strain(self, state: Signals) -> Any:
         """The largest force on a pad since the last step, as a share of the object's strength."""
-        return np.max([state[f"{name}.peak"] for name in self.peaks], axis=0) / self.strength(state)
+        forces = [state[f"{name}.peak"] for name in self.peaks]
+        return rg.namespace(*forces).stack(forces).max(axis=0) / self.strength(state)
 
     def astray(self, state: Signals) -> Any:
         goals = self.goals(state)
-        return np.hypot(
+        return rg.namespace(state["world.time"]).hypot(
             *(state[f"body.object.position[{a}]"] - goals[f"goal.place[{a}]"] for a in "xy")
         )
 
     def reward(self, state: Signals, commands: Signals) -> Any:
         """For the object between the pads, for its height, and for following; less near a crush."""
+        xp = rg.namespace(state["world.time"])
         x, y, z = (
             state[f"body.object.position[{a}]"] - state[f"joint.{a}.position"] for a in "xyz"
         )
-        between = np.exp(-np.hypot(x, y) / 0.015 - abs(z) / 0.05)
+        between = xp.exp(-xp.hypot(x, y) / 0.015 - abs(z) / 0.05)
         off = abs(self.lifted(state) / (self.height + _ABOVE) - 1)
-        near = np.exp(-((self.astray(state) / self.tolerance) ** 2))
+        near = xp.exp(-((self.astray(state) / self.tolerance) ** 2))
         earned = 0.1 + 0.2 * between + (1 - off).clip(0) * (0.3 + 0.2 * near)
         return (earned + 0.2 * self.achieved(state)) * (1 - ramp(self.strain(state), 0.8, 0.3))
 
@@ -154,8 +157,9 @@ class Carry(rg.Task):
 
     def margin(self, state: Signals) -> Any:
         """The share that is left of the strength and, in the hold, of the height and tolerance."""
-        kept = np.minimum(
+        xp = rg.namespace(state["world.time"])
+        kept = xp.minimum(
             self.lifted(state) / self.height - 1, 1 - self.astray(state) / self.tolerance
         )
         holding = state["world.time"] > self.seconds - self.hold
-        return np.minimum(1 - self.strain(state), np.where(holding, kept, 1))
+        return xp.minimum(1 - self.strain(state), xp.where(holding, kept, 1))

@@ -1,6 +1,6 @@
 """The scripted controller that every policy begins by imitating."""
 
-import numpy as np
+import realgap as rg
 
 from .carrying import CLOSE, LIFT, Signals, ramp, touch
 
@@ -24,6 +24,7 @@ class Teacher:
     privileged = True
 
     def __call__(self, known: Signals) -> Signals:
+        xp = rg.namespace(known["goal.time"])
         time, height = known["goal.time"], known["joint.z.position"]
         lifting, rising = ramp(time, LIFT, 0.5), ramp(time, LIFT + 0.5, 0.3)
         commands = {}
@@ -32,9 +33,9 @@ class Teacher:
             aim = aim + lifting * known[f"goal.place[{axis}]"]
             speed = _PULL * (aim - known[f"joint.{axis}.position"])
             commands[f"joint.{axis}.target_velocity"] = speed + known[f"goal.velocity[{axis}]"]
-        down = _PULL * (np.maximum(known["body.object.position[z]"] - _BELOW, _LOWEST) - height)
-        up = _CREEP + rising * (np.minimum(4 * (_TOP - height), _RISE) - _CREEP)
-        commands["joint.z.target_velocity"] = down + np.minimum(3 * lifting, 1) * (up - down)
+        down = _PULL * (xp.maximum(known["body.object.position[z]"] - _BELOW, _LOWEST) - height)
+        up = _CREEP + rising * (xp.minimum(4 * (_TOP - height), _RISE) - _CREEP)
+        commands["joint.z.target_velocity"] = down + xp.minimum(3 * lifting, 1) * (up - down)
         squeeze = _LEAST + _PER_LOAD * lifting * touch(known, "z").clip(0)
         grip = (squeeze + known["joint.jaw.friction"] / 2) / known["actuator.grip.gain"]
         return {**commands, "actuator.grip.ctrl": ramp(time, CLOSE, 0.2) * grip}

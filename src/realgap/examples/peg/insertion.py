@@ -67,20 +67,20 @@ class Insert(rg.Task):
         return {
             **{f"moved {a}": moved(measured, a) / (3 * MM) for a in "xy"},
             "height": height / self.depth,
-            "height at the mouth": np.tanh(height / (3 * MM)),
+            "height at the mouth": rg.namespace(height).tanh(height / (3 * MM)),
             **{f"speed {a}": measured[f"joint.{a}.velocity"] / (20 * MM) for a in "xyz"},
             **{f"force {a}": measured[f"{FORCE}[{a}]"] / 10 for a in "xyz"},
         }
 
     def force(self, state: Signals) -> Any:
         """No less than the largest force on the wrist since the policy's last step."""
-        return np.sqrt(sum(state[f"{name}.peak"] ** 2 for name in self.peaks))
+        return sum(state[f"{name}.peak"] ** 2 for name in self.peaks) ** 0.5
 
     def reward(self, state: Signals, commands: Signals) -> Any:
-        near = 1 / (1 + np.hypot(state[f"{TIP}[x]"], state[f"{TIP}[y]"]) / (2 * MM))
-        deep = np.clip((self.height - state[f"{TIP}[z]"]) / (self.height + self.depth), 0, 1)
+        near = 1 / (1 + _aside(state) / (2 * MM))
+        deep = ((self.height - state[f"{TIP}[z]"]) / (self.height + self.depth)).clip(0, 1)
         # A cost on every newton would teach it to hover.
-        gentle = np.clip(2 - 2 * self.force(state) / self.most_force, 0, 1)
+        gentle = (2 - 2 * self.force(state) / self.most_force).clip(0, 1)
         return 0.15 * near + 0.45 * deep + 0.25 * self.achieved(state) + 0.15 * gentle
 
     def failed(self, state: Signals) -> Any:
@@ -88,10 +88,16 @@ class Insert(rg.Task):
 
     def achieved(self, state: Signals) -> Any:
         # Beside the socket, the tip could be as low without being in the hole.
-        within = np.hypot(state[f"{TIP}[x]"], state[f"{TIP}[y]"]) < 2 * MM
+        within = _aside(state) < 2 * MM
         return within & (state[f"{TIP}[z]"] <= -self.depth)
 
 
 def moved(measured: Signals, axis: str) -> Any:
     """By the encoder, from where the hole was said to be."""
     return measured[f"joint.{axis}.position"] - measured[f"goal.hole[{axis}]"]
+
+
+def _aside(state: Signals) -> Any:
+    """How far the tip is from the hole's axis."""
+    x, y = state[f"{TIP}[x]"], state[f"{TIP}[y]"]
+    return rg.namespace(x).hypot(x, y)

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+import realgap as rg
+
 from .insertion import FORCE, MM, TIP, Signals
 
 LOOP = 2500.0  # N·s/m, the drives' gain: a command of 1 mm/s that cannot move pushes with 2.5 N
@@ -15,6 +17,7 @@ LANDING = np.array([[0.9 * MM], [0.0]])  # off the spiral's centre, where a pupi
 BREAKAWAY = 3.0  # N more, for an axis that stands still
 LEAD = 0.045  # s that a command is stale on average; steering by the present widens the spiral
 YIELD = 12 * MM  # per second, where the whole force is sideways
+LEVEL = np.array([[1], [1], [0]])  # the axes that break away
 PLUNGE = 26 * MM  # per second
 
 
@@ -46,6 +49,7 @@ def _search(signals: Signals, tip: Any, friction: Any, slip: Any, sunk: Any) -> 
     `friction` is that of the axes in N, and `slip` is the peg's coefficient of friction.
     `sunk` is 1 where the tip is known to have dipped into the hole's mouth.
     """
+    xp = rg.namespace(tip)
     felt = -_vector(signals, FORCE + "[{}]")  # on the peg, from the socket
     speed, height = _vector(signals, "joint.{}.velocity", "xy"), tip[2]
     place = tip[:2] - _vector(signals, "goal.hole[{}]", "xy") + LEAD * speed
@@ -53,19 +57,19 @@ def _search(signals: Signals, tip: Any, friction: Any, slip: Any, sunk: Any) -> 
     inside, bottom = _ramp(-height, 1.5 * MM, 3.5 * MM), _ramp(-height, 18.5 * MM, 20.5 * MM)
     ahead = _spiral(place)
     # As much of the force against the motion as friction can explain is no sign of the rim.
-    drag = ahead * np.minimum(-(felt[:2] * ahead).sum(axis=0), slip * felt[2]).clip(0)
-    slope = (felt[:2] + drag * (1 - sunk)) / np.hypot(np.linalg.norm(felt, axis=0), 8.0)
-    on_face = touching * (1 - _ramp(np.hypot(*slope), 0.15, 0.4)) * (1 - inside) * (1 - sunk)
+    drag = ahead * xp.minimum(-(felt[:2] * ahead).sum(axis=0), slip * felt[2]).clip(0)
+    slope = (felt[:2] + drag * (1 - sunk)) / xp.hypot(xp.linalg.norm(felt, axis=0), 8.0)
+    on_face = touching * (1 - _ramp(xp.hypot(*slope), 0.15, 0.4)) * (1 - inside) * (1 - sunk)
     along = on_face * ahead
-    pace = np.minimum(PACE, TURNING * (np.hypot(*place) + 0.7 * MM))
+    pace = xp.minimum(PACE, TURNING * (xp.hypot(*place) + 0.7 * MM))
     astray = (LANDING - place) * above * (1 - touching)
     across = pace * along + YIELD * slope + 6 * astray
     down = PRESS / LOOP + (PLUNGE - PRESS / LOOP) * inside * (1 - bottom)
-    down = down * (1 - 0.8 * _ramp(np.hypot(*astray), 0.3 * MM, 1.0 * MM))
+    down = down * (1 - 0.8 * _ramp(xp.hypot(*astray), 0.3 * MM, 1.0 * MM))
     stuck = 1 - _ramp(abs(_vector(signals, "joint.{}.velocity")), 0.3 * MM, 2 * MM)
-    friction = friction + BREAKAWAY * stuck * np.array([[1], [1], [0]])
-    wanted = np.stack([*(across + slip * felt[2] * along / LOOP), -down])
-    return _commands(*(wanted + friction / LOOP * np.tanh(wanted / (2 * MM))))
+    friction = friction + BREAKAWAY * stuck * LEVEL
+    wanted = xp.stack([*(across + slip * felt[2] * along / LOOP), -down])
+    return _commands(*(wanted + friction / LOOP * xp.tanh(wanted / (2 * MM))))
 
 
 class Probe:
@@ -93,18 +97,20 @@ class Probe:
 
 def _spiral(place: Any) -> Any:
     """The direction, (2, world), that gains PITCH of radius in a turn."""
+    xp = rg.namespace(place)
     x, y = place
-    radius, gain = np.hypot(x, y) + 1e-9, PITCH / (2 * np.pi)
-    outwards = np.stack([x, y]) / radius
-    return (np.stack([-y, x]) + gain * outwards) / np.hypot(radius, gain)
+    radius, gain = xp.hypot(x, y) + 1e-9, PITCH / (2 * np.pi)
+    outwards = xp.stack([x, y]) / radius
+    return (xp.stack([-y, x]) + gain * outwards) / xp.hypot(radius, gain)
 
 
 def _vector(signals: Signals, pattern: str, axes: str = "xyz") -> Any:
-    return np.stack([signals[pattern.format(axis)] for axis in axes])
+    parts = [signals[pattern.format(axis)] for axis in axes]
+    return rg.namespace(*parts).stack(parts)
 
 
 def _ramp(value: Any, low: float, high: float) -> Any:
-    return np.clip((value - low) / (high - low), 0, 1)
+    return ((value - low) / (high - low)).clip(0, 1)
 
 
 def _commands(*speeds: Any) -> dict[str, Any]:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
-
 import realgap as rg
 
 
@@ -21,5 +19,6 @@ class Cogging(rg.Effect):
 
     def step(self, state: Any, signals: Any, parameters: Any, randomness: Any) -> Any:
         angle = signals[f"joint.{self.joint}.position"]
-        torque = -parameters[f"joint.{self.joint}.cogging"] * np.sin(self.detents * angle)
+        xp = rg.namespace(angle)  # NumPy, or JAX on a device
+        torque = -parameters[f"joint.{self.joint}.cogging"] * xp.sin(self.detents * angle)
         return state, {f"joint.{self.joint}.load": torque}

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+import realgap as rg
+
 BODY = "body.frame"
 MOTORS = [f"actuator.m{number}" for number in range(1, 5)]
 GRAVITY = 9.81
@@ -18,13 +20,18 @@ FIX_AGE = 0.2  # s, a guess at the age of the last GPS fix
 
 
 def vector(signals: Any, name: str, axes: Any = "xyz") -> Any:
-    return np.stack([signals[f"{name}[{axis}]"] for axis in axes])
+    parts = [signals[f"{name}[{axis}]"] for axis in axes]
+    return rg.namespace(*parts).stack(parts)
+
+
+def length(vectors: Any) -> Any:
+    return (vectors * vectors).sum(axis=0) ** 0.5
 
 
 def rotation(signals: Any) -> Any:
     """From the body to the world, (row, column, world)."""
     w, x, y, z = vector(signals, f"{BODY}.orientation", "wxyz")
-    return 2 * np.array(
+    return 2 * rg.namespace(w).asarray(
         [
             [0.5 - y * y - z * z, x * y - w * z, x * z + w * y],
             [x * y + w * z, 0.5 - x * x - z * z, y * z - w * x],
@@ -34,18 +41,18 @@ def rotation(signals: Any) -> Any:
 
 
 def in_world(turn: Any, own: Any) -> Any:
-    return np.einsum("ijw,jw->iw", turn, own)
+    return (turn * own).sum(axis=1)
 
 
 def in_body(turn: Any, world: Any) -> Any:
-    return np.einsum("jiw,jw->iw", turn, world)
+    return (turn * world[:, None]).sum(axis=0)
 
 
 def misaligned(turn: Any, force: Any) -> Any:
     """The turn about the body's axes that points its thrust along `force`. Yaw is weak, so only a
     third of the way to x counts."""
-    up = in_body(turn, force / np.linalg.norm(force, axis=0))
-    return np.array([-up[1], up[0], (turn[0, 1] - turn[1, 0]) / 6])
+    up = in_body(turn, force / length(force))
+    return rg.namespace(up).stack([-up[1], up[0], (turn[0, 1] - turn[1, 0]) / 6])
 
 
 def commands(duties: Any) -> dict[str, Any]:

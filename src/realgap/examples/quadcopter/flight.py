@@ -12,7 +12,7 @@ from scipy.special import ellipj, ellipk
 import realgap as rg
 from realgap.parameters import Randomness
 
-from .airframe import BODY, FIX_AGE, GRAVITY, MOTORS, STANDING, vector
+from .airframe import BODY, FIX_AGE, GRAVITY, MOTORS, STANDING, length, vector
 
 _CLIMB, _BRAKE, _SINK, _REST = 1.6, 1.4, 2.8, 0.7  # s; the last two follow the figure
 _UNDER = 0.06  # m below the pad at which the descent ends, so that a height error cannot stall it
@@ -62,8 +62,8 @@ class Flight(rg.Task):
         pace = _eased(time, 0.3, begins) - _eased(time, ends, ends + _BRAKE)
         along = cumulative_trapezoid(self.speed * pace, time, initial=0)
         # By its length, the lemniscate is a pair of Jacobi's functions.
-        length = (along - np.interp(begins, time, along)) / self.size
-        sn, cn, dn, _ = ellipj(2**0.5 * length - ellipk(0.5), 0.5)
+        along = (along - np.interp(begins, time, along)) / self.size
+        sn, cn, dn, _ = ellipj(2**0.5 * along - ellipk(0.5), 0.5)
         level = self.size * np.array([cn * dn, sn * cn / 2**0.5])
         rise = self.height * _eased(time, 0, begins)
         fall = (self.height + _UNDER) * _eased(time, ends, ends + _SINK)
@@ -106,25 +106,26 @@ class Flight(rg.Task):
         """The route now. `throttle` falls from 1 to 0 as the route meets the ground."""
         goals = {
             f"goal.{name}[{axis}]": value
-            for name, vector in zip(_GOALS, self._wanted(state, slice(None)), strict=True)
-            for axis, value in zip("xyz", vector, strict=True)
+            for axis, values in zip("xyz", self._wanted(state, len(_GOALS)), strict=True)
+            for name, value in zip(_GOALS, values, strict=True)
         }
         down = self.figure[1] + _SINK
         return goals | {"goal.throttle": 1 - _eased(state["world.time"], down - 0.45, down - 0.05)}
 
     def observe(self, measured: Any, previous: Any) -> dict[str, Any]:
         """Errors, the IMU and the route's motion. The nose stays near x, so their axes agree."""
+        xp = rg.namespace(*measured.values())
         place, speed, gyro, felt = (
-            vector(measured, f"{BODY}.{name}")
+            [measured[f"{BODY}.{name}[{axis}]"] for axis in "xyz"]
             for name in ("position", "velocity", "gyro", "accelerometer")
         )
-        w, x, y, z = vector(measured, f"{BODY}.orientation", "wxyz")
-        goal = {name: vector(measured, f"goal.{name}") for name in _GOALS}
+        w, x, y, z = (measured[f"{BODY}.orientation[{part}]"] for part in "wxyz")
+        goal = {name: [measured[f"goal.{name}[{axis}]"] for axis in "xyz"] for name in _GOALS}
         seen = {
             "tilt[x]": 10 * (x * z + w * y),
             "tilt[y]": 10 * (y * z - w * x),
             "yaw": 10 * (x * y + w * z),
-            "low": np.exp(-np.maximum(place[2] + FIX_AGE * speed[2], 0) / 0.06),
+            "low": xp.exp(-xp.maximum(place[2] + FIX_AGE * speed[2], 0) / 0.06),
             "throttle": measured["goal.throttle"],
         }
         for i, axis in enumerate("xyz"):
@@ -132,7 +133,7 @@ class Flight(rg.Task):
                 f"off[{axis}]": 10 * (goal["position"][i] - place[i] - FIX_AGE * speed[i]),
                 f"slow[{axis}]": 3 * (goal["velocity"][i] - speed[i]),
                 f"gyro[{axis}]": gyro[i],
-                f"felt[{axis}]": np.clip(felt[i] - GRAVITY * (axis == "z"), -4, 4),
+                f"felt[{axis}]": xp.clip(felt[i] - GRAVITY * (axis == "z"), -4, 4),
                 f"velocity[{axis}]": goal["velocity"][i],
                 f"acceleration[{axis}]": goal["acceleration"][i],
             }
@@ -142,22 +143,22 @@ class Flight(rg.Task):
         inside = self._during(state, *self.figure)
         return {
             "in_figure": 1.0 * inside,
-            "error": inside * np.linalg.norm(self._off(state), axis=0),
+            "error": inside * length(self._off(state)),
         }
 
     def mean_error(self, state: Any) -> Any:
         """Over the figure so far, in metres."""
-        return state["mean.error"] / np.maximum(state["mean.in_figure"], 1e-9)
+        return state["mean.error"] / state["mean.in_figure"].clip(1e-9)
 
     def reward(self, state: Any, commands: Any) -> Any:
-        spin = np.linalg.norm(vector(state, f"{BODY}.gyro"), axis=0)
-        return 1 / (1 + np.linalg.norm(self._off(state), axis=0) / self.pad + 0.05 * spin)
+        spin = length(vector(state, f"{BODY}.gyro"))
+        return 1 / (1 + length(self._off(state)) / self.pad + 0.05 * spin)
 
     def failed(self, state: Any) -> Any:
         down = state[f"{BODY}.position[z]"] < STANDING + 0.01
         hard = state[f"{BODY}.velocity[z].peak"] > self.touchdown
         return (
-            (np.linalg.norm(self._off(state), axis=0) > _LOST)
+            (length(self._off(state)) > _LOST)
             | (_upright(state) < _TIPPED)
             | (down & self._during(state, *self.figure))
             | (down & hard & (state["world.time"] > self.figure[0]))
@@ -166,44 +167,46 @@ class Flight(rg.Task):
     def achieved(self, state: Any) -> Any:
         return (
             (self.mean_error(state) < self.error)
-            & (np.hypot(*self._off(state)[:2]) < self.pad)
+            & (length(self._off(state)[:2]) < self.pad)
             & (state[f"{BODY}.position[z]"] < STANDING + 0.002)
-            & (np.linalg.norm(vector(state, f"{BODY}.velocity"), axis=0) < 0.02)
+            & (length(vector(state, f"{BODY}.velocity")) < 0.02)
             & (_upright(state) > 0.99)
         )
 
     def margin(self, state: Any) -> Any:
         """The share that is left of the mean error or, near the ground, of the pad."""
         landing = (state["world.time"] > self.figure[1]) & (state[f"{BODY}.position[z]"] < 0.05)
-        missed = landing * np.hypot(*self._off(state)[:2]) / self.pad
+        missed = landing * length(self._off(state)[:2]) / self.pad
         flown = state["world.time"] > self.figure[1]
-        return 1 - np.maximum(flown * self.mean_error(state) / self.error, missed)
+        return 1 - (flown * self.mean_error(state) / self.error).clip(missed)
 
-    def _wanted(self, state: Any, derivatives: slice) -> Any:
-        """(derivative, axis, world)."""
-        step = np.round(state["world.time"] * self.rate).astype(int)
-        x, y, z = self.route[derivatives].take(step, axis=2, mode="clip").swapaxes(0, 1)
-        cos, sin = np.cos(state["goal.direction"]), np.sin(state["goal.direction"])
-        wanted = np.stack([cos * x - sin * y, sin * x + cos * y, z], axis=1)
-        if "goal.sway[x]" in state:
-            sway = _SWAY * np.sin(vector(state, "goal.sway") * state["world.time"])
-            sway[2] *= np.clip(z[0] / self.height, 0, 1)
-            wanted[0] += sway
-        return wanted
+    def _wanted(self, state: Any, derivatives: int) -> list[Any]:
+        """For each axis, (derivative, world)."""
+        time, xp = state["world.time"], rg.namespace(state["world.time"])
+        step = xp.round(time * self.rate).astype(int)
+        x, y, z = xp.take(self.route[:derivatives], step, axis=2, mode="clip").swapaxes(0, 1)
+        cos, sin = xp.cos(state["goal.direction"]), xp.sin(state["goal.direction"])
+        wanted = [cos * x - sin * y, sin * x + cos * y, z]
+        if "goal.sway[x]" not in state:
+            return wanted
+        sways = _SWAY * xp.sin(vector(state, "goal.sway") * time)
+        sways = sways[0], sways[1], sways[2] * (z[0] / self.height).clip(0, 1)
+        return [xp.concat([w[:1] + sway, w[1:]]) for w, sway in zip(wanted, sways, strict=True)]
 
     def _off(self, state: Any) -> Any:
-        x, y, z = self._wanted(state, slice(1))[0]
-        return np.array([x, y, np.maximum(z, STANDING)]) - vector(state, f"{BODY}.position")
+        x, y, z = self._wanted(state, 1)
+        return rg.namespace(x).concat([x, y, z.clip(STANDING)]) - vector(state, f"{BODY}.position")
 
     def _during(self, state: Any, first: float, last: float) -> Any:
         return (state["world.time"] >= first) & (state["world.time"] <= last)
 
 
 def _upright(state: Any) -> Any:
-    x, y = vector(state, f"{BODY}.orientation", "xy")
+    x, y = (state[f"{BODY}.orientation[{part}]"] for part in "xy")
     return 1 - 2 * (x * x + y * y)
 
 
 def _eased(time: Any, first: float, last: float) -> Any:
     """From 0 to 1 between those times, along half a cosine."""
-    return (1 - np.cos(np.pi * np.clip((time - first) / (last - first), 0, 1))) / 2
+    xp = rg.namespace(time)
+    return (1 - xp.cos(np.pi * ((time - first) / (last - first)).clip(0, 1))) / 2

@@ -37,17 +37,17 @@ class Survey(rg.Task):
         return {f"goal.phase[{axis}]": randomness.uniform(axis, 0, 2 * np.pi) for axis in "xy"}
 
     def goals(self, state: Any) -> dict[str, Any]:
-        time, step = state["world.time"], 1e-3
-        goals: dict[str, Any] = {}
-        for axis in "xyz":
-            before, now, after = (self._place(state, axis, time + k * step) for k in (-1, 0, 1))
-            goals |= {
-                f"goal.position[{axis}]": now,
-                f"goal.velocity[{axis}]": (after - before) / (2 * step),
-                f"goal.acceleration[{axis}]": (after - 2 * now + before) / step**2,
-            }
+        time = state["world.time"]
+        goals = {
+            f"goal.{name}[{axis}]": value
+            for axis in "xyz"
+            for name, value in zip(_GOALS, self._route(state, axis), strict=True)
+        }
         for name, (size, pitches) in _SHAKES.items():
-            waves = (np.sin(2 * np.pi * pitch * time + state["goal.phase[x]"]) for pitch in pitches)
+            waves = (
+                rg.namespace(time).sin(2 * np.pi * pitch * time + state["goal.phase[x]"])
+                for pitch in pitches
+            )
             goals[f"goal.shake.{name}"] = size * sum(waves)
         return goals
 
@@ -57,9 +57,19 @@ class Survey(rg.Task):
     def failed(self, state: Any) -> Any:
         return sum(state[f"body.frame.orientation[{part}]"] ** 2 for part in "xy") > 0.3
 
-    def _place(self, state: Any, axis: str, time: Any) -> Any:
-        size, pace = _SWINGS[axis]
-        hop = np.sin(np.pi * np.clip(time / _HOP, 0, 1)) ** 2
-        if axis == "z":
-            return _LOWEST + hop * (1 + size * np.cos(pace * time))
-        return size * hop * np.sin(pace * time + state[f"goal.phase[{axis}]"])
+    def _route(self, state: Any, axis: str) -> tuple[Any, Any, Any]:
+        """The position and its two derivatives: a swing, which swells and fades over the hop."""
+        (size, pace), time = _SWINGS[axis], state["world.time"]
+        xp, pitch = rg.namespace(time), 2 * np.pi / _HOP
+        turn = pitch * time.clip(0, _HOP)
+        inside = (xp.sign(time) + xp.sign(_HOP - time)) / 2
+        hop, rising = (1 - xp.cos(turn)) / 2, pitch * xp.sin(turn) / 2
+        bending = inside * pitch**2 * xp.cos(turn) / 2
+        phase = pace * time + (np.pi / 2 if axis == "z" else state[f"goal.phase[{axis}]"])
+        wave, speed = size * xp.sin(phase), size * pace * xp.cos(phase)
+        swing = wave + (axis == "z")
+        return (
+            hop * swing + _LOWEST * (axis == "z"),
+            rising * swing + hop * speed,
+            bending * swing + 2 * rising * speed - hop * pace**2 * wave,
+        )

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+import realgap as rg
+
 from . import airframe
 from .airframe import ARM, BODY, FULL, GRAVITY, HUB, MIXER, MOTORS, RADIUS, UP, vector
 
@@ -22,32 +24,34 @@ class Teacher:
     privileged = True
 
     def __call__(self, true: Any) -> dict[str, Any]:
+        xp = rg.namespace(true["world.time"])
         place, speed, spin, centre = (
             vector(true, f"{BODY}.{name}") for name in ("position", "velocity", "gyro", "com")
         )
         turn, mass = airframe.rotation(true), true[f"{BODY}.mass"]
         lean = vector(true, f"{BODY}.thrust_tilt", "xy")
-        pushed = _drag(true, turn, speed) / mass
-        pushed[:2] += GRAVITY * lean
+        pushed = _drag(true, turn, speed) / mass + GRAVITY * xp.stack([*lean, 0 * mass])
         off, slow = vector(true, "goal.position") - place, vector(true, "goal.velocity") - speed
         force = GRAVITY * UP + vector(true, "goal.acceleration") - airframe.in_world(turn, pushed)
-        force += (_STIFF * off + _DAMP * slow).clip(-2.5, 2.5)
+        force = force + (_STIFF * off + _DAMP * slow).clip(-2.5, 2.5)
         lift = mass * force[2] / turn[2, 2].clip(0.7)
 
         x, y, _ = vector(true, "goal.jerk") / GRAVITY
-        wrong = _TURN * airframe.misaligned(turn, force) + np.array([-y, x, 0 * x]) - spin
+        wrong = _TURN * airframe.misaligned(turn, force) + xp.stack([-y, x, 0 * x]) - spin
         torque = vector(true, f"{BODY}.inertia", ("xx", "yy", "zz")) * _SPIN * wrong
         x, y = (HUB - centre[2]) * lean + centre[:2]  # how far the thrust passes the centre
-        torque[:2] += lift * np.array([y, -x])
+        torque = torque + lift * xp.stack([y, -x, 0 * x])
 
         wanted = (
             MIXER
-            @ np.array([lift, torque[0] / ARM, torque[1] / ARM, torque[2] / airframe.TWIST])
+            @ xp.stack([lift, torque[0] / ARM, torque[1] / ARM, torque[2] / airframe.TWIST])
             / 4
         )
         # Ask slow rotors for more than is wanted, so that they answer as soon as quick ones.
         haste = (true[f"{BODY}.rotor_lag"] / (0.02 + true[f"{MOTORS[0]}.delay"]) - 1).clip(0)
-        wanted += haste * (wanted - FULL * np.array([true[f"{motor}.force"] for motor in MOTORS]))
+        wanted = wanted + haste * (
+            wanted - FULL * xp.stack([true[f"{motor}.force"] for motor in MOTORS])
+        )
         duties = (wanted.clip(0) / _strengths(true, lift)) ** (1 / true[f"{BODY}.thrust_exponent"])
         # Once its feet touch it can no longer lean into the wind, so it must not be light on them.
         down = (place[2] < airframe.STANDING + 0.008) & (true["goal.velocity[z]"] < 0)
@@ -56,10 +60,10 @@ class Teacher:
 
 def _drag(true: Any, turn: Any, speed: Any) -> Any:
     """In N, along the body's axes."""
-    gust = [true.get(f"world.gust[{axis}]", 0 * speed[0]) for axis in "xyz"]
+    gust = vector(true, "world.gust") if "world.gust[x]" in true else 0.0
     flow = airframe.in_body(turn, speed - vector(true, "world.wind") - gust)
     linear, square = (vector(true, f"{BODY}.{name}") for name in ("drag", "quadratic_drag"))
-    return -(linear + square * np.linalg.norm(flow, axis=0)) * flow
+    return -(linear + square * airframe.length(flow)) * flow
 
 
 def _strengths(true: Any, lift: Any) -> Any:
@@ -68,9 +72,14 @@ def _strengths(true: Any, lift: Any) -> Any:
         true[f"battery.main.{name}"] for name in ("rated", "charge", "drain", "sag")
     )
     volts = rated * charge - drain * true["world.time"] - sag * lift / FULL
-    height = np.maximum(true[f"{BODY}.position[z]"] + HUB, RADIUS / 2)
+    height = (true[f"{BODY}.position[z]"] + HUB).clip(RADIUS / 2)
     cushion = (true[f"{BODY}.ground_effect"] * (RADIUS / (4 * height)) ** 2).clip(0, 0.5)
     shared = (
         true[f"{BODY}.thrust"] * (volts.clip(1) / airframe.VOLTS) ** true[f"{BODY}.thrust_exponent"]
     )
-    return FULL * shared / (1 - cushion) * np.array([true[f"{motor}.gain"] for motor in MOTORS])
+    return (
+        FULL
+        * shared
+        / (1 - cushion)
+        * rg.namespace(lift).stack([true[f"{motor}.gain"] for motor in MOTORS])
+    )

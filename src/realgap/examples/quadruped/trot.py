@@ -5,6 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+import realgap as rg
+
 from .legs import BEAT, FRONT, HIPS, LEFT, LEGS, LINK, PARTS, SIDE, angles, travel, upward, vector
 
 _TRUNK, _LEGS = 5.2, 7.6  # kg, of the unfitted model
@@ -54,9 +56,10 @@ class Trot:
 
     def __call__(self, measured: Any, state: Any) -> Any:
         """The state is the slow average of the tilt, which is the slope, and of the excess."""
+        xp = rg.namespace(measured["goal.phase"])
         sweep, arc, load = self._timing(measured["goal.phase"])
-        wanted = np.stack([measured["goal.forward"], measured["goal.sideways"]])
-        now = np.stack([upward(measured)[:2], np.stack(travel(measured)) - wanted])
+        wanted = xp.stack([measured["goal.forward"], measured["goal.sideways"]])
+        now = xp.stack([xp.stack(upward(measured)[:2]), xp.stack(travel(measured)) - wanted])
         slow = _SETTLE * now + (0.0 if state is None else (1 - _SETTLE) * state)
         (slope, behind), tilt, excess = slow, now[0] - slow[0], now[1]
         hips, (roll, pitch) = (
@@ -66,24 +69,24 @@ class Trot:
         spins, rates = measured["goal.turn"] * np.stack([-hips[1], hips[0]]), (-pitch, roll)
         weight, centre = _carried(measured)
         feet, raised = [], tilt[0] * hips[0] + tilt[1] * hips[1]
-        z = arc * (_ends(self.lift) - self.clear * np.minimum(raised, 0)) - _ends(self.height)
-        z += (1 - load) * self.reach * raised
+        z = arc * (_ends(self.lift) - self.clear * xp.minimum(raised, 0)) - _ends(self.height)
+        z = z + (1 - load) * self.reach * raised
         for i, gain in enumerate((self.ahead, self.aside)):
             speed = gain.stride * wanted[i] + spins[i] + gain.drift
-            speed += gain.climb * slope[i] - gain.hold * behind[i]
+            speed = speed + (gain.climb * slope[i] - gain.hold * behind[i])
             feet.append(
                 sweep * speed * (1 - self.swing) / self.cadence
                 + excess[i] * (gain.catch * (sweep + 0.5) + gain.brake * load)
                 + (centre[i] - gain.hill * slope[i] - gain.lean * tilt[i])
             )
-            z += load * hips[i] * (gain.damp * rates[i] - gain.sway * tilt[i])
+            z = z + load * hips[i] * (gain.damp * rates[i] - gain.sway * tilt[i])
         x, y = feet[0] + _ends(self.place), feet[1] + LEFT * (SIDE + self.splay)
         hip, thigh, knee = angles(x, y, z)
         # A position loop carries a load only through an error, so its target lies that far off.
         out, down = (
             share * weight * load / load.sum(axis=0) / _STIFFNESS for share in self.support
         )
-        targets = hip - out * y, thigh + down * x, knee - down * LINK * np.sin(thigh + knee)
+        targets = hip - out * y, thigh + down * x, knee - down * LINK * xp.sin(thigh + knee)
         return {
             f"joint.{leg}_{part}.target": target[place]
             for place, leg in enumerate(LEGS)
@@ -92,13 +95,14 @@ class Trot:
 
     def _timing(self, phase: Any) -> tuple[Any, Any, Any]:
         """For each foot: its place in the stride, from -0.5 to 0.5; its lift; and its load."""
+        xp = rg.namespace(phase)
         cycle = (phase / (2 * np.pi) + self.lead - BEAT) % 1
         swings = cycle < self.swing
-        along = np.where(swings, cycle / self.swing, (cycle - self.swing) / (1 - self.swing))
-        returning = along - 0.5 - self.retract * np.sin(2 * np.pi * along)
+        along = xp.where(swings, cycle / self.swing, (cycle - self.swing) / (1 - self.swing))
+        returning = along - 0.5 - self.retract * xp.sin(2 * np.pi * along)
         from_mid_swing = abs((cycle - self.late - self.swing / 2 + 0.5) % 1 - 0.5)
-        load = np.clip(0.5 + (from_mid_swing - self.swing / 2) / self.ramp, 0, 1)
-        return np.where(swings, returning, 0.5 - along), swings * np.sin(np.pi * along), load
+        load = xp.clip(0.5 + (from_mid_swing - self.swing / 2) / self.ramp, 0, 1)
+        return xp.where(swings, returning, 0.5 - along), swings * xp.sin(np.pi * along), load
 
 
 class Teacher(Trot):

@@ -80,14 +80,15 @@ class Walk(rg.Task):
     def goals(self, state: Any) -> Any:
         time, goals = state["world.time"], dict.fromkeys(COMMANDS, 0.0)
         for place, change in enumerate(_CHANGES):
-            share = np.clip((time - change * state["goal.lasts"]) / _RAMP, 0, 1)
+            share = ((time - change * state["goal.lasts"]) / _RAMP).clip(0, 1)
             goals = {n: v + share * (state[f"{n}.{place}"] - v) for n, v in goals.items()}
         return {**goals, "goal.phase": 2 * np.pi * (self.cadence * time % 1)}
 
     def observe(self, measured: Any, previous: Any) -> Any:
+        xp = rg.namespace(measured["goal.phase"])
         phase = measured["goal.phase"]
-        seen = {"clock.sin": np.sin(phase), "clock.cos": np.cos(phase)}
-        seen |= {"half_clock.sin": np.sin(2 * phase), "half_clock.cos": np.cos(2 * phase)}
+        seen = {"clock.sin": xp.sin(phase), "clock.cos": xp.cos(phase)}
+        seen |= {"half_clock.sin": xp.sin(2 * phase), "half_clock.cos": xp.cos(2 * phase)}
         for name in COMMANDS:  # a stride is a command times the clock, which is slow to learn
             seen |= {name: measured[name], f"{name}.cos": measured[name] * seen["clock.cos"]}
         seen |= dict(zip(("up[x]", "up[y]"), upward(measured), strict=False))
@@ -108,20 +109,21 @@ class Walk(rg.Task):
     def reward(self, state: Any, commands: Any) -> Any:
         """Mostly for the velocity. The rest is for the turn, a steady trunk, and feet that rise in
         time with the clock, without which a shuffle would pay."""
+        xp = rg.namespace(state["world.time"])
         error, turn_error = self._errors(state)
         feet, (roll, pitch) = self._feet(state), vector(state, "gyro", "xy")
-        wanted = self.lift * np.sin(2 * np.pi * self.cadence * state["world.time"])
+        wanted = self.lift * xp.sin(2 * np.pi * self.cadence * state["world.time"])
         above = (feet[0] + feet[3] - feet[1] - feet[2]) / 2  # a slope drops out of this
         unsteady = (1 - upward(state)[2]) / 0.05 + (roll**2 + pitch**2) / 8
-        unsteady += (np.minimum(self._height(state) - 0.26, 0) / 0.07) ** 2
+        unsteady = unsteady + (xp.minimum(self._height(state) - 0.26, 0) / 0.07) ** 2
         swings = abs((self.cadence * state["world.time"] - BEAT) % 1 - 0.3) < 0.15
-        dragged = (swings & (np.stack([state[name] for name in _CONTACTS]) > 0)).sum(axis=0)
+        dragged = (swings & (xp.stack([state[name] for name in _CONTACTS]) > 0)).sum(axis=0)
         return (
-            0.5 * np.exp(-error / 0.3)
-            + 0.1 * np.exp(-turn_error / 0.4)
-            + 0.1 * np.exp(-(((above - wanted) / 0.04) ** 2))
+            0.5 * xp.exp(-error / 0.3)
+            + 0.1 * xp.exp(-turn_error / 0.4)
+            + 0.1 * xp.exp(-(((above - wanted) / 0.04) ** 2))
             + 0.075 * (2 - dragged)
-            + 0.15 * np.exp(-unsteady)
+            + 0.15 * xp.exp(-unsteady)
         )
 
     def failed(self, state: Any) -> Any:
@@ -132,13 +134,16 @@ class Walk(rg.Task):
 
     def margin(self, state: Any) -> Any:
         """The least share that is left: of the height, of the tilt, or of the error allowed."""
+        xp = rg.namespace(state["world.time"])
         spent = state["mean.error"] * state["world.time"] / (self.tolerance * self.seconds)
         upright = (upward(state)[2] - _TIPPED) / (1 - _TIPPED)
-        return np.minimum(np.minimum(1 - spent, upright), self._height(state) / _LOWEST - 1)
+        return xp.minimum(xp.minimum(1 - spent, upright), self._height(state) / _LOWEST - 1)
 
     def _errors(self, state: Any) -> tuple[Any, Any]:
         goals, (ahead, aside) = self.goals(state), travel(state)
-        error = np.hypot(ahead - goals["goal.forward"], aside - goals["goal.sideways"])
+        error = rg.namespace(ahead).hypot(
+            ahead - goals["goal.forward"], aside - goals["goal.sideways"]
+        )
         return error, abs(state["body.trunk.gyro[z]"] - goals["goal.turn"])
 
     def _feet(self, state: Any) -> list[Any]:

@@ -25,8 +25,8 @@ class Upright(rg.Task):
         return 1.0
 
     def failed(self, state: Any) -> Any:
-        fallen = np.abs(state["joint.pole.position"]) > np.radians(self.fall)
-        return fallen | (np.abs(state["joint.cart.position"]) > self.track)
+        fallen = abs(state["joint.pole.position"]) > np.radians(self.fall)
+        return fallen | (abs(state["joint.cart.position"]) > self.track)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ import numpy as np
 from realgap.arrays import Array, Named
 from realgap.descent import descent
 from realgap.effects.learned.effect import Learned
-from realgap.effects.learned.inputs import cross, turned
+from realgap.effects.learned.inputs import turned
 from realgap.effects.learned.network import Layers, forward
+from realgap.effects.vectors import cross
 from realgap.identification.learning.layout import (
     filtered_commands,
     logged_inputs,

@@ -24,3 +24,14 @@ def turned(quaternion: Sequence[Array], parts: Sequence[Array], back: bool = Fal
     once = cross(axis, parts)
     twice = cross(axis, once)
     return [v + 2 * (scalar * a + b) for v, a, b in zip(parts, once, twice, strict=True)]
+
+
+def composed(first: Sequence[Array], second: Sequence[Array]) -> list[Array]:
+    """The product of two quaternions."""
+    (a, b, c, d), (w, x, y, z) = first, second
+    return [
+        a * w - b * x - c * y - d * z,
+        a * x + b * w + c * z - d * y,
+        a * y + c * w + d * x - b * z,
+        a * z + d * w + b * y - c * x,
+    ]
