@@ -176,10 +176,12 @@ def _copy(example: Path, folder: Path) -> Outcome:
             source = example.parent / other.decode() / included.decode()
             contents[source.name] = source.read_bytes()
         contents[name] = _BORROWED.sub(rb'<include file="\2"', contents[name])
+    files.settle(folder)
     copied = [folder / name for name in contents]
     for path in copied:
         if path.exists():
             raise InputError(f"{path} exists, and stays. Copy to another folder.")
-    for path in copied:
-        files.write(path, contents[path.name])
+    with files.together(folder):
+        for path in copied:
+            files.write(path, contents[path.name])
     return Outcome({"files": copied}, "\n".join(["Copied:", *(f"  {path}" for path in copied)]))

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from realgap import files
 from realgap.cli.outcome import Outcome
-from realgap.errors import InputError
+from realgap.errors import InputError, StorageError
 from realgap.progress import logger
 from realgap.project import Project, diagnosing, load, policies, stages
 from realgap.project.arrivals import listed_logs
@@ -58,6 +58,8 @@ def _policy(project: Project, twin: Twin, name: str | None) -> Policy | None:
     try:
         policy = policies.stored_policy(project)
         require_same_view(policy, project.task, twin)
+    except StorageError:
+        raise
     except InputError as error:
         logger.warning(f"going on without the policy: {error}")
         return None

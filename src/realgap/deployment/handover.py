@@ -60,9 +60,10 @@ def write_handover(twin: Twin | Robot, folder: str | Path, *, seed: int = 0) -> 
     }
     contents: dict[str, str | bytes] = {**urdf.assets, "twin.urdf": urdf.text}
     contents["spread.csv"] = _table(columns)
-    for name, content in contents.items():  # meshes first, so that the URDF never lacks one
-        files.write(folder / name, content)
-    files.store(folder / "spread.json", "spread", document)
+    with files.together(folder):
+        for name, content in contents.items():
+            files.write(folder / name, content)
+        files.store(folder / "spread.json", "spread", document)
     written = ("twin.urdf", "spread.csv", "spread.json", *urdf.assets)
     return Handover(tuple(folder / name for name in written), notes)
 

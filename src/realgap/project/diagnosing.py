@@ -11,7 +11,7 @@ from realgap.project import policies, versions
 from realgap.project.arrivals import read_whole
 from realgap.project.project import Project
 from realgap.tasks import Policy
-from realgap.tasks.stamps import fingerprint
+from realgap.tasks.stamps import version_of
 from realgap.worlds import Twin
 
 
@@ -48,13 +48,16 @@ def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accep
     )
     new_twin = replace(found.twin, spread=replace(found.twin.spread, rules=twin.spread.rules))
     _store(project, found.diagnoses)
-    new_twin.save(project.out / "repair")
-    found.policy.save(project.out / "repair" / policies.POLICY)
+    with files.together(project.out):
+        new_twin.save(project.out / "repair")
+        found.policy.save(project.out / "repair" / policies.POLICY)
     if accept and found.offered:
-        old.save(project.history / "policies" / f"{fingerprint(old)[:8]}.json")
+        old.save(project.history / "policies" / f"{version_of(old)}.json")
         count = len({log.fingerprint for log in logs})
-        versions.install(project, twin, new_twin, f"repaired from {count} log{'s' * (count > 1)}")
-        found.policy.save(project.out / policies.POLICY)
+        reason = f"repaired from {count} log{'s' * (count > 1)}"
+        with files.together(project.out):
+            found.policy.save(project.out / policies.POLICY)
+            versions.install(project, twin, new_twin, reason)
     return found
 
 

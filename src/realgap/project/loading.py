@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from realgap import plugins
+from realgap import files, formats, plugins
 from realgap.errors import InputError, at
 from realgap.identification import Experiment
 from realgap.logs import read_recording
@@ -24,7 +24,6 @@ from realgap.robot import Model, Robot, read_model
 from realgap.robot.importing import parse_model
 from realgap.worlds.assembly import assemble
 
-VERSION = 1
 NAME = "realgap.toml"
 _TABLES = (
     "logs",
@@ -57,8 +56,9 @@ def load(path: str | Path = NAME, *, out: str | Path | None = None) -> Project:
     if not path.exists():
         raise InputError(f"{path}: there is no such project file. `realgap init` drafts one.")
     entries = read_toml(path)
+    files.settle(out := Path(out) if out else path.parent / "out")
     with at(path):
-        return _project(entries, path, Path(out) if out else path.parent / "out")
+        return _project(entries, path, out)
 
 
 def is_bag(path: Path) -> bool:
@@ -77,9 +77,7 @@ def open_model(path: Path) -> Model:
 
 
 def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
-    version = Table(entries).number("version", VERSION, positive=True)
-    if version > VERSION:
-        raise InputError(f"its version, {version}, is newer than this realgap's. Upgrade realgap.")
+    formats.require_version(entries.get("version", 1), "project")
     top, folder = Table(entries, ("version", "model", "effects", "events", *_TABLES)), path.parent
     for table, key in itertools.product(_TABLES, ("model", "effects")):
         inside = isinstance(entries.get(table), dict) and key in entries[table]

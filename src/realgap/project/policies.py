@@ -80,6 +80,7 @@ def stored_scenarios(project: Project, twin: Twin) -> list[Scenario]:
 
 def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> TrainedPolicy:
     task_of(project)
+    files.refuse_newer(project.out / POLICY)
     varied = project.varied(twin)
     mixed = stored_scenarios(project, varied) if scenarios else []
     if scenarios and not mixed:
@@ -90,7 +91,7 @@ def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> T
     policy = project.train(varied, seed=seed, scenarios=mixed, checkpoint=checkpoint)
     policy.save(project.out / POLICY)
     if isinstance(project.training, training.PPO):
-        checkpoint.unlink(missing_ok=True)
+        files.remove(checkpoint)
     return policy
 
 
@@ -105,6 +106,7 @@ def stress(
     """Replays the stored scenarios, and stores each new failure as one."""
     task, varied = task_of(project), project.varied(twin)
     settings = {**project._stress, **({} if trials is None else {"trials": trials})}
+    files.refuse_newer(project.out / "stress.json")
     stored = stored_scenarios(project, varied)
     with at(project.path):
         result = evaluation.stress(

@@ -77,6 +77,7 @@ def record(project: Project, *, seed: int = 0, commands: Path | None = None) -> 
         if lacking := [name for name in signals.prescribed if name not in trace.true]:
             raise InputError(f"[stand_in]: none of its effects gives {listed(lacking)}.")
         measured = {**trace.measured, **{name: trace.true[name] for name in signals.prescribed}}
+    with files.together(project._files.folder):  # each seed hides another robot
         for i, path in enumerate(paths):
             _write(project, path, time, {n: v[i] for n, v in {**sent, **measured}.items()})
     return paths
@@ -91,10 +92,13 @@ def _controlled(project: Project, stand_in: StandIn, seed: int) -> list[Path]:
         task = replace(stand_in.task, seconds=seconds, hold=min(stand_in.task.hold, seconds))
         keys, hidden = Randomness.seeded(seed, len(paths), "record"), stand_in.hidden(seed)
         tried = attempts(controller, task, hidden, keys, rate=stand_in.rate)
-    for path, (log, _) in zip(paths, tried, strict=True):
-        if log.seconds < seconds - 1 / task.rate:
-            logger.warning(f"{path} ends after {log.seconds:.3g} s, where the controller failed.")
-        _write_log(project, path, log)
+    with files.together(project._files.folder):
+        for path, (log, _) in zip(paths, tried, strict=True):
+            if log.seconds < seconds - 1 / task.rate:
+                logger.warning(
+                    f"{path} ends after {log.seconds:.3g} s, where the controller failed."
+                )
+            _write_log(project, path, log)
     return paths
 
 
@@ -104,11 +108,11 @@ def record_attempts(project: Project, policy: Policy, count: int, seed: int) -> 
         raise InputError(f"{project.path}: --attempts takes 1 to 1000, a [stand_in] and a [task].")
     hidden, paths = project._stand_in.placed(seed), []
     hidden = replace(hidden, coverage=getattr(policy, "ranges", {}))
-    for log, _ in attempts(
-        policy, project.task, hidden, Randomness.seeded(seed, count, "attempts")
-    ):
-        paths.append(project.out / "attempts" / f"{log.path}.csv")
-        _write_log(project, paths[-1], log)
+    tried = attempts(policy, project.task, hidden, Randomness.seeded(seed, count, "attempts"))
+    with files.together(project.out):
+        for log, _ in tried:
+            paths.append(project.out / "attempts" / f"{log.path}.csv")
+            _write_log(project, paths[-1], log)
     return paths
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from realgap import deployment, evaluation, extras, files, identification, training
 from realgap.effects.catalogue import name_of, spell_effect
-from realgap.errors import InputError, at
+from realgap.errors import InputError, StorageError, at
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
 from realgap.progress import logger
@@ -71,6 +71,7 @@ def compare(project: Project) -> Comparison:
 
 
 def fit(project: Project, seed: int, explain: bool = False) -> Twin:
+    files.refuse_newer(project.out / "twin.json")
     robot, logs = project.robot, project.logs
     with at(project.path):
         twin = identification.fit(robot, logs, seed=seed, explain=explain and project._suspects)
@@ -82,9 +83,10 @@ def fit_boxes(project: Project, twin: Twin, seed: int) -> Boxes:
     logs = project.logs
     with at(project.path):
         boxes = identification.fit_boxes(twin, logs, seed=seed)
-    boxes.grey.save(project.out / "grey")
-    boxes.black.save(project.out / "black")
-    files.store(project.out / "boxes.json", "boxes", boxes)
+    with files.together(project.out):
+        boxes.grey.save(project.out / "grey")
+        boxes.black.save(project.out / "black")
+        files.store(project.out / "boxes.json", "boxes", boxes)
     return boxes
 
 
@@ -104,16 +106,17 @@ def stored_twin(project: Project, fleet: bool = False) -> Twin:
         )
     twin = Twin.load(path, modules=project.path.parent)
     fitted, declared = twin.robot, project._declared
-    if (fitted.model.source, fitted.command_names, fitted.measurements) != (
-        declared.model.source,
-        declared.command_names,
-        declared.measurements,
-    ):
+    # The same files may import otherwise in a later MuJoCo, and other files may give the same MJCF.
+    old, new = fitted.model, declared.model
+    signals = [(robot.command_names, robot.measurements) for robot in (fitted, declared)]
+    if (old.source != new.source and old.imported != new.imported) or signals[0] != signals[1]:
         raise InputError(f"{path} is of another model or other signals. Run `realgap fit` again.")
     # A user's module is run afresh for each, so their effects are compared as they are spelled.
     has = [spell_effect(effect) for effect in fitted.effects]
-    if new := [name_of(e) for e in declared.effects if spell_effect(e) not in has]:
-        raise InputError(f"{path} is from before the effect {new[0]} was as it is now. Fit again.")
+    if added := [name_of(e) for e in declared.effects if spell_effect(e) not in has]:
+        raise InputError(
+            f"{path} is from before the effect {added[0]} was as it is now. Fit again."
+        )
     return twin
 
 
@@ -168,6 +171,8 @@ def run(
     logger.info("Exporting the policy")
     try:
         result = replace(result, export=export(project, result.twin, policy, seed))
+    except StorageError:
+        raise
     except InputError as error:  # the rest of the run is still worth its report
         result = replace(result, unexported=str(error))
     if not stand_in:

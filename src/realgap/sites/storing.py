@@ -39,25 +39,24 @@ def save_site(site: Site, folder: str | Path, note: str = "") -> Site:
     folder, xml, shapes = Path(folder), site_xml(site), io.BytesIO()
     np.savez(shapes, **_arrays(site))  # type: ignore[arg-type]
     known = {version.digest for version in versions(folder)}
-    home = _claim(folder / VERSIONS, site.version)
-    if (folder / XML).is_file() and _digest(old := (folder / XML).read_bytes()) not in known:
-        files.write(home / "replaced.xml", old)
-        logger.warning(f"{folder / XML} was not realgap's own. It is kept as {home}/replaced.xml.")
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    pieces = len(site.boxes) + len(site.hulls)
-    record = Version(
-        int(home.name), now, note, pieces, site.frame, site.flat, _digest(xml.encode())
-    )
-    files.write(home / SHAPES, shapes.getvalue())
-    # A version exists once its record does, and is the site once the top site.xml is its own.
-    for place in (home, folder):
-        files.write(place / XML, xml)
-        files.store(place / RECORD, "site", record)
+    pieces, digest = len(site.boxes) + len(site.hulls), _digest(xml.encode())
+    with files.together(folder):
+        home = files.numbered(folder / VERSIONS, site.version)
+        if (folder / XML).is_file() and _digest(old := (folder / XML).read_bytes()) not in known:
+            files.write(kept := home / "replaced.xml", old)
+            logger.warning(f"{folder / XML} was not realgap's own. It is kept as {kept}.")
+        record = Version(int(home.name), now, note, pieces, site.frame, site.flat, digest)
+        files.write(home / SHAPES, shapes.getvalue())
+        for place in (home, folder):
+            files.write(place / XML, xml)
+            files.store(place / RECORD, "site", record)
     return replace(site, version=record.number)
 
 
 def versions(folder: str | Path) -> list[Version]:
     """Oldest first."""
+    files.refuse_newer(Path(folder) / RECORD)
     records = Path(folder).glob(f"{VERSIONS}/*/{RECORD}")
     return sorted(map(_record, records), key=lambda version: version.number)
 
@@ -106,19 +105,6 @@ def load_site(path: str | Path, version: int | None = None) -> Site:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
-
-
-def _claim(parent: Path, least: int) -> Path:
-    """A new folder. Making it is the claim, so two writers never share a number."""
-    parent.mkdir(parents=True, exist_ok=True)
-    number = max([least, *(int(p.name) + 1 for p in parent.iterdir() if p.name.isdecimal())])
-    while True:
-        try:
-            (parent / str(number)).mkdir()
-        except FileExistsError:
-            number += 1
-        else:
-            return parent / str(number)
 
 
 def _record(path: Path) -> Version:

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from realgap import files
-from realgap.effects.catalogue import parse_effect, spell_effect
+from realgap.effects.catalogue import parse_effect, require_storable, spell_effect
 from realgap.errors import InputError
 from realgap.parameters.names import split
 from realgap.parameters.rules import parse_rule, spell_rule
@@ -52,6 +52,8 @@ def best_world(robot: Robot, values: Mapping[str, float]) -> tuple[mujoco.MjSpec
 
 def save_twin(twin: Twin, folder: Path) -> None:
     robot, spread = twin.robot, twin.spread
+    for effect in robot.effects:
+        require_storable(effect)
     spec, _ = best_world(robot, spread.best)
     spec.compile()
     if robot.model.assets:
@@ -72,6 +74,8 @@ def save_twin(twin: Twin, folder: Path) -> None:
             "model": {
                 "name": robot.model.name,
                 "source": robot.model.source,
+                "imported": robot.model.imported,
+                "mujoco": mujoco.__version__,  # whose MJCF this is
                 "notes": robot.model.notes,
                 "assets": list(robot.model.assets),
                 "xml": robot.model.xml,
@@ -86,10 +90,11 @@ def save_twin(twin: Twin, folder: Path) -> None:
         },
     }
     xml = spec.to_xml()
-    for name, content in robot.model.assets.items():  # named by content, so never in conflict
-        files.write(folder / ASSETS / name, content)
-    files.write(folder / "twin.xml", xml)
-    files.store(folder / "twin.json", "twin", document)
+    with files.together(folder):
+        for name, content in robot.model.assets.items():  # named by content, so never in conflict
+            files.write(folder / ASSETS / name, content)
+        files.write(folder / "twin.xml", xml)
+        files.store(folder / "twin.json", "twin", document)
 
 
 def load_twin(path: Path, modules: Path | None) -> Twin:
@@ -103,12 +108,13 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             }
         except OSError as error:
             raise InputError(f"its mesh or texture {error.filename} is missing.") from None
+        fingerprints = model["source"], model["imported"]
         robot = Robot(
-            Model(model["name"], model["xml"], assets, tuple(model["notes"]), model["source"]),
+            Model(model["name"], model["xml"], assets, tuple(model["notes"]), *fingerprints),
             [Command(**command) for command in described["commands"]],
             described["measurements"],
             effects=[parse_effect(entry, modules) for entry in described["effects"]],
-            prescribed=described.get("prescribed", ()),
+            prescribed=described["prescribed"],
         )
         samples = {name: np.array(rows, float) for name, rows in spread["samples"].items()}
         if len({rows.shape for rows in samples.values()}) > 1:
@@ -129,7 +135,7 @@ def load_twin(path: Path, modules: Path | None) -> Twin:
             Validation(**validation) if validation else None,
             tuple(document["notes"]),
             {name: Estimate(**entry) for name, entry in document["combinations"].items()},
-            _explanation(**document["explanation"]) if document.get("explanation") else None,
+            _explanation(**document["explanation"]) if document["explanation"] else None,
         )
 
 

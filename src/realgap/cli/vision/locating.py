@@ -23,7 +23,7 @@ from realgap.vision.locating import adapting, training
 from realgap.vision.locating.accuracy import Accuracy, accuracy, scored
 from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.drawing import drawn_on
-from realgap.vision.locating.locator import EXPORTED, Locator
+from realgap.vision.locating.locator import EXPORTED, FILE, Locator
 from realgap.vision.locating.marks import read_marks
 from realgap.vision.locating.prospects import farthest, require_reach
 from realgap.vision.locating.runner import Sighting
@@ -38,6 +38,7 @@ def train(options: Namespace) -> Outcome:
     spread, folder = randomized_by(usual, options.randomize), options.out or Path("locator")
     pictures = training.PICTURES if options.pictures is None else options.pictures
     training.require_pictures(pictures)
+    files.refuse_newer(folder / FILE)
     require_reach(mesh, calibration, distance)
     base = _backbone(options.backbone)
     # Written first, so that a wrong look or a folder that cannot be written shows at once.
@@ -100,6 +101,7 @@ def adapt(options: Namespace) -> Outcome:
     folder = options.out or source.with_name(f"{source.name}-adapted")
     if folder.resolve() == source:
         raise InputError(f"{folder} holds the locator to adapt, which is kept. Give another --out.")
+    files.refuse_newer(folder / FILE)
     if options.labels and options.labels.is_file() and options.labels.suffix.lower() != ".json":
         labels: Sequence | None = read_marks(options.labels, photos, locator.calibration)
     else:
