@@ -34,7 +34,7 @@ def command(*words: object) -> float:
 def synth() -> float:
     mesh = next(data().glob("vision/tabletop/**/obj_000009.ply"))
     camera = data() / "vision/checkerboard/left_intrinsics.yml"
-    return command("vision", "synth", mesh, "--unit", "mm", "--camera", camera, "--count", 40)
+    return command("vision", "synth", mesh, "--unit", "mm", "--camera", camera, "--pictures", 40)
 
 
 JOBS: dict[str, Callable[[], float]] = {

@@ -45,7 +45,7 @@ CASES = [
 
 def ideal(seed: int) -> Frames:
     wide = CAMERA.cropped(-EXTRA, -EXTRA, CAMERA.width + 2 * EXTRA, CAMERA.height + 2 * EXTRA)
-    scene = TableTop(calibration=CAMERA, kinds=("textures", "colours", "distractors"))
+    scene = TableTop(calibration=CAMERA, vary=("textures", "colours", "distractors"))
     luck = Randomness.seeded(seed, 1)
     shot = scene.shot(drawn(scene.spread, luck), luck, wide)
     return Frames(shot.colour[None], shot.depth[None])

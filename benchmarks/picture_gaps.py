@@ -101,10 +101,10 @@ def advice(count: int = 40) -> None:
     photos = listed_photos([DATA / "tabletop"])
     scene = TableTop(calibration=read_calibration(DATA / "tabletop/camera.json").scaled(0.5))
     with tempfile.TemporaryDirectory() as scratch:
-        first = synthesise(scene, Path(scratch) / "first", count=count).folder
+        first = synthesise(scene, Path(scratch) / "first", pictures=count).folder
         rules = compare_pictures(first, photos[:50]).rules
         wider = scene.spread.randomized(rules)
-        second = synthesise(scene, Path(scratch) / "second", count=count, spread=wider).folder
+        second = synthesise(scene, Path(scratch) / "second", pictures=count, spread=wider).folder
         for name, folder in ("default", first), ("widened", second):
             found = compare_pictures(folder, photos[50:])
             outside = {gap.name: gap.outside for gap in found.gaps if gap.outside}

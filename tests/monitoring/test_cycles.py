@@ -119,7 +119,7 @@ def test_the_command(cli, tmp_path):
     for name, loads in (("a", [1, 1.2, 0.9]), ("b", [4, 4.1, 3.8])):
         rows, header = np.transpose(lifts(loads)), "time,angle,drive,pin"
         np.savetxt(tmp_path / f"{name}.csv", rows, delimiter=",", header=header, comments="")
-    arguments = ("cycles", tmp_path, tmp_path / "a.csv", "--against", tmp_path / "b.csv")
+    arguments = ("cycles", tmp_path, tmp_path / "a.csv", "--compare", tmp_path / "b.csv")
     status, result, err = cli(*arguments, "--json")
     assert status == 0, err
     assert "B carries more" in result["verdict"], json.dumps(result)

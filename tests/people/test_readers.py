@@ -62,7 +62,7 @@ def test_every_form_gives_the_same_tracks(saved, truth, form):
 def test_the_time_of_day_is_that_on_the_wall(saved, truth):
     read = read_tracks(saved(*FORMS["dates"]))
     assert read.daytime + read.time.min() == pytest.approx(14.5 * 3600 + truth.time.min())
-    read = read_tracks(saved(*FORMS["plain"]), start=600)
+    read = read_tracks(saved(*FORMS["plain"]), daytime=600)
     assert read.daytime + read.time.min() == pytest.approx(600)
 
 

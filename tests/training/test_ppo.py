@@ -16,7 +16,9 @@ from realgap.training.widening import Widening
 
 ANGLE, TORQUE, MASS = "joint.hinge.position", "joint.hinge.torque", "body.pole.mass"
 UPRIGHT = Balance(pose={ANGLE: np.pi}, seconds=1, limit=2)
-QUICK = rg.PPO(steps=30_000, layers=(16,), memory=0.3, timestep=0.02, widen=True, checkpoint=0)
+QUICK = rg.PPO(
+    steps=30_000, layers=(16,), memory=0.3, timestep=0.02, widen=True, checkpoint_every=0
+)
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,12 @@
 """The command line's grammar. It imports nothing heavy, so that help is quick."""
 
 import argparse
-import contextlib
 import functools
 from pathlib import Path
 from typing import Any
 
 from realgap.cli.people_arguments import people_commands
+from realgap.cli.shared_arguments import share, whole
 from realgap.cli.site_arguments import scan_options, site_commands
 from realgap.cli.vision_arguments import vision_commands
 
@@ -40,17 +40,18 @@ def parser() -> argparse.ArgumentParser:
         prog="realgap",
         description="Measure the gap between a robot and its simulation, and close it.",
         epilog="Exit status: 0 fine, 1 a check failed, 2 bad input.",
+        allow_abbrev=False,  # else each new flag could break a script that shortens an old one
     )
     top.add_argument("--version", action="store_true", help="print the version")
     choices = top.add_subparsers(dest="command", metavar="COMMAND")
 
     def add(name: str, purpose: str, out: str, among: Any = choices) -> argparse.ArgumentParser:
         described = f"{purpose[0].upper()}{purpose[1:]}."
-        command = among.add_parser(name, help=purpose, description=described)
+        command = among.add_parser(name, help=purpose, description=described, allow_abbrev=False)
         command.add_argument(
             "--out", type=Path, metavar="DIR", help=f"for results (default: {out})"
         )
-        command.add_argument("--seed", type=_whole, default=0, metavar="N", help="(default: 0)")
+        command.add_argument("--seed", type=whole, default=0, metavar="N", help="(default: 0)")
         command.add_argument("--json", action="store_true", help="print one JSON document")
         return command
 
@@ -105,22 +106,22 @@ def parser() -> argparse.ArgumentParser:
     _policy_options(*(choices.choices[name] for name in ("train", "stress", "export")))
     _log_options(*(choices.choices[name] for name in ("diagnose", "repair", "watch", "trials")))
     twins = choices.choices["twins"].add_argument
-    twins("--compare", type=_whole, nargs=2, metavar=("A", "B"), help="two versions")
-    twins("--restore", type=_whole, metavar="N", help="make this version the twin again")
+    twins("--compare", type=whole, nargs=2, metavar=("A", "B"), help="two versions")
+    twins("--restore", type=whole, metavar="N", help="make this version the twin again")
     twins("--note", metavar="TEXT", help="add a note to the newest version")
-    twins("--of", type=_whole, metavar="N", help="or to this one")
+    twins("--version", type=whole, dest="number", metavar="N", help="or to this version")
     cycles = choices.choices["cycles"].add_argument
     cycles("logs", type=Path, nargs="*", metavar="LOG", help="or folders (default: the project's)")
-    cycles("--against", type=Path, nargs="+", metavar="LOG", help="a second operator's")
+    cycles("--compare", type=Path, nargs="+", metavar="LOG", help="with a second operator's")
     cycles("--names", nargs=2, default=("A", "B"), metavar=("A", "B"), help="of the operators")
     choices.choices["fleet"].add_argument(
         "--with-odd", action="store_true", help="let odd units widen the spread too"
     )
     choices.choices["record"].add_argument(
-        "--attempts", type=_whole, metavar="N", help="let the trained policy try N times instead"
+        "--attempts", type=whole, metavar="N", help="let the trained policy try N times instead"
     )
     for name, (purpose, commands) in _GROUPS.items():
-        group = choices.add_parser(name, help=purpose)
+        group = choices.add_parser(name, help=purpose, allow_abbrev=False)
         actions = group.add_subparsers(dest="action", metavar="ACTION", required=True)
         commands(functools.partial(add, among=actions))
     return top
@@ -129,15 +130,15 @@ def parser() -> argparse.ArgumentParser:
 def _policy_options(*commands: argparse.ArgumentParser) -> None:
     train, stress, export = (command.add_argument for command in commands)
     train("--scenarios", action="store_true", help="mix the stored scenarios into the episodes")
-    train("--resume", action="store_true", help="warn if there is no checkpoint to go on from")
     stress("--policy", help="a .json or .onnx file, or module:object (default: the trained one)")
-    stress("--trials", type=_whole, metavar="N", help="(default: 400; 20 pictures for a locator)")
-    stress("--require", type=_share, metavar="RATE", help="exit with 1 unless it is shown, as 0.95")
+    stress("--trials", type=whole, metavar="N", help="simulated episodes (default: 400)")
+    stress("--require", type=share, metavar="RATE", help="exit with 1 unless it is shown, as 0.95")
     stress("--scenario", type=Path, action="append", metavar="FILE", help="only replay this one")
     stress("--engine", choices=("mujoco", "pybullet"), default="mujoco")
     locator = commands[1].add_argument_group("with a locator's folder as PROJECT").add_argument
     locator("--photos", type=Path, metavar="DIR", help="labelled as in BOP (default: renders)")
-    locator("--object", type=_whole, metavar="N", help="its obj_id in their labels")
+    locator("--pictures", type=whole, metavar="N", help="to test on (default: 20)")
+    locator("--object", type=whole, metavar="N", help="its obj_id in their labels")
     locator("--tolerance", type=float, metavar="M", help="(default: a quarter of its diameter)")
     locator("--faults", nargs="+", metavar="NAME", help="only these, such as defocus exposure")
     for add in (train, stress, export):
@@ -161,17 +162,4 @@ def _log_options(*commands: argparse.ArgumentParser) -> None:
     trials("--policy", metavar="NAME", help="the policy's version, for attempts that name none")
     trials("--note", default="", metavar="TEXT", help="for the attempts that logs add")
     trials("--compare", nargs=2, metavar=("A", "B"), help="two policies' versions")
-    trials("--claim", type=_share, metavar="RATE", help="say how many more trials would show it")
-
-
-def _share(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
-            return share
-    raise argparse.ArgumentTypeError(f'"{text}" is no share from 0 to 1, such as 0.95 or 95%')
-
-
-def _whole(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f'"{text}" is not a whole number, 0 or more')
-    return int(text)
+    trials("--claim", type=share, metavar="RATE", help="say how many more trials would show it")

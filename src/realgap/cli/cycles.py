@@ -35,8 +35,8 @@ def cycles(options: Namespace) -> Outcome:
             return score_cycles(twin, logs, work, name=name)
 
     shifts = [scored(options.logs, options.names[0])]
-    shifts += [scored(options.against, options.names[1])] if options.against else []
-    both = compare_operators(*shifts) if options.against else None
+    shifts += [scored(options.compare, options.names[1])] if options.compare else []
+    both = compare_operators(*shifts) if options.compare else None
     result, page = both or shifts[0], project.out / "cycles.html"
     write_cycles(page, result)
     data = {

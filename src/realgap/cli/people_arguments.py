@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from realgap.cli.site_arguments import Add
+from realgap.cli.shared_arguments import Add, whole
 
 
 def people_commands(add: Add) -> None:
@@ -38,7 +38,10 @@ def _observed(command: argparse.ArgumentParser, count: str) -> None:
     add("--homography", type=Path, metavar="FILE", help="the 3 × 3 matrix from pixels to metres")
     add("--rate", type=float, metavar="HZ", help="frames a second, where the clock counts frames")
     add(
-        "--start", action="append", metavar="HH:MM", help="the first row's time, once for each file"
+        "--daytime",
+        action="append",
+        metavar="HH:MM",
+        help="the first row's time, once for each file",
     )
     add("--part", type=_part, metavar="A-B", help="per cent of each recording's time, as 0-60")
     add("--infer-groups", action="store_true", help="even where the tracks name their groups")
@@ -48,16 +51,16 @@ def _simulate(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--tracks", type=Path, metavar="FILE", help="the CSV to write (default: simulated.csv)")
     add("--seconds", type=float, metavar="S", help="(default: as long as the recording)")
-    add("--start", metavar="HH:MM", help="the time of day (default: the recording's)")
+    add("--daytime", metavar="HH:MM", help="the time of day (default: the recording's)")
     add(
         "--set", type=_setting, action="append", metavar="NAME=VALUE",
         help="a parameter, such as people.density=2",
     )  # fmt: skip
     either = command.add_mutually_exclusive_group().add_argument
     either(
-        "--draws", type=int, metavar="N", help="keep the most typical of N runs (default: to 16)"
+        "--draws", type=whole, metavar="N", help="keep the most typical of N runs (default: to 16)"
     )
-    either("--episodes", type=int, metavar="N", help="write N, with annotations, as Parquet")
+    either("--episodes", type=whole, metavar="N", help="write N, with annotations, as Parquet")
 
 
 def _setting(text: str) -> tuple[str, float]:

@@ -9,7 +9,6 @@ from realgap.cli.outcome import Outcome
 from realgap.errors import InputError
 from realgap.evaluation import Rate, wording
 from realgap.parameters.distributions import SCORE_95
-from realgap.progress import logger
 from realgap.project import Project, load, policies, stages
 from realgap.report import terminal
 from realgap.report.failures import write_replays, write_stress
@@ -22,8 +21,6 @@ _IN_BULLET = 100  # trials, unless told otherwise
 def train(options: Namespace) -> Outcome:
     project = load(options.project, out=options.out)
     twin = _subject(project, options)
-    if options.resume and not (project.out / policies.CHECKPOINT).exists():
-        logger.warning(f"{project.out / policies.CHECKPOINT} is missing. Starting anew.")
     policy = policies.train(project, twin, options.seed, options.scenarios)
     page, varied = project.out / "train.html", project.varied(twin)
     write_training(page, policy, policies.task_of(project), varied, options.seed)
@@ -37,7 +34,7 @@ def stress(options: Namespace) -> Outcome:
         from realgap.cli.vision import stressing
 
         return stressing.stress(options)
-    for name in "photos", "object", "tolerance", "faults":
+    for name in "photos", "pictures", "object", "tolerance", "faults":
         if getattr(options, name) is not None:
             raise InputError(f"--{name} is for a locator, and {options.project} holds none.")
     project, trials = load(options.project, out=options.out), options.trials

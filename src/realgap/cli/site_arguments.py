@@ -1,10 +1,11 @@
 """The grammar of the commands that begin with `site`."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 
-Add = Callable[[str, str, str], argparse.ArgumentParser]  # from a name, a purpose and a default DIR
+from realgap.cli.shared_arguments import Add, whole
+
+_FLAT = "of a flat scanner above the ground (default: 0.3)"
 
 
 def scan_options(command: argparse.ArgumentParser) -> None:
@@ -29,6 +30,8 @@ def site_commands(add: Add) -> None:
         command.add_argument("scans", type=Path, nargs="+", metavar="SCAN")
     for command in (build, compare, update, scan, lidar):
         scan_options(command)
+    for command in (build, compare, update, scan):
+        _align(command)
     _build(build)
     _compare(compare, update)
     _scan(scan)
@@ -39,20 +42,16 @@ def _build(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--cell", type=float, metavar="M", help="the finest detail (default: as the scan allows)")
     add(
-        "--align", choices=("auto", "search", "refine", "none"), default="auto",
-        help="search from no guess, refine the given places, or trust them",
-    )  # fmt: skip
-    add(
         "--ground", choices=("auto", "find", "none"), default="auto",
         help="find it even in a scan that has a ground class, or make none",
     )  # fmt: skip
-    add("--pieces", type=int, metavar="N", help="the most convex pieces (default: 10000)")
+    add("--pieces", type=whole, metavar="N", help="the most convex pieces (default: 10000)")
     add("--note", default="", metavar="TEXT", help="for this version")
 
 
 def _compare(compare: argparse.ArgumentParser, update: argparse.ArgumentParser) -> None:
     for command in (compare, update):
-        _beside_site(command, "of a flat scanner above the ground (default: 0.3)")
+        _in_site(command)
         command.add_argument(
             "--tolerance", type=float, metavar="M", help="the least difference that is a change"
         )
@@ -70,29 +69,30 @@ def _scan(command: argparse.ArgumentParser) -> None:
     add("--cell", type=float, metavar="M", help="between the map's points (default: 0.1, or 0.05)")
     add("--real", type=Path, nargs="+", default=[], metavar="SCAN", help="to localise in the map")
     add(
-        "--accuracy", type=float, default=0.2, metavar="M",
+        "--tolerance", type=float, default=0.2, metavar="M",
         help="a greater error counts as wrong (default: 0.2)",
     )  # fmt: skip
-    _beside_site(command, "of the LiDAR above the ground (default: 1, or 0.3 for a flat one)")
+    _in_site(command, "of the LiDAR above the ground (default: 1, or 0.3 for a flat one)")
 
 
 def _lidar(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    add("--lidar", metavar="NAME", help="the scanner's preset (default: as the scans show it)")
-    add("--version", type=int, dest="site_version", metavar="N", help="(default: the newest)")
-    add(
-        "--height",
-        type=float,
-        metavar="M",
-        help="of a flat scanner above the ground (default: 0.3)",
+    command.add_argument(
+        "--lidar", metavar="NAME", help="the scanner's preset (default: as the scans show it)"
     )
+    _in_site(command)
 
 
-def _beside_site(command: argparse.ArgumentParser, height: str) -> None:
+def _in_site(command: argparse.ArgumentParser, height: str = _FLAT) -> None:
     add = command.add_argument
-    add("--version", type=int, dest="site_version", metavar="N", help="(default: the newest)")
-    add("--height", type=float, metavar="M", help=height)
     add(
+        "--version", type=whole, dest="site_version", metavar="N",
+        help="of the site (default: the newest)",
+    )  # fmt: skip
+    add("--height", type=float, metavar="M", help=height)
+
+
+def _align(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
         "--align", choices=("auto", "search", "refine", "none"), default="auto",
-        help="how scans are placed on the site, as for `build`",
+        help="search for the scans' places from no guess, refine the given ones, or trust them",
     )  # fmt: skip

@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from realgap.cli.site_arguments import Add
+from realgap.cli.shared_arguments import Add, whole
 
 
 def vision_commands(add: Add) -> None:
@@ -46,7 +46,7 @@ def _synth(command: argparse.ArgumentParser) -> None:
     add("--unit", metavar="UNIT", help="of the meshes: m, cm, mm or in (default: m)")
     add("--camera", type=Path, metavar="FILE", help="a calibration (default: the scene's own)")
     add("--scene", choices=("table", "street"), default="table")
-    add("--count", type=int, default=100, metavar="N", help="of pictures (default: 100)")
+    add("--pictures", type=whole, default=100, metavar="N", help="to render (default: 100)")
     _looks(command, "of the camera, in metres (default: as suits the meshes' size)")
 
 
@@ -55,7 +55,7 @@ def _train(command: argparse.ArgumentParser) -> None:
     add("mesh", type=Path, metavar="MESH", help="PLY, OBJ, STL or glTF, best with its colours")
     add("--unit", metavar="UNIT", help="of the mesh: m, cm, mm or in (default: m)")
     add("--camera", type=Path, required=True, metavar="FILE", help="OpenCV's, ROS's or BOP's")
-    add("--pictures", type=int, metavar="N", help="to render and learn from (default: 6000)")
+    add("--pictures", type=whole, metavar="N", help="to render and learn from (default: 6000)")
     add("--backbone", metavar="NAME", help="a ResNet-18 on the model hub or in a folder, or none")
     _looks(command, "look for it only between these, in metres, which is faster and surer")
 
@@ -65,14 +65,14 @@ def _photos(*commands: argparse.ArgumentParser) -> None:
     for add in locate, adapt:
         add("locator", type=Path, metavar="DIR", help="the folder that `vision train` wrote")
         add("photos", type=Path, nargs="+", metavar="IMAGE", help="or folders of them")
-        add("--object", type=int, metavar="N", help="its number in BOP's labels")
+        add("--object", type=whole, metavar="N", help="its number in BOP's labels")
     locate("--labels", type=Path, metavar="FOLDER", help="in BOP's form, to measure the error")
     adapt("--labels", type=Path, metavar="PATH", help="BOP's, or a table of photo, column and row")
     adapt(
         "--method", choices=("finetune", "adversarial", "consistency"),
         help="(default: finetune with labels, and consistency without)",
     )  # fmt: skip
-    adapt("--pictures", type=int, metavar="N", help="to cut from the photos (default: 800)")
+    adapt("--pictures", type=whole, metavar="N", help="to cut from the photos (default: 800)")
 
 
 def _looks(command: argparse.ArgumentParser, distance: str) -> None:

@@ -122,8 +122,8 @@ def _follow(watcher: _Watcher, given: Sequence[Path]) -> list[Watched]:
 def twins(options: Namespace) -> Outcome:
     project = load(options.project, out=options.out)
 
-    if options.of is not None and not options.note:
-        raise InputError("--of goes with --note.")
+    if options.number is not None and not options.note:
+        raise InputError("--version goes with --note.")
     if options.compare and (options.note or options.restore is not None):
         raise InputError("--compare changes nothing, so it goes without --note and --restore.")
 
@@ -156,9 +156,9 @@ def twins(options: Namespace) -> Outcome:
             project, current, opened(options.restore), f"restored from {options.restore}"
         )
     if options.note:
-        if current and options.of is None and options.restore is None:
+        if current and options.number is None and options.restore is None:
             versions.keep(project, current, "fitted")
-        versions.annotate(versions.numbered(project, options.of), options.note)
+        versions.annotate(versions.numbered(project, options.number), options.note)
     rows = _rows(project)
     text = (
         terminal.table(("Version", "Stored", "Why", "Notes"), rows)

@@ -65,25 +65,25 @@ def map_site(
     *,
     cell: float = 0.1,
     flat: bool = False,
-    accuracy: float = 0.2,
+    tolerance: float = 0.2,
     seed: int = 0,
 ) -> Mapped:
     """Scan from `poses`, and localise in the result. The `real` scans must lie on the site.
 
-    The map's points are `cell` (m) apart, and a fix that is off by over `accuracy` (m) is wrong.
+    The map's points are `cell` (m) apart, and a fix that is off by over `tolerance` (m) is wrong.
     """
     if not 1e-3 <= cell <= 10:
         raise InputError(f"the cell is {cell:g} m. It must lie between 0.001 and 10 m.")
-    if not 0 < accuracy < math.inf:
-        raise InputError(f"the accuracy must be above 0 m, not {accuracy:g}.")
+    if not 0 < tolerance < math.inf:
+        raise InputError(f"the tolerance must be above 0 m, not {tolerance:g}.")
     caster, flatten = Caster(site.triangles), np.array([1, 1, not flat])
     points = point_map(scanner, caster, poses, cell, flatten, seed)
     if len(points) < FEWEST:
         raise InputError("the LiDAR sees next to nothing. Check --route, --height and --lidar.")
     target = Target(points, flat)
     again = scanner(caster, poses[spread(len(poses), MOST_FIXES // 3)], seed=seed + 1)
-    virtual = localise(target, [Scan(points, sweeps=tuple(again))], accuracy, seed)
-    return Mapped(site, poses, points, flat, virtual, localise(target, real, accuracy, seed))
+    virtual = localise(target, [Scan(points, sweeps=tuple(again))], tolerance, seed)
+    return Mapped(site, poses, points, flat, virtual, localise(target, real, tolerance, seed))
 
 
 def spread(count: int, most: int) -> Array:
@@ -112,7 +112,7 @@ def point_map(
 
 
 def localise(
-    target: Target, scans: Sequence[Scan], accuracy: float, seed: int = 0, most: int = MOST_FIXES
+    target: Target, scans: Sequence[Scan], tolerance: float, seed: int = 0, most: int = MOST_FIXES
 ) -> tuple[Fix, ...]:
     """A fix for each sweep, or for `most` spread among them. A scan with no poses counts as one."""
     looks = [(scan, sweep) for scan in scans for sweep in scan.sweeps or (None,)]
@@ -124,13 +124,13 @@ def localise(
             place = sweep.pose[:3, 3] if sweep else np.median(points, axis=0)
             way, side = generator.uniform(0, 2 * np.pi), generator.choice((-1, 1))
             off = planar(side * TURNED, OFF * math.cos(way), OFF * math.sin(way))
-            fix = _fix(target, points, place, shift(place) @ off @ shift(-place), accuracy)
+            fix = _fix(target, points, place, shift(place) @ off @ shift(-place), tolerance)
             fixes.append(replace(fix, path=scan.path))
             advance()
     return tuple(fixes)
 
 
-def _fix(target: Target, points: Array, place: Array, start: Array, accuracy: float) -> Fix:
+def _fix(target: Target, points: Array, place: Array, start: Array, tolerance: float) -> Fix:
     fit = None
     if len(points) >= FEWEST:
         points = points[thinned(points, target.spacing / 2)]
@@ -145,22 +145,22 @@ def _fix(target: Target, points: Array, place: Array, start: Array, accuracy: fl
     if not fit:
         why = "the sweep has too few returns"
         return Fix(place, found, error, turn, 0.0, 0.0, np.zeros(3), "wrong", why)
-    if wrong := error > accuracy or turn > _WRONG_TURN:  # the cause shows at the true pose
+    if wrong := error > tolerance or turn > _WRONG_TURN:  # the cause shows at the true pose
         fit = judged(Target(points, target.flat), target, np.eye(4), fit.within / 2)
     if fit.overlap < _LEAST_OVERLAP:
         reasons.append("the map lacks much of what the sweep sees")
-    if not fit.held and (wrong or _slides(target, points, place, fit.directions[0], accuracy)):
+    if not fit.held and (wrong or _slides(target, points, place, fit.directions[0], tolerance)):
         reasons.append("the surfaces in view leave a direction loose")
     state = "wrong" if wrong else "weak" if reasons else "good"
     why = " and ".join(reasons) or "it settles on the wrong surfaces" * bool(wrong)
     return Fix(place, found, error, turn, fit.overlap, fit.holds[0], fit.directions[0], state, why)
 
 
-def _slides(target: Target, points: Array, place: Array, way: Array, accuracy: float) -> bool:
+def _slides(target: Target, points: Array, place: Array, way: Array, tolerance: float) -> bool:
     """Whether a start that is off along `way` stays off. A few gateposts may hold a long fence."""
     for start in (shift(OFF * way), shift(-OFF * way)):
         pose = register(points, target, start, reach=OFF, most=_VOXELS).pose
-        if np.linalg.norm(transformed(place, pose) - place) > accuracy / 2:
+        if np.linalg.norm(transformed(place, pose) - place) > tolerance / 2:
             return True
     return False
 

@@ -65,7 +65,7 @@ def train_ppo(
         with progress("Training", None, "round") as advance:
             while run.steps < method.steps and not (run.good_enough or stopped):
                 run.round(max(1 - run.steps / method.steps, 0.03), look if on_round else None)
-                if checkpoint and time.monotonic() - kept >= method.checkpoint:
+                if checkpoint and time.monotonic() - kept >= method.checkpoint_every:
                     checkpoints.keep(checkpoint, mark, run.arrays)
                     kept = time.monotonic()
                 advance(run.remark)
@@ -128,7 +128,7 @@ class _Run:
         episodes = self._episodes(self._cases(8, 2, 0, Randomness.seeded(self._seed, 10))[0])
         tried = Practice(episodes, np.ones(episodes.count, bool), self._varied)
         tried.play(self._current(), np.full(1, 0.5), MOST_BATCH, np.random.default_rng(0))
-        method = replace(self._method, checkpoint=0)
+        method = replace(self._method, checkpoint_every=0)
         return fingerprint(
             method, self._seed, self._whole.events, self._scenarios, self._policy.stamp,
             episodes.values, episodes.success, tried.earned, episodes.task.hold,

@@ -29,14 +29,14 @@ class PPO:
     exploration: float = 0.5  # the first noise on a command, as a share of half its range
     entropy: float = 0.0  # the weight of a bonus for keeping that noise up
     lessons: int = 60_000  # the steps for which a controller is imitated
-    checkpoint: float = 30.0  # s between checkpoints
+    checkpoint_every: float = 30.0  # s
 
     def __post_init__(self) -> None:
         positive = "steps seconds timestep horizon batch epochs learning_rate exploration lessons"
         for name in positive.split():
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"{name} must be above 0.")
-        for name in ("memory", "roughness", "entropy", "checkpoint"):
+        for name in ("memory", "roughness", "entropy", "checkpoint_every"):
             if not getattr(self, name) >= 0:
                 raise InputError(f"{name} must be 0 or more.")
         for name in ("until", "holds"):

@@ -35,7 +35,7 @@ def street():
 @pytest.fixture(scope="module")
 def written(street, tmp_path_factory):
     spread = street.spread.randomized(FINE)
-    return synthesise(street, tmp_path_factory.mktemp("street"), count=1, spread=spread).bop
+    return synthesise(street, tmp_path_factory.mktemp("street"), pictures=1, spread=spread).bop
 
 
 def drawing(street, changes):

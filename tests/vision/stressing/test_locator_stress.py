@@ -63,7 +63,7 @@ def test_margins_are_those_of_geometry_and_of_the_threshold(locator, photos):
 
 
 def test_rendered_scenes_are_labelled_truly(locator):
-    result = stress(locator, trials=4, faults=["camera.main.shift[x]"], tolerance=0.05)
+    result = stress(locator, pictures=4, faults=["camera.main.shift[x]"], tolerance=0.05)
     assert result.tested_on == "rendered scenes" and result.located.successes >= 3
     assert result.error < 0.02 and list(result.curves) == ["shift[x]"]
 
@@ -86,7 +86,7 @@ def test_the_command(locator, photos, cli, tmp_path, monkeypatch):
     ("settings", "message"),
     [
         ({"faults": ["defocs"]}, 'Did you mean "defocus"'),
-        ({"trials": 0}, "number of pictures"),
+        ({"pictures": 0}, "number of pictures"),
         ({"tolerance": float("nan")}, "tolerance"),
         ({"object": 9}, "Its objects are 2"),
     ],

@@ -41,7 +41,7 @@ def table():
 @pytest.fixture(scope="module")
 def made(table, tmp_path_factory):
     spread = table.spread.randomized(NUDGED)
-    return synthesise(table, tmp_path_factory.mktemp("set"), count=COUNT, spread=spread)
+    return synthesise(table, tmp_path_factory.mktemp("set"), pictures=COUNT, spread=spread)
 
 
 def contents(folder):
@@ -129,10 +129,10 @@ def test_a_killed_run_goes_on_to_the_same_bytes(table, made, tmp_path, monkeypat
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setenv("REALGAP_THREADS", "1")
         patch.setattr(files, "write", dying)
-        synthesise(table, tmp_path, count=3, spread=spread)
+        synthesise(table, tmp_path, pictures=3, spread=spread)
     monkeypatch.setenv("REALGAP_THREADS", "3")
     (tmp_path / "train/000000/depth/000000.png").unlink()
-    assert synthesise(table, tmp_path, count=COUNT, spread=spread).rendered == COUNT - 1
+    assert synthesise(table, tmp_path, pictures=COUNT, spread=spread).rendered == COUNT - 1
     assert contents(tmp_path) == contents(made.folder)
 
 
@@ -146,7 +146,7 @@ def test_sets_are_not_mixed(table, made, tmp_path):
         (table, 2, {"spread": spread}, "holds 5 pictures already"),
     ):
         with pytest.raises(InputError, match=message):
-            synthesise(scene, folder, count=count, **settings)
+            synthesise(scene, folder, pictures=count, **settings)
     assert contents(folder) == before
     (folder / "set.json").unlink()
     with pytest.raises(InputError, match=r"camera\.json.*would overwrite"):
@@ -164,14 +164,14 @@ def test_the_command(cli, tmp_path):
     write_calibration(tmp_path / "camera.yml", BENT.scaled(0.5))
     (tmp_path / "looks.toml").write_text('"light.sun.hour" = 7')
     command = "vision", "synth", "--camera", tmp_path / "camera.yml", "--out", tmp_path / "set"
-    options = "--count", 2, "--vary", "pose", "--randomize", tmp_path / "looks.toml", "--json"
+    options = "--pictures", 2, "--vary", "pose", "--randomize", tmp_path / "looks.toml", "--json"
     status, out, _ = cli(*command, *options)
     assert (status, out["pictures"], list(out["instances"])) == (0, 2, ["mug", "bottle", "mallet"])
     assert cv2.imread(out["contact_sheet"]).shape == (302, 804, 3)
     values = np.genfromtxt(tmp_path / "set/values.csv", delimiter=",", names=True, deletechars="")
     assert values["light.sun.hour"].tolist() == [7, 7] and "light.sun.day" not in values.dtype.names
     for wrong, message in (
-        (("--count", 0), "from 1 to 100,000"),
+        (("--pictures", 0), "from 1 to 100,000"),
         (("--vary", "light"), 'Did you mean "lights"'),
         (("--distance", 2, 1), "the nearer one first"),
         ((), "other settings"),

@@ -17,10 +17,10 @@ def tracks_of(options: Namespace) -> list[Tracks]:
     paths, found = options.tracks, []
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("a file of tracks is named twice, and its people would count twice.")
-    starts = [daytime_of(text) for text in options.start or ()] or [None] * len(paths)
+    starts = [daytime_of(text) for text in options.daytime or ()] or [None] * len(paths)
     if len(starts) != len(paths):
         raise InputError(
-            f"--start is given {len(starts)} times for {len(paths)} files. Give it once for each."
+            f"--daytime is given {len(starts)} times for {len(paths)} files. Give it once for each."
         )
     with progress("Reading tracks", len(paths), "file") as advance:
         for path, start in zip(paths, starts, strict=True):
@@ -28,7 +28,7 @@ def tracks_of(options: Namespace) -> list[Tracks]:
                 path,
                 unit=options.unit,
                 rate=options.rate,
-                start=start,
+                daytime=start,
                 homography=options.homography,
             )
             for note in tracks.notes:
@@ -59,5 +59,5 @@ def _part(tracks: Tracks, low: float, high: float) -> Tracks:
 def daytime_of(text: str) -> float | None:
     rest, clock = moments.parted(text.strip())
     if rest or not clock:
-        raise InputError(f'--start: "{text}" is no time of day. Write it as 14:30.')
+        raise InputError(f'--daytime: "{text}" is no time of day. Write it as 14:30.')
     return moments.seconds(clock)

@@ -31,7 +31,7 @@ def simulate(options: Namespace) -> Outcome:
     path, page = options.tracks or out / "simulated.csv", out / "simulated.html"
     _spare(path, page, source)
     files.refuse_newer(record := out / "simulated.json")
-    daytime = daytime_of(options.start) if options.start else patterns.watched.daytime
+    daytime = daytime_of(options.daytime) if options.daytime else patterns.watched.daytime
     seconds = patterns.watched.seconds if options.seconds is None else options.seconds
     values, written = dict(options.set or ()), [path, page]
     with at(source):
@@ -40,7 +40,7 @@ def simulate(options: Namespace) -> Outcome:
                 patterns, seconds, options.seed, daytime, options.draws, values
             )
         else:
-            hours = daytime if options.start else _hours(patterns, options.episodes, options.seed)
+            hours = daytime if options.daytime else _hours(patterns, options.episodes, options.seed)
             footage = simulating.filmed(
                 patterns, options.episodes, seconds, options.seed, hours, values
             )

@@ -55,7 +55,7 @@ def scan(options: Namespace) -> Outcome:
     mapped = map_site(
         site, functools.partial(sweeps, lidar), poses, real, flat=flat, seed=options.seed,
         cell=(0.05 if flat else 0.1) if options.cell is None else options.cell,
-        accuracy=options.accuracy,
+        tolerance=options.tolerance,
     )  # fmt: skip
     places = np.reshape([fix.place[:2] for fix in mapped.real if fix.state != "good"], (-1, 2))
     if away := int(np.sum(tree_of(poses[:, :2, 3]).query(places)[0] > _OFF_ROUTE)):
@@ -74,7 +74,7 @@ def scan(options: Namespace) -> Outcome:
         "lidar": name,
         "points": len(mapped.points),
         "route": {"source": source, "length": length, "places": poses[:, :3, 3]},
-        "accuracy": options.accuracy,
+        "tolerance": options.tolerance,
         **{
             kind: {**summary(fixes), "fixes": fixes} if fixes else None
             for kind, fixes in (("virtual", mapped.virtual), ("real", mapped.real))
@@ -89,7 +89,7 @@ def scan(options: Namespace) -> Outcome:
         wrapped(
             f"Drove {name} along {length:.0f} m of {source}, for {several(len(poses), 'sweep')}. "
             f"Each fix starts {OFF:g} m and {math.degrees(TURNED):g}° off, and is wrong if it "
-            f"ends over {options.accuracy:g} m off."
+            f"ends over {options.tolerance:g} m off."
         ),
         show_verdicts(report.verdicts(mapped)),
         table(report.HEADERS, rows) if rows else "",

@@ -12,7 +12,7 @@ from realgap.vision.stressing import sweeping
 
 
 def stress(options: Namespace) -> Outcome:
-    for name in "policy", "scenario", "ideal", "fleet":
+    for name in "policy", "scenario", "ideal", "fleet", "trials":
         if getattr(options, name):
             raise InputError(f"--{name} is for a policy, and {options.project} is a locator.")
     if options.engine != "mujoco":
@@ -21,7 +21,7 @@ def stress(options: Namespace) -> Outcome:
         Locator.load(options.project),
         options.photos,
         object=options.object,
-        trials=sweeping.PICTURES if options.trials is None else options.trials,
+        pictures=sweeping.PICTURES if options.pictures is None else options.pictures,
         tolerance=options.tolerance,
         faults=options.faults or ("*",),
         seed=options.seed,

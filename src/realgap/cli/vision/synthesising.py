@@ -19,7 +19,7 @@ def synth(options: Namespace) -> Outcome:
     scene = _scene(options)
     spread = randomized_by(scene.spread, options.randomize)
     folder = options.out or Path("synth")
-    made = synthesise(scene, folder, count=options.count, spread=spread, seed=options.seed)
+    made = synthesise(scene, folder, pictures=options.pictures, spread=spread, seed=options.seed)
     kept = made.pictures - made.rendered
     size = f"{scene.calibration.width} × {scene.calibration.height}"
     text = terminal.paragraphs(
@@ -43,6 +43,6 @@ def _scene(options: Namespace) -> Scene:
         [read_mesh(path, options.unit) for path in options.meshes],
         calibration,
         distance=options.distance,
-        kinds=KINDS if options.vary is None else options.vary,
+        vary=KINDS if options.vary is None else options.vary,
         seed=options.seed,
     )

@@ -144,7 +144,9 @@ def _thin(seen: Seen, routes: dict[str, Route], spots: dict[str, Spot]) -> list[
         said.append(f"Stops: too few parties (under {FEWEST}) at {', '.join(vague)} to place them.")
     hours = np.count_nonzero(watched_hours(seen))
     if not seen.timed:
-        said.append("Time of day: the tracks do not tell it (see --start), so all hours are alike.")
+        said.append(
+            "Time of day: the tracks do not tell it (see --daytime), so all hours are alike."
+        )
     elif hours < 2:
         said.append("Time of day: too few hours were watched (under 2), so all hours are alike.")
     elif hours < 24:

@@ -92,7 +92,7 @@ def _counted(form: Form, table: Table, person: Array, notes: list[str]) -> Clock
             if not stamps.certain:
                 notes.append(
                     f'"{stamps.name}" is Unix time, so times of day are in UTC. For local ones, '
-                    "give the time of the first row with --start."
+                    "give the time of the first row with --daytime."
                 )
             return _since((stamps.offsets - first) * tick, origin * tick)
     unit = stamps.unit or ("ms" if step > _SLOWEST else "s")

@@ -24,12 +24,12 @@ def read_tracks(
     *,
     unit: str | float | None = None,
     rate: float | None = None,
-    start: float | None = None,
+    daytime: float | None = None,
     homography: str | Path | None = None,
 ) -> Tracks:
     """Read a table of `time,id,x,y[,group]`, an ETH/UCY obsmat or its folder, or a Jülich file.
 
-    `unit` is a length's name or the metres in one unit, `rate` is in frames a second, and `start`
+    `unit` is a length's name or the metres in one unit, `rate` is in frames a second, and `daytime`
     is the time of day of the first row in seconds since midnight. `homography` is a file of the
     3 × 3 matrix that takes (x, y, 1) to metres. What had to be assumed or mended is in `notes`.
     """
@@ -50,7 +50,7 @@ def read_tracks(
         whole = np.isfinite(time) & (np.abs(position) < _FARTHEST).all(1) & ~unnamed
         _account(whole, table, notes)
         group = None if form.group is None else labels.groups(form.group, table, person, notes)
-        daytime = clock.daytime if start is None else start - float(time[whole].min())
+        daytime = clock.daytime if daytime is None else daytime - float(time[whole].min())
         rows = np.flatnonzero(whole)[np.lexsort((time[whole], person[whole]))]
         tracks = Tracks(time, person, position, group, daytime, str(path), (), clock.date)
         tracks = tracks.rows(rows)

@@ -30,7 +30,7 @@ class Subject:
 def rendered(locator: Locator, count: int, seed: int) -> list[Subject]:
     """On a cluttered table, at the distances that it was trained for, with no camera faults."""
     kinds = [kind for kind in KINDS if kind != "faults"]
-    scene = TableTop([locator.mesh], locator.calibration, kinds=kinds, seed=seed)
+    scene = TableTop([locator.mesh], locator.calibration, vary=kinds, seed=seed)
     away = {n: rule for n, rule in locator.spread.rules.items() if n == "view.camera.distance"}
     spread = replace(scene.spread, rules={**scene.spread.rules, **away})
     keys, subjects = Randomness.seeded(seed, _TRIES * count, "locator's stress"), []

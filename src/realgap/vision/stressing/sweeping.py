@@ -57,19 +57,19 @@ def stress(
     photos: Path | str | None = None,
     *,
     object: int | None = None,
-    trials: int = PICTURES,
+    pictures: int = PICTURES,
     tolerance: float | None = None,
     faults: Sequence[str] = ("*",),
     seed: int = 0,
 ) -> LocatorStress:
-    """Sweep the `faults`, on `trials` rendered scenes or on `photos` labelled in BOP's form.
+    """Sweep the `faults`, on `pictures` rendered scenes or on `photos` labelled in BOP's form.
 
     `object` is its number in the labels. `tolerance` is by default a quarter of its diameter.
     Errors are those that a robot would suffer if it trusted its calibration and its mount.
     """
     camera, axes = locator.calibration, list(_axes(faults))
     most = MOST_PIXELS // (camera.width * camera.height)
-    if not 1 <= trials <= most:
+    if not 1 <= pictures <= most:
         raise InputError(f"with this camera, the number of pictures must be from 1 to {most}.")
     if tolerance is None:
         tolerance = float(f"{locator.mesh.diameter / 4:.2g}")
@@ -78,10 +78,10 @@ def stress(
     if photos is None:
         if object is not None:
             raise InputError("--object picks among the labels of --photos. Give those too.")
-        subjects, tested_on = rendered(locator, trials, seed), "rendered scenes"
+        subjects, tested_on = rendered(locator, pictures, seed), "rendered scenes"
     else:
         subjects, tested_on = (
-            photographs(locator, Path(photos), object, trials),
+            photographs(locator, Path(photos), object, pictures),
             f"photos of {photos}",
         )
     keys = Randomness.seeded(seed, len(subjects), "faults")

@@ -39,7 +39,7 @@ class TableTop:
     """The meshes rest on a table. In each picture the camera looks at one of them.
 
     By default they are a mug, a bottle and a mallet, seen by a VGA camera from as far as suits
-    their size. `kinds` says which looks vary, and `seed` which textures and clutter there are.
+    their size. `vary` says which looks do, and `seed` which textures and clutter there are.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class TableTop:
         calibration: Calibration | None = None,
         *,
         distance: tuple[float, float] | None = None,
-        kinds: Iterable[str] = KINDS,
+        vary: Iterable[str] = KINDS,
         seed: int = 0,
     ) -> None:
         self._meshes, self._seed = tuple(meshes) or everyday_objects(), seed
@@ -57,7 +57,7 @@ class TableTop:
         middling = sorted(self._meshes, key=lambda mesh: mesh.radius)[len(self._meshes) // 2]
         self.calibration, self._radius = calibration or CAMERA, middling.radius
         distance = distance or usual_distance(middling, self.calibration)
-        self.spread, self.farthest = looks(kinds, distance), 12 * distance[1]
+        self.spread, self.farthest = looks(vary, distance), 12 * distance[1]
         self.categories = _categories(self._meshes)
         self.settings: Mapping[str, Any] = {"name": "table", "seed": seed}
         self.files: Mapping[str, bytes] = {}

@@ -54,20 +54,20 @@ def synthesise(
     scene: Scene,
     folder: Path | str,
     *,
-    count: int = 100,
+    pictures: int = 100,
     spread: Spread | None = None,
     seed: int = 0,
 ) -> LabelledSet:
-    """Write `count` pictures of a scene, drawn from its own spread or from `spread`.
+    """Write `pictures` pictures of a scene, drawn from its own spread or from `spread`.
 
     Pictures that the folder holds already are kept, if they were made with the same settings.
     """
     folder, spread = Path(folder), spread or scene.spread
-    if not 1 <= count <= MOST_PICTURES:
-        raise InputError(f"a set has from 1 to {MOST_PICTURES:,} pictures, not {count:,}.")
-    _claim(folder, _settings(scene, spread, seed), count)
-    keys = Randomness.seeded(seed, count, "synth")
-    records = [_kept(folder, picture) for picture in range(count)]
+    if not 1 <= pictures <= MOST_PICTURES:
+        raise InputError(f"a set has from 1 to {MOST_PICTURES:,} pictures, not {pictures:,}.")
+    _claim(folder, _settings(scene, spread, seed), pictures)
+    keys = Randomness.seeded(seed, pictures, "synth")
+    records = [_kept(folder, picture) for picture in range(pictures)]
     wanted = [picture for picture, record in enumerate(records) if not record]
 
     def take(picture: int) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def synthesise(
     pairs = zip(numbers(scene), scene.categories, strict=True)
     instances = {one.name: seen[number] for number, one in pairs if not one.stuff}
     paths = (folder / name for name in (COCO, bop.FOLDER, SHEET))
-    return LabelledSet(folder, count, len(wanted), instances, *paths)
+    return LabelledSet(folder, pictures, len(wanted), instances, *paths)
 
 
 def drawn_across(folder: Path, parameters: Mapping[str, Parameter]) -> Spread | None:
@@ -112,7 +112,7 @@ def _settings(scene: Scene, spread: Spread, seed: int) -> dict[str, Any]:
     return dict(files.plain(settings))
 
 
-def _claim(folder: Path, settings: Mapping[str, Any], count: int) -> None:
+def _claim(folder: Path, settings: Mapping[str, Any], pictures: int) -> None:
     """Make sure that the folder holds this very set or none, and clear what a kill left behind."""
     if not (folder / SETTINGS).exists():
         if taken := [name for name in _WRITTEN if (folder / name).exists()]:
@@ -129,9 +129,9 @@ def _claim(folder: Path, settings: Mapping[str, Any], count: int) -> None:
                 "to go on with it, or another --out."
             )
     held = [int(path.stem) for path in folder.glob("records/*.json") if path.stem.isdecimal()]
-    if count <= max(held, default=-1):
+    if pictures <= max(held, default=-1):
         raise InputError(
-            f"{folder} holds {max(held) + 1} pictures already. Give a --count of at least that, or "
+            f"{folder} holds {max(held) + 1} pictures already. Give --pictures at least that, or "
             "another --out."
         )
     for place in ("", "models/", "records/", "train/**/"):
