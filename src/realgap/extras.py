@@ -1,27 +1,58 @@
-"""The parts of realgap that are installed on request."""
+"""The parts of realgap that are installed on request, and the line that installs each."""
 
 import importlib
 import importlib.util
-from collections.abc import Callable, Mapping, Sequence
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from realgap.errors import InputError
 
-_MODULES = {
+_LEARN = ("jax", "optax")
+_LOGS = (
+    "pyarrow", "rosbags", "mcap", "h5py", "openpyxl", "pyulog", "defusedxml", "lz4", "zstandard",
+)  # fmt: skip
+_SITES = (
+    "embreex", "small_gicp", "trimesh", "laspy", "pyproj", "pye57", "pypcd4", "mapbox_earcut",
+    "shapely", "yaml", *_LOGS,
+)  # fmt: skip
+_WARP = ("mujoco_warp", "warp", *_LEARN)
+MODULES = {
     "gym": ("gymnasium",),
-    "learn": ("jax", "optax"),
-    "people": ("pyarrow", "shapely"),
     "pybullet": ("pybullet",),
-    "sites": ("embreex", "small_gicp", "trimesh", "laspy", "pyproj"),
-    "vision": ("cv2", "mujoco_warp", "jax", "optax", "trimesh", "pycocotools", "huggingface_hub"),
+    "ray": ("ray",),
+    "xacro": ("xacro",),
+    "learn": _LEARN,
+    "logs": _LOGS,
+    "gpu": _WARP,
+    "people": ("shapely", *_LOGS),
+    "sites": _SITES,
+    "vision": ("cv2", "pycocotools", "huggingface_hub", "safetensors", *_WARP, *_SITES),
 }
+"""What each extra of pyproject.toml lets us import. An extra comes before those that include it."""
 
 
 def require(extra: str, purpose: str) -> None:
-    """Raise InputError, with the line that installs it, unless an extra is there."""
-    for name in _MODULES[extra]:
+    """Raise InputError, with the install line, unless an extra ("learn,sites": both) is there."""
+    for name in (name for part in extra.split(",") for name in MODULES[part]):
         if importlib.util.find_spec(name) is None:
-            raise InputError(f"{purpose} needs {name}, which is not installed. Run {line(extra)}.")
+            raise _lacking(extra, name, purpose)
+
+
+@contextmanager
+def importing(purpose: str) -> Iterator[None]:
+    """Raise the same InputError if an import inside fails for lack of an extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        name = (error.name or "").partition(".")[0]
+        if extra := next((extra for extra, names in MODULES.items() if name in names), None):
+            raise _lacking(extra, name, purpose) from None
+        raise
 
 
 def on_first_use(
@@ -46,4 +77,47 @@ def on_first_use(
 
 
 def line(extra: str) -> str:
-    return f'`uv sync --extra {extra}` in a checkout, or `pip install ".[{extra}]"`'
+    """The command that adds an extra to this very environment, from where realgap came.
+
+    realgap is on no package index, where its bare name could fetch a stranger's package.
+    """
+    import shlex
+    import subprocess
+    from importlib.metadata import distribution
+
+    own = distribution("realgap")
+    if (own.read_text("INSTALLER") or "").strip() == "uv":  # whose environments have no pip
+        command = ["uv", "pip", "install", "--python", sys.executable]
+    else:
+        command = [sys.executable, "-m", "pip", "install"]
+    command += _from_origin(extra, json.loads(own.read_text("direct_url.json") or "{}")) or [
+        requirement.partition(";")[0]
+        for requirement in own.requires or ()
+        if re.search(rf"extra == .({extra.replace(',', '|')}).$", requirement)
+    ]
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(command)
+
+
+def _from_origin(extra: str, origin: Mapping[str, Any]) -> list[str]:
+    """realgap with the extra, from the origin that its installer recorded, if that still exists."""
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    url = origin.get("url", "")
+    path = url2pathname(urlsplit(url).path)
+    if not url or (url.startswith("file:") and not os.path.exists(path)):  # noqa: PTH110
+        return []
+    if origin.get("dir_info", {}).get("editable"):
+        return ["--editable", f"{path}[{extra}]"]
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    if "subdirectory" in origin:
+        url += f"#subdirectory={origin['subdirectory']}"
+    return [f"realgap[{extra}] @ {url}"]
+
+
+def _lacking(extra: str, module: str, purpose: str) -> InputError:
+    return InputError(
+        f'{purpose} needs {module}, which is not installed. To add the extra "{extra}", run:\n'
+        f"    {line(extra)}"
+    )

@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from realgap import extras
 from realgap.errors import InputError, choices
 
 T = TypeVar("T")
@@ -82,10 +83,11 @@ def find(name: str, folder: Path | None) -> Any:
     module_name = module_name.removesuffix(".py")
     source = folder / f"{module_name.replace('.', '/')}.py" if folder else None
     try:
-        if source and source.is_file():
-            module = _run_file(module_name, source)
-        else:
-            module = importlib.import_module(module_name)
+        with extras.importing("it"):
+            if source and source.is_file():
+                module = _run_file(module_name, source)
+            else:
+                module = importlib.import_module(module_name)
     except Exception as error:  # the user's module may raise anything
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(source)]
         place = f"{source}, line {frames[-1].lineno}: " if frames else ""

@@ -139,5 +139,5 @@ def test_bad_input_is_refused_before_any_training(pole, logs, boxes):
 def test_a_missing_extra_is_named_before_the_fit(folder, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", None)
     status, _, err = cli("fit", folder, "--boxes")
-    assert status == 2 and "needs jax" in err and "uv sync --extra learn" in err
+    assert status == 2 and "needs jax" in err and "[learn]" in err
     assert not (folder / "out/twin.json").exists()

@@ -221,7 +221,7 @@ def test_it_says_what_it_leaves_out_and_refuses_another_robot(model_of, pole):
 
 def test_a_missing_pybullet_names_the_install_line(pole, monkeypatch):
     monkeypatch.setitem(sys.modules, "pybullet", None)
-    with pytest.raises(rg.InputError, match="--extra pybullet"):
+    with pytest.raises(rg.InputError, match=r"pip install .*\[pybullet\]"):
         not_carried(pole)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
 from typing import TextIO
 
+from realgap import extras
 from realgap.cli.arguments import parser
 from realgap.errors import InputError
 
@@ -79,7 +80,7 @@ def _main(arguments: Sequence[str] | None) -> int:
 
     drafts.changed.clear()
     try:
-        with guarded() if arguments is None else nullcontext():
+        with guarded() if arguments is None else nullcontext(), extras.importing("this command"):
             return _run(options)
     except Exception as error:
         if not (cause := _cause(error)):

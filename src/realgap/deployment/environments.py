@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from realgap import extras
 from realgap.arrays import Array
 from realgap.errors import InputError, choices
 from realgap.robot import Robot
@@ -11,18 +12,13 @@ from realgap.tasks.episodes import Episodes
 from realgap.tasks.task import Task
 from realgap.worlds import Twin
 
-try:
+with extras.importing("an environment"):
     import gymnasium
     from gymnasium.envs.registration import EnvSpec
     from gymnasium.vector import AutoresetMode, VectorEnv
     from gymnasium.vector.utils import batch_space
 
     from realgap.deployment.spaces import TaskArrays
-except ModuleNotFoundError as error:
-    raise InputError(
-        "environments need the `gym` extra: `uv sync --extra gym` in a checkout, or "
-        '`pip install ".[gym]"`.'
-    ) from error
 
 _RESERVE = 256  # the fewest episodes to draw ahead: building a batch has a high fixed cost
 

@@ -1,6 +1,5 @@
 """What a URDF needs before MuJoCo will take it."""
 
-import importlib.util
 import re
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import xml.etree.ElementTree as ET
 from collections import Counter
 from pathlib import Path
 
+from realgap import extras
 from realgap.errors import InputError, choices, listed
 from realgap.robot.assets import find_asset
 from realgap.robot.inertias import COMPONENTS
@@ -22,11 +22,7 @@ def is_xacro(root: ET.Element) -> bool:
 
 
 def expand_xacro(text: str, path: Path) -> str:
-    if importlib.util.find_spec("xacro") is None:
-        raise InputError(
-            "it is a xacro file, which needs the `xacro` extra: `uv sync --extra xacro` in a "
-            'checkout, or `pip install ".[xacro]"`.'
-        )
+    extras.require("xacro", "a model with macros")
     command = [sys.executable, "-P", "-m", "realgap.robot.xacro_process", str(path.resolve())]
     try:
         done = subprocess.run(

@@ -217,7 +217,7 @@ for path in sys.argv[1:]:
     try:
         print(Path(path).name, read_recording(Path(path)).duration)
     except ValueError as error:
-        print(Path(path).name, "uv sync --extra logs" in str(error))
+        print(Path(path).name, "[logs]" in str(error))
 """
     paths = [str(folder / name.replace(".", "-") / name) for name in SAMPLES]
     output = subprocess.check_output([sys.executable, "-c", script, *paths], text=True)

@@ -24,17 +24,12 @@ class Format:
 
     def read(self, path: Path, request: Request) -> Contents:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), extras.importing(f"reading {self.name}"):
                 warnings.simplefilter("ignore")
                 module = importlib.import_module(f"{__package__}.{self.module}")
                 return module.read(path, request)
         except InputError:
             raise
-        except ModuleNotFoundError as error:
-            raise InputError(
-                f"reading {self.name} needs {error.name}, which is not installed. "
-                f"Run {extras.line('logs')}."
-            ) from None
         except UnicodeDecodeError as error:
             if self.magic:
                 raise InputError(f"it is damaged: a name in it is not text ({error}).") from None

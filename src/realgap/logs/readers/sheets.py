@@ -100,12 +100,10 @@ def _sheet(row_word: str, header: Row, rows: Iterator[Row]) -> Sheet:
 
 def _workbook(path: Path, headers: Headers, whole: bool) -> list[Sheet]:
     """Every visible sheet that has such a header."""
-    try:
+    with extras.importing("reading xlsx"):
         import openpyxl
 
         from realgap.logs.readers import xlsx
-    except ModuleNotFoundError:
-        raise InputError(f"reading xlsx needs openpyxl. Run {extras.line('logs')}.") from None
     found = []
     try:
         limits.hold_archive(path, 5 * MOST_BYTES if whole else limits.DOCUMENT_BYTES)
