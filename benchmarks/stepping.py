@@ -64,7 +64,7 @@ def both_ways(name: str, worlds: int, clock: Callable[[], float]) -> tuple[float
     task, twin, controller = example(name)
     cases = draw_cases(task, twin, Randomness.seeded(0, worlds))
     episodes = Episodes(task, twin, cases, stop=False)
-    act, batch, whole, bare = started(controller, episodes), episodes.worlds._batch, 0.0, 0.0
+    act, batch, whole, bare = started(controller, episodes), episodes.worlds._engine.batch, 0.0, 0.0
     steps = min(episodes.length, STEPS)
     with threadpool_limits(1):  # else a controller's BLAS threads spin on, and slow the engine
         for _ in range(steps):

@@ -21,8 +21,8 @@ from realgap.tasks import Policy, Scenario, Task, run_episodes
 from realgap.tasks.scenario import extended, scenario_cases
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
+from realgap.worlds.engine import require_engine
 from realgap.worlds.reach import Excursion, excursions
-from realgap.worlds.worlds import require_engine
 
 _BATCH = 2000
 _SEARCHED = 100_000  # of the trials, at most, are kept for the search

@@ -184,7 +184,7 @@ class Effect:
         return {}
 
     def resume(self, state: Any, before: Named, parameters: Named) -> Any:
-        """The state to go on with, when the parameters change from `before` in mid-episode."""
+        """The state to go on with, when its parameters change from `before` in mid-episode."""
         return state
 
     def step(

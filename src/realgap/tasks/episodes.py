@@ -1,30 +1,41 @@
 """A task in motion, one episode in each world. Training, tests and Gymnasium all step this."""
 
+import itertools
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, choices
 from realgap.robot.effect import TIME
 from realgap.tasks.cases import Cases
-from realgap.tasks.sensing import each, lacking, observed
+from realgap.tasks.sensing import as_array, each, lacking, observed
 from realgap.tasks.task import Task, apart, command_ranges, prepared
 from realgap.tasks.timeline import Timeline, whereabouts
 from realgap.worlds import Trace, Twin, Worlds
 from realgap.worlds.assembly import assemble
+from realgap.worlds.devices import CPU, Carried, device_named
 from realgap.worlds.moves import Move
 from realgap.worlds.running import column
 from realgap.worlds.worlds import ticks_per_period
 
+_STRIDE = 32  # the steps that a device takes between looks at whether all have failed
 
-class Episodes:
+
+class Episodes(Carried):
     """All start together. A world that has failed stands still while the others go on, until
     `restart` gives it a new episode.
 
     `timestep` is the longest physics step, by default the model's. It is shortened if need be, so
     that a whole number fits in the policy's. Without `stop`, the task's `failed` ends nothing.
+    `engine` and `device` are those of `Worlds`.
     """
+
+    _given = ("_goals",)
+    _counted = ("steps",)
+    _constant = ("task",)
+    _at_home = ("values",)
 
     def __init__(
         self,
@@ -34,12 +45,15 @@ class Episodes:
         *,
         timestep: float | None = None,
         engine: str = "mujoco",
+        device: str = CPU,
         reads: Iterable[str] = (),
         stop: bool = True,
     ) -> None:
         self._stop = stop
         robot = twin.robot
         self.task = task = prepared(task, twin)
+        self._device = device_named(device)
+        self._device.admit(task)
         self.ranges = command_ranges(task, twin)
         self.count, self.length = len(cases), round(task.seconds * task.rate)
         self._ticks = ticks_per_period(task.rate, timestep or robot.model.compiled.opt.timestep)
@@ -56,15 +70,19 @@ class Episodes:
             randomness=cases.noise,
             reads=(*signals, *self._unsensed, *reads, *whereabouts(robot) * areas),
             engine=engine,
+            device=device,
         )
         self.values = self.worlds.values
         """The parameters that each world has before any event."""
         self._timeline = Timeline(cases.incidents, assemble(robot), self.values, task.rate)
+        if device != CPU:
+            self._timeline.require_timed(device)
         self.steps = 0
         self._began: int | Array = 0  # the step at which each episode began
         self.running = np.ones(self.count, bool)
         self.unsound = np.zeros(self.count, bool)  # failed by a command that is not a number
         self._held = np.ones(self.count, bool)
+        self._finite: Any = np.True_  # whether every reward has been
         self.state: Named
         self.measured: Named
         self._change()
@@ -76,7 +94,7 @@ class Episodes:
     @property
     def observation(self) -> Named:
         """What the task shows a trained policy."""
-        return observed(self.task, self.measured, self.previous, self.count)
+        return self._device.call(Episodes._observed, self)
 
     @property
     def age(self) -> int | Array:
@@ -90,7 +108,7 @@ class Episodes:
 
     @property
     def over(self) -> bool:
-        return bool(self.ended.all())
+        return bool(self._device.call(Episodes._over, self))
 
     @property
     def success(self) -> Array:
@@ -99,24 +117,8 @@ class Episodes:
 
     def step(self, commands: Named) -> Array:
         """Hold the commands for one period. Returns each world's reward; 0 if it has failed."""
-        task, count, timeline = self.task, self.count, self._timeline
-        self.commands = self._within(commands)
-        sent = timeline.commands(self.commands, self.age)
-        loads = timeline.loads(self.age)
-        trace = self.worlds.advance(sent, self._ticks, self.running, loads=loads)
-        self.steps += 1
-        self.previous = self.measured
-        self._take(trace)
-        self._change()
-        failed = each(task, "failed", self._stop and task.failed(self.state), count, bool)
-        self.running = self.running & ~self.worlds.diverged & ~failed
-        if np.any(holding := self.length - self.age <= task.hold * task.rate):
-            achieved = each(task, "achieved", task.achieved(self.state), count, bool)
-            self._held &= achieved | np.logical_not(holding)
-        earned = each(task, "reward", task.reward(self.state, self.commands), count, float)
-        earned = np.where(self.running, earned, 0.0)
-        if not np.isfinite(earned).all():
-            raise InputError(f"{type(task).__name__}.reward gave NaN or infinity.")
+        earned = self._device.call(Episodes._step, self, commands)
+        self._between()
         return earned
 
     def restart(self, rows: Array, fresh: "Episodes", picks: Array) -> None:
@@ -138,6 +140,38 @@ class Episodes:
         # What effects give is there only after a step.
         self.state = {n: move.merge(v, fresh.state.get(n, 0.0)) for n, v in self.state.items()}
 
+    def _step(self, commands: Named) -> Array:
+        task, count, timeline = self.task, self.count, self._timeline
+        self.commands = self._within(commands)
+        sent = timeline.commands(self.commands, self.age)
+        loads = timeline.loads(self.age)
+        trace = self.worlds.advance(sent, self._ticks, self.running, loads=loads)
+        self.steps += 1
+        self.previous = self.measured
+        self._take(trace)
+        failed = each(task, "failed", self._stop and task.failed(self.state), count, bool)
+        self.running = self.running & ~self.worlds.diverged & ~failed
+        xp, holding = namespace(self.running), self.length - self.age <= int(task.hold * task.rate)
+        if xp is not np or np.any(holding):
+            achieved = each(task, "achieved", task.achieved(self.state), count, bool)
+            self._held = self._held & (achieved | xp.logical_not(holding))
+        earned = each(task, "reward", task.reward(self.state, self.commands), count, float)
+        earned = xp.where(self.running, earned, 0.0)
+        self._finite = self._finite & xp.isfinite(earned).all()
+        return earned
+
+    def _between(self) -> None:
+        """What follows a step, and cannot be compiled."""
+        if not self._finite:
+            raise InputError(f"{type(self.task).__name__}.reward gave NaN or infinity.")
+        self._change()
+
+    def _observed(self) -> Named:
+        return observed(self.task, self.measured, self.previous, self.count)
+
+    def _over(self) -> Array:
+        return self.ended.all()
+
     def _change(self) -> None:
         if changed := self._timeline.parameters(self.age):
             self.worlds.change({**self.values, **changed})
@@ -151,18 +185,19 @@ class Episodes:
             n: values.max(axis=1) for n, values in trace.true.items() if n.endswith(".contacts")
         }
         true |= {f"{n}.peak": abs(trace.true[n]).max(axis=1) for n in self.task.peaks}
-        if (lost := self.worlds.diverged).any():  # its numbers must reach no policy and no mean
+        xp, lost = namespace(self.running), self.worlds.diverged
+        if xp is not np or lost.any():  # its numbers must reach no policy and no mean
             true, measured = (
-                {name: np.where(lost, 0.0, value) for name, value in of.items()}
+                {name: xp.where(lost, 0.0, value) for name, value in of.items()}
                 for of in (true, measured)
             )
-        task, time = self.task, np.zeros(self.count) + self.age / self.task.rate
+        task, time = self.task, xp.zeros(self.count) + self.age / self.task.rate
         shown = {name: self.worlds.values[name] for name in self._shown}
         state = {**true, **shown, **self._goals, TIME: time}
         for name, value in task.averaged(state).items():
             now = each(task, "averaged", value, self.count, float)
-            mean = self.state[f"mean.{name}"] if self.steps else now
-            state[f"mean.{name}"] = mean + (now - mean) / np.maximum(self.age, 1)
+            mean = self.state[f"mean.{name}"] if xp is not np or self.steps else now
+            state[f"mean.{name}"] = mean + (now - mean) / xp.maximum(self.age, 1)
         self.state = state
         self._timeline.locate(true, self.worlds.values)
         goals = task.goals(self.state)
@@ -178,16 +213,49 @@ class Episodes:
         for name in commands.keys() - set(self.worlds.robot.command_names):
             hint = choices(name, self.ranges, "The task's commands")
             raise InputError(f'the policy gives "{name}", which the task does not take. {hint}')
-        sent = {}
+        sent, xp = {}, namespace(self.running)
         for name, (low, high) in self.ranges.items():
-            given = np.asarray(commands.get(name, 0.0))
+            given = as_array(commands.get(name, 0.0))
             if given.dtype.kind not in "biuf" or given.shape not in ((), (self.count,)):
                 raise InputError(
                     f"the policy must give {name} a number for each world, shape ({self.count},), "
                     f"not {given.dtype} of shape {given.shape}."
                 )
-            sound = np.isfinite(given)
+            sound = xp.isfinite(given)
             self.unsound = self.unsound | (self.running & ~sound)
             self.running = self.running & sound  # no robot could follow such a command
-            sent[name] = np.where(self.running, given, 0.0).clip(low, high)
+            sent[name] = xp.where(self.running, given, 0.0).clip(low, high)
         return sent
+
+
+class Player(Carried):
+    """What gives episodes their commands and keeps what comes of them, a `turn` for each step.
+
+    On a device a turn is compiled whole, so that nothing leaves the device between steps.
+    """
+
+    def __init__(self, episodes: Episodes) -> None:
+        self.episodes, self.device = episodes, episodes._device
+
+    def turn(self, given: Any) -> Any:
+        """Call `step` once."""
+        raise NotImplementedError
+
+    def step(self, commands: Named) -> Array:
+        return self.episodes._step(commands)
+
+    def turns(self, inputs: Iterable[Any]) -> list[Any]:
+        """One for each of the inputs, until the episodes are over. A device may take a few more
+        after the last world has failed."""
+        episodes, inputs, results = self.episodes, iter(inputs), []
+        while not episodes.over and (some := list(itertools.islice(inputs, self._stride))):
+            results += self.device.repeat(type(self).turn, self, some)
+            episodes._between()
+        return results
+
+    @property
+    def _stride(self) -> int:
+        if self.device.name == CPU:
+            return 1
+        steps, timeline = self.episodes.steps, self.episodes._timeline
+        return min(_STRIDE, self.episodes.length - steps, timeline.steady(steps))

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, at, listed
 from realgap.parameters.names import split, whole
 from realgap.robot.signals import measurement_unit
@@ -88,7 +88,7 @@ def observed(task: Task, measured: Named, previous: Named, count: int) -> Named:
 
 def each(task: Task, method: str, value: Any, count: int, kind: type) -> Array:
     """What a task's method gave, as (world,). One value stands for all worlds."""
-    found = np.asarray(value)
+    found = as_array(value)
     suits = found.dtype.kind in ("b" if kind is bool else "biuf")
     if not suits or found.shape not in ((), (count,)):
         gave = "None" if value is None else f"{found.dtype} of shape {found.shape}"
@@ -96,4 +96,8 @@ def each(task: Task, method: str, value: Any, count: int, kind: type) -> Array:
             f"{type(task).__name__}.{method} must give a {kind.__name__} for each world, shape "
             f"({count},), not {gave}."
         )
-    return found if found.ndim else np.full(count, found)
+    return found if found.ndim else namespace(found).full(count, found)
+
+
+def as_array(value: Any) -> Array:
+    return value if isinstance(value, np.ndarray) else namespace(value).asarray(value)

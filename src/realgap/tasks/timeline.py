@@ -5,16 +5,19 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError
 from realgap.parameters.names import whole
 from realgap.robot import Robot
 from realgap.sites.layout import in_rectangle
 from realgap.tasks.events import Incident
+from realgap.tasks.task import MOST_STEPS
 from realgap.worlds.assembly import Assembly
+from realgap.worlds.devices import CPU, Carried
 from realgap.worlds.moves import Move
 
 _REWRITE = 0.05  # s between looks at the parameters, since writing a model's fields is slow
+_ROUNDING = 4e-7  # of a time in float32, as a share of it
 _CHANGING = ("dropped_payload", "weak_motor", "slippery_patch", "change")
 _ARRAYS = [field.name for field in fields(Incident)[2:]]
 
@@ -30,11 +33,15 @@ def whereabouts(robot: Robot) -> tuple[str]:
     return (f"body.{model.body(heaviest).name}.position",)
 
 
-class Timeline:
+class Timeline(Carried):
     """Events begin and end at the policy's steps; a push keeps its impulse.
 
     A `step` is a number, or (world,) once some episodes have restarted.
     """
+
+    _given = ("_drawn", "_incidents")
+    _constant = ("_assembly",)
+    _at_home = ("_values", "_changed")
 
     def __init__(
         self, incidents: Sequence[Incident], assembly: Assembly, values: Named, rate: float
@@ -52,6 +59,20 @@ class Timeline:
     def check(self, fresh: "Timeline") -> None:
         if [i.event for i in self._drawn] != [i.event for i in fresh._drawn]:
             raise InputError("episodes restart only from a batch with the same events.")
+
+    def require_timed(self, device: str) -> None:
+        """The host writes parameters, so it must know when to without a look at the state."""
+        for incident in self._drawn:
+            if incident.event.kind in _CHANGING and incident.event.area:
+                raise InputError(
+                    f'the {incident.event} cannot run on the device "{device}": it changes '
+                    f'parameters by where the robot is. Give it a time, or use the device "{CPU}".'
+                )
+
+    def steady(self, step: int) -> int:
+        """The steps from this one until `parameters` may next differ."""
+        changing = any(incident.event.kind in _CHANGING for incident in self._incidents)
+        return self._every - step % self._every if changing else MOST_STEPS
 
     def restart(self, move: Move, fresh: "Timeline", values: Named) -> None:
         self._drawn = [
@@ -112,8 +133,8 @@ class Timeline:
     def loads(self, step: int | Array) -> Named:
         loads: dict[str, Array] = {}
         for incident, target, hit in self._of("push"):
-            since = step * self._period - incident.time
-            overlap = np.minimum(since + self._period, incident.lasts) - np.maximum(since, 0)
+            since, xp = step * self._period - incident.time, namespace(hit)
+            overlap = xp.minimum(since + self._period, incident.lasts) - xp.maximum(since, 0)
             size = hit * incident.size * overlap.clip(0) / self._period
             parts = {f"{target}.load": size}
             if target.startswith("body."):
@@ -132,20 +153,20 @@ class Timeline:
         )
         arrived, last = dict(commands), self._sent or commands
         for incident, _, hit in self._of("slow_loop"):
-            due = np.floor(step / incident.size.clip(1)) > np.floor(
-                (step - 1) / incident.size.clip(1)
-            )
+            xp, every = namespace(hit), incident.size.clip(1)
+            due = xp.floor(step / every) > xp.floor((step - 1) / every)
             held = hit & self._during(incident, step) & ~due
-            arrived = {name: np.where(held, last[name], value) for name, value in arrived.items()}
+            arrived = {name: xp.where(held, last[name], value) for name, value in arrived.items()}
         for incident, target, hit in self._of("stuck_motor", "lost_link"):
+            xp = namespace(hit)
             now, began = (hit & self._during(incident, k) for k in (step, step - 1))
             if incident.event.area:
                 began = began & self._were_inside.get(incident.event.area, False)
             for name in commands:
                 if target in ("*", f"actuator.{self._assembly.actuators[name]}"):
-                    kept = np.where(step == 0, commands[name], last[name])
-                    kept = kept * np.where(began, 1, incident.size)
-                    arrived[name] = np.where(now, kept, arrived[name])
+                    kept = xp.where(step == 0, commands[name], last[name])
+                    kept = kept * xp.where(began, 1, incident.size)
+                    arrived[name] = xp.where(now, kept, arrived[name])
         self._sent = arrived
         return arrived
 
@@ -157,7 +178,7 @@ class Timeline:
             now = hit & self._during(incident, step)
             for name in measured if target == "*" else self._parts(target):
                 stale = incident.size if incident.event.kind == "covered_sensor" else last[name]
-                seen[name] = np.where(now, stale, seen[name])
+                seen[name] = namespace(now).where(now, stale, seen[name])
         self._reported = seen
         return seen
 
@@ -176,19 +197,22 @@ class Timeline:
                 if name in signals and other in signals:
                     own, theirs = signals[name], signals[other]
                     new = _altered(own, incident.size, event.how) if event.kind == wrong else theirs
-                    signals[other] = np.where(now, own, theirs)
-                    signals[name] = np.where(now, new, own)
+                    signals[other] = namespace(now).where(now, own, theirs)
+                    signals[name] = namespace(now).where(now, new, own)
         return signals
 
     def _parts(self, signal: str) -> list[str]:
         return [name for name in self._assembly.robot.reported if signal in (name, whole(name))]
 
     def _since(self, incident: Incident, step: int | Array) -> Array:
-        return step * self._period - incident.time + 1e-9
+        since = step * self._period - incident.time
+        # An event that is due exactly at a step must not be put off by rounding.
+        single = since.dtype == np.float32
+        return since + (_ROUNDING * (step + 1) * self._period if single else 1e-9)
 
     def _during(self, incident: Incident, step: int | Array) -> Array:
         since = self._since(incident, step)
-        return (since >= 0) & (since < np.maximum(incident.lasts, self._period))
+        return (since >= 0) & (since < namespace(since).maximum(incident.lasts, self._period))
 
     def _of(self, *kinds: str) -> Iterator[tuple[Incident, str, Array]]:
         for incident in self._incidents:

@@ -2,20 +2,24 @@
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
 from realgap.arrays import Array, Named
 from realgap.worlds.assembly import Assembly
+from realgap.worlds.devices import Carried
+from realgap.worlds.engine import Engine
 
 _FILTERS = (int(mujoco.mjtDyn.mjDYN_FILTER), int(mujoco.mjtDyn.mjDYN_FILTEREXACT))
 _FORGETS = 5.0  # time constants
 
 
-class Actuators:
+class Actuators(Carried):
     """The commanded actuators, each by the stem of its signals: `actuator.<name>`."""
 
-    def __init__(self, assembly: Assembly, batch: Batch, values: Named) -> None:
-        self._batch, model = batch, assembly.model
+    _given = ("_values", "_gains", "_biases")
+    _at_home = ("_batch", "_of", "_filtered", "_joints", "_lags")
+
+    def __init__(self, assembly: Assembly, engine: Engine, values: Named) -> None:
+        self._engine, self._batch, model = engine, engine.batch, assembly.model
         self._of = {f"actuator.{n}": model.actuator(n) for n in assembly.actuators.values()}
         self._filtered = [stem for stem, own in self._of.items() if own.dyntype[0] in _FILTERS]
         self._joints = {
@@ -96,13 +100,8 @@ class Actuators:
                 stiffness = -gain
             on = settings.get(f"{stem}.enable", 1.0) >= 0.5
             strength = on * settings.get(f"{stem}.strength", 1.0)
-            self._batch.expand("actuator_gainprm")[:, actuator.id, 0] = strength * gain
-            biases = self._batch.expand("actuator_biasprm")[:, actuator.id]
-            biases[:, 0], biases[:, 1], biases[:, 2] = (
-                on * offset,
-                strength * stiffness,
-                on * damping,
-            )
+            bias = on * offset, strength * stiffness, on * damping
+            self._engine.tune(actuator.id, strength * gain, bias)
         self._driven = given
 
     def _field(self, name: str) -> Array:

@@ -1,42 +1,33 @@
 """Carrying what effects work out at each step into the engine."""
 
 import copy
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
-from mujoco.batch import Batch
 
 from realgap.arrays import Array, Named
-from realgap.errors import InputError
 from realgap.robot.effect import Effect
 from realgap.robot.signals import LOOP_SETTINGS
 from realgap.worlds.actuators import Actuators
-from realgap.worlds.addresses import output_address
+from realgap.worlds.devices import Carried
+from realgap.worlds.engine import Engine
 from realgap.worlds.moves import Move
 from realgap.worlds.running import Running
+from realgap.worlds.stages import Stages
 
 
-class Feedback:
+class Feedback(Carried):
     """The effects of the stage "physics", in one batch."""
 
-    def __init__(self, batch: Batch, actuators: Actuators, running: Sequence[Running]) -> None:
-        self._batch, self._actuators, self._running = batch, actuators, running
+    def __init__(self, engine: Engine, actuators: Actuators, stages: Stages) -> None:
+        self._engine, self._actuators, self._stages = engine, actuators, stages
         self.given: dict[str, Array] = {}
         """The latest value of each signal that the effects publish."""
-        self._places: dict[str, tuple[Array, Array | float]] = {}
         self._new: Array | None = None  # the worlds that have restarted since the last step
 
     def clear(self) -> None:
-        """Take back all that the effects have written."""
         self.given, self._new = {}, None
-        self.withdraw()
-
-    def withdraw(self) -> None:
-        """Leave the model's fields as the parameters alone make them."""
-        for place, base in self._places.values():
-            place[:] = base
-        self._places = {}
 
     def restart(self, move: Move) -> None:
         """What was given so far is not of these worlds' past."""
@@ -47,7 +38,7 @@ class Feedback:
         """Run the effects that remember through the `earlier` inputs, (world, tick)."""
         count = max((values.shape[1] for values in earlier.values()), default=1)
         state = {**now, **self._actuators.signals(now)}
-        for running in self._running:
+        for running in self._stages.physics:
             ticks = running.effect.memory(running.values) / running.timestep
             first = max(count - 1 - int(np.ceil(ticks)), 0)
             running.start(state | {name: values[:, first] for name, values in earlier.items()})
@@ -61,14 +52,15 @@ class Feedback:
     def apply(self, now: Named, sent: Named, tick: int | Array, loads: Named) -> dict[str, Array]:
         """Step the effects, and write their forces and gains. Returns each `ctrl` that they set."""
         # An effect sees what later ones give as it was a step ago.
-        signals = {**self.given, **now, **self._actuators.signals(now)} if self._running else {}
+        stepping = self._stages.physics
+        signals = {**self.given, **now, **self._actuators.signals(now)} if stepping else {}
         signals |= sent
         settings = {n: v for n, v in sent.items() if n.rpartition(".")[2] in LOOP_SETTINGS}
         controls: dict[str, Array] = {}
-        added: dict[str, Any] = dict.fromkeys(self._places, 0.0) | dict(loads)
+        added: dict[str, Any] = dict(loads)
         new, self._new = self._new, None
         stale = set() if new is None else self.given.keys() - sent.keys()
-        for running in self._running:
+        for running in stepping:
             for name in running.gives - sent.keys():  # it sees its own only if they are prescribed
                 signals.pop(name, None)
             if new is not None and (stale := stale - running.gives):
@@ -85,23 +77,9 @@ class Feedback:
                     signals[name] = settings[name] = settings.get(name, 1.0) * value
                 else:
                     added[name] = added.get(name, 0) + value
-        for name, value in added.items():
-            place, base = self._place(name)
-            place[:] = base + value
+        self._engine.add(added)
         self._actuators.drive(settings)
         return controls
-
-    def _place(self, name: str) -> tuple[Array, Array | float]:
-        """A view of where an output goes, and what it is added to."""
-        if name not in self._places:
-            field, slot = output_address(self._batch.model, name)
-            if field == "tendon_frictionloss" and type(self._batch) is not Batch:
-                raise InputError(f'an effect gave "{name}", which only the engine mujoco applies.')
-            of_model = field.startswith(("dof_", "opt.", "tendon_", "site_"))
-            array = self._batch.expand(field) if of_model else self._batch.bind(field)
-            place = array[:, *np.unravel_index(slot, array.shape[1:])]
-            self._places[name] = place, place.copy() if of_model else 0.0
-        return self._places[name]
 
 
 def _step_without(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace
 from realgap.errors import InputError
 
 
@@ -74,6 +74,12 @@ class Move:
         return merged
 
 
+def either(first: Array, one: Any, other: Any) -> Any:
+    """`one` if `first` is true, else `other`, with no look at its value. As in `merge`, they are
+    arrays or containers of them."""
+    return _paired(functools.partial(namespace(first).where, first), one, other)
+
+
 def _paired(join: Callable[[Array, Array], Array], mine: Any, theirs: Any) -> Any:
     """`join` of each two arrays that have the same place in their containers."""
     if isinstance(mine, np.ndarray) and isinstance(theirs, np.ndarray):
@@ -90,8 +96,8 @@ def _paired(join: Callable[[Array, Array], Array], mine: Any, theirs: Any) -> An
     elif dataclasses.is_dataclass(mine) and type(mine) is type(theirs):
         made: Any = type(mine)
         return made(**_paired(join, vars(mine), vars(theirs)))
-    elif all(np.isscalar(part) or isinstance(part, np.ndarray) for part in (mine, theirs)):
-        return join(np.asarray(mine), np.asarray(theirs))
+    elif all(np.isscalar(part) or hasattr(part, "shape") for part in (mine, theirs)):
+        return join(*map(namespace(mine, theirs).asarray, (mine, theirs)))
     raise InputError("it must be made of arrays, and keep its form from step to step.")
 
 

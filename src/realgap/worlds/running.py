@@ -1,28 +1,34 @@
 """An effect in motion: its state, its rate and its randomness."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, at
 from realgap.parameters import Randomness
 from realgap.robot.effect import TIMESTEP, Effect, Surface
-from realgap.worlds.moves import Move
+from realgap.worlds.devices import Carried, Device
+from realgap.worlds.moves import Move, either
 
 
-class Running:
+class Running(Carried):
     """A `tick` is a number, or (world,) once some worlds have restarted."""
 
+    _given = ("values", "_randomness")
+    _constant = ("effect",)
+
     def __init__(
-        self, effect: Effect, values: Named, timestep: float, randomness: Randomness
+        self, effect: Effect, values: Named, timestep: float, randomness: Randomness, device: Device
     ) -> None:
         self.effect, self.timestep, self.gives = effect, timestep, frozenset(effect.gives)
         self.period = max(1, round(1 / (effect.rate * timestep))) if effect.rate else 1  # ticks
         self.values = {**values, TIMESTEP: np.asarray(self.period * timestep)}
         self.awake = not effect.idle(values)
-        self._randomness = randomness
+        self.passed: Named = {}
+        """What last went past it as it slept, (world, tick). It starts from that if it is woken."""
+        self._randomness, self._device = randomness, device
         self._in_blocks = type(effect).steps is not Effect.steps
         self.state: Any = None
         self._held: Any = None
@@ -42,10 +48,11 @@ class Running:
         """Step at the next tick, whatever the rate."""
         self._held = self._unheld = None
 
-    def change(self, values: Named) -> None:
+    def change(self, values: Named, own: Iterable[str]) -> None:
         before, self.values = self.values, {**self.values, **values}
-        if self.state is not None:
-            self.state = self.effect.resume(self.state, before, self.values)
+        resumes = self.state is not None and type(self.effect).resume is not Effect.resume
+        if resumes and any((before[name] != values[name]).any() for name in own):
+            self.state = self.effect.resume(self._device.fetch(self.state), before, self.values)
 
     def adopt(self, move: Move, other: "Running", values: Named) -> None:
         """Take some worlds from the same effect in another batch."""
@@ -66,10 +73,13 @@ class Running:
         if self._unheld is not None:
             due, self._unheld = due | self._unheld, None
         some = isinstance(due, np.ndarray)
-        if due.any() if some else due:
+        unknown = not (some or isinstance(due, bool | np.bool_))  # while the step is compiled
+        if unknown or (due.any() if some else due):
             randomness = self._randomness.fold(tick) if self.effect.random else self._randomness
             result = self._call(self.effect.step, signals, randomness)
-            if some and not due.all():
+            if unknown:
+                result = either(due, result, (self.state, self._held))
+            elif some and not due.all():
                 result = Move.where(due).merge((self.state, self._held), result)
             self.state, self._held = result
         return self._held
@@ -79,11 +89,13 @@ class Running:
         if self._in_blocks:
             randomness = self._randomness
             if self.effect.random:
-                randomness = randomness[:, None].fold(np.add.outer(tick, np.arange(count)))
+                randomness = randomness[:, None].fold(_following(tick, count))
             self.state, changed = self._call(self.effect.steps, signals, randomness)
             return {**signals, **changed}
-        outputs = [self.step(column(signals, k), tick + k) for k in range(count)]
-        return {**signals, **{n: np.stack([o[n] for o in outputs], axis=1) for n in outputs[0]}}
+        changed = self._device.each_tick(
+            lambda k: self.step(column(signals, k), tick + k), self, count
+        )
+        return {**signals, **changed}
 
     def _call(
         self, method: Callable[..., Any], signals: Named, randomness: Randomness
@@ -101,6 +113,11 @@ class Running:
 def column(signals: Named, tick: int) -> dict[str, Array]:
     """One tick of (world, tick) signals."""
     return {name: values[:, tick] for name, values in signals.items()}
+
+
+def _following(tick: int | Array, count: int) -> Array:
+    """`count` ticks from this one on, along a new last axis."""
+    return namespace(tick).asarray(tick)[..., None] + np.arange(count)
 
 
 def _joined(move: Move, mine: Any, lacking: Array | None, theirs: Any) -> tuple[Any, Array | None]:

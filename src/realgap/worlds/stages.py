@@ -8,13 +8,16 @@ from realgap.arrays import Array, Named
 from realgap.parameters import Randomness
 from realgap.robot.signals import components
 from realgap.worlds.assembly import Assembly
+from realgap.worlds.devices import Carried, Device
 from realgap.worlds.moves import Move
 from realgap.worlds.running import Running, column
 
 Present = Callable[[], Named]  # gives the true signals of a batch, (world,)
 
 
-class Stages:
+class Stages(Carried):
+    _at_home = ("_owned",)
+
     def __init__(
         self,
         assembly: Assembly,
@@ -22,26 +25,33 @@ class Stages:
         count: int,
         timestep: float,
         randomness: Randomness | None,
+        device: Device,
     ) -> None:
         keys = randomness or Randomness.seeded(0, count)
-        self._all = [
-            Running(effect, values, timestep, keys.fold(f"effect {place}"))
+        places = [
+            place
             for place, effect in enumerate(assembly.bound)
             if effect.stage and (randomness or not effect.random or effect.senses)
         ]
+        self._all = [
+            Running(assembly.bound[place], values, timestep, keys.fold(f"effect {place}"), device)
+            for place in places
+        ]
+        self._owned, self._device = [assembly.owned[place] for place in places], device
+        for running in self._all:
+            if running.awake:
+                device.admit(running.effect)
         self._of = {
             stage: [running for running in self._all if running.effect.stage == stage]
             for stage in ("commands", "physics", "measurements")
         }
         self.physics = [running for running in self._of["physics"] if running.awake]
-        """Those of that stage that are awake. The list grows in place."""
+        """Those of that stage that are awake."""
         read = (name for running in self._of["measurements"] for name in running.effect.reads)
         self.sensed = [*assembly.robot.measurements, *(p for n in read for p in components(n))]
         """The true signals that the stage "measurements" starts from."""
         given = (name for running in self.physics for name in running.effect.gives)
         self.sensed += [name for name in given if name.startswith("object.")]
-        # What last went past each sleeper, (world, tick). It starts from that if it is woken.
-        self._passed: dict[Running, Named] = {}
 
     @property
     def memory(self) -> float:
@@ -64,14 +74,14 @@ class Stages:
         """`signals`, (world, tick), after the stage "commands" or "measurements"."""
         for running in self._of[stage]:
             if not running.awake:
-                self._passed[running] = signals
+                running.passed = signals
                 continue
             if start:
                 running.start(column(signals, 0))
             signals = running.steps(signals, tick, count)
         for running in self._of["physics"] if stage == "commands" else ():
             if not running.awake:
-                self._passed[running] = signals
+                running.passed = signals
         return signals
 
     def undo(self, measured: Named) -> Named:
@@ -90,8 +100,8 @@ class Stages:
 
     def change(self, values: Named, present: Present | None) -> None:
         """An effect that has been needed stays awake. There is no `present` before a reset."""
-        for running in self._all:
-            running.change(values)
+        for running, own in zip(self._all, self._owned, strict=True):
+            running.change(values, own)
             if not running.awake and not running.effect.idle(values):
                 self._wake(running, present)
 
@@ -104,16 +114,18 @@ class Stages:
             elif running.awake and not source.awake:
                 other._wake(source, theirs)
             elif not running.awake:
-                mine, new = self._passed[running], other._passed[source]
-                self._passed[running] = {
+                mine, new = running.passed, source.passed
+                running.passed = {
                     name: move.merge(last[:, -1:], new[name][:, -1:]) if name in new else last
                     for name, last in mine.items()
                 }
             running.adopt(move, source, values)
 
     def _wake(self, running: Running, present: Present | None) -> None:
+        self._device.admit(running.effect)
         running.awake = True
-        self.physics[:] = [each for each in self._of["physics"] if each.awake]
+        self.physics = [each for each in self._of["physics"] if each.awake]
         if present:
             state = present() if running.effect.stage == "physics" else {}
-            running.start({**state, **column(self._passed.pop(running), -1)})
+            passed, running.passed = self._device.fetch(running.passed), {}
+            running.start({**state, **column(passed, -1)})

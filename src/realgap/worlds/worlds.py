@@ -1,64 +1,39 @@
 """A batch of simulations of one robot, each with its own parameter values."""
 
 import copy
-import itertools
 import math
-from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
-from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch, SimulationError
 
-from realgap.arrays import Array, Named
-from realgap.errors import InputError, choices
-from realgap.parallel.pieces import thread_count
+from realgap.arrays import Array, Named, namespace
+from realgap.errors import InputError
 from realgap.parameters import Randomness
 from realgap.parameters.parameter import carried
 from realgap.robot import Robot
 from realgap.robot.effect import TIME, Effect, Surface
-from realgap.robot.signals import LOOP_SETTINGS
 from realgap.worlds.actuators import Actuators
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
+from realgap.worlds.commands import Commands
+from realgap.worlds.devices import CPU, Carried, device_named
+from realgap.worlds.engine import engine_for
 from realgap.worlds.feedback import Feedback
 from realgap.worlds.fields import Fields
-from realgap.worlds.mechanics import couple_joints
 from realgap.worlds.moves import Move
-from realgap.worlds.prescribing import following, locked
-from realgap.worlds.profiler import stop_profiler
+from realgap.worlds.prescribing import locked
 from realgap.worlds.running import column
 from realgap.worlds.stages import Stages
 
 E = TypeVar("E", bound=Effect)
-ENGINES = ("mujoco", "pybullet")
-_UNSTABLE = [
-    int(getattr(mujoco.mjtWarning, f"mjWARN_BAD{part}"))
-    for part in ("QPOS", "QVEL", "QACC", "CTRL")
-]
 
 
 def ticks_per_period(rate: float, timestep: float) -> int:
     """The fewest equal physics steps, none longer than `timestep`, that fill one period."""
     return math.ceil(1 / (rate * timestep) - 1e-6)
-
-
-def require_engine(name: str) -> None:
-    if name not in ENGINES:
-        raise InputError(f'there is no engine "{name}". {choices(name, ENGINES, "The engines")}')
-
-
-def _engine(name: str) -> Any:
-    require_engine(name)
-    if name == "mujoco":
-        stop_profiler()
-        return Batch
-    from realgap.worlds.bullet.batch import BulletBatch
-
-    return BulletBatch
 
 
 @dataclass(frozen=True)
@@ -69,13 +44,19 @@ class Trace:
     measured: Named  # what the sensors report
 
 
-class Worlds:
+class Worlds(Carried):
     """Simulations that share a robot and differ in their parameters.
 
     `values` gives each named parameter a number, or one for each world; the rest are nominal.
     Without `randomness` there is no noise. `reads` names true signals to record beside the state.
-    `engine` is "mujoco" or "pybullet".
+    `engine` is "mujoco" or "pybullet". On a `device` other than "cpu" ("gpu", "cuda:1", or
+    "warp-cpu" with no GPU) MuJoCo Warp takes the steps, and their traces are JAX's, in float32.
     """
+
+    _given = ("values", "_began")
+    _counted = ("_tick",)
+    _constant = ("_assembly",)
+    _at_home = ("robot", "_commands", "_fields")
 
     def __init__(
         self,
@@ -87,6 +68,7 @@ class Worlds:
         randomness: Randomness | None = None,
         reads: Iterable[str] = (),
         engine: str = "mujoco",
+        device: str = CPU,
     ) -> None:
         values = values or {}
         self.robot = robot
@@ -98,16 +80,15 @@ class Worlds:
         model = copy.copy(assembly.model)
         self.timestep: float = timestep or float(model.opt.timestep)
         model.opt.timestep = self.timestep
-        self._batch = _engine(engine)(model, self.count, min(thread_count(), self.count))
-        self._addresses = {**assembly.state, **assembly.sensed}
-        self._slots = {
-            f"actuator.{model.actuator(i).name}.ctrl": int(slot)
-            for i, slot in enumerate(model.actuator_ctrladr)
-        }
-        self._fields = Fields(assembly, self._batch, self.values)
-        self._actuators = Actuators(assembly, self._batch, self.values)
-        self._stages = Stages(assembly, self.values, self.count, self.timestep, randomness)
-        self._feedback = Feedback(self._batch, self._actuators, self._stages.physics)
+        self._device = device_named(device)
+        self._stages = Stages(
+            assembly, self.values, self.count, self.timestep, randomness, self._device
+        )
+        self._engine = engine_for(engine, self._device, assembly, model, self.count)
+        self._commands = Commands(assembly, self.count)
+        self._fields = Fields(assembly, self._engine.batch, self.values)
+        self._actuators = Actuators(assembly, self._engine, self.values)
+        self._feedback = Feedback(self._engine, self._actuators, self._stages)
         self._started = False
 
     @property
@@ -117,7 +98,7 @@ class Worlds:
 
     def model_of(self, world: int) -> mujoco.MjModel:
         """A copy of one world's model, with that world's values in its fields."""
-        return self._batch.get_model(world)
+        return self._engine.batch.get_model(world)
 
     def reset(
         self,
@@ -136,26 +117,26 @@ class Worlds:
         `pasts` holds the state that a lasting effect has already come to.
         Returns the start, as a trace of one tick.
         """
-        batch = self._batch
-        batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
+        engine, names = self._engine, self._commands
+        engine.reset(state or {})
         self._feedback.clear()
-        self._place(state or {})
-        couple_joints(batch.model, batch.qpos, batch.qvel, state or {})
         self._tick: int | Array = 0  # (world,) once some have restarted
         self._started = True
-        self._failed = np.zeros(self.count, bool)
         length = max((values.shape[1] for values in (commands or {}).values()), default=1)
-        arrived = self._stages.warm_up("commands", self._blocks(commands or {}, length), 0)
+        arrived = self._stages.warm_up("commands", names.blocks(commands or {}, length), 0)
         self._actuators.start(arrived, self.timestep)
-        for name in arrived.keys() & self._slots.keys():
-            batch.ctrl[:, self._slots[name]] = arrived[name][:, -1]
-        self._actuators.drive({n: v[:, -1] for n, v in arrived.items() if self._is_setting(n)})
+        for name in arrived.keys() & engine.slots.keys():
+            engine.batch.ctrl[:, engine.slots[name]] = arrived[name][:, -1]
+        self._actuators.drive({n: v[:, -1] for n, v in arrived.items() if names.is_setting(n)})
         self._settle(state or {}, column(history or {}, -1))
-        self._now = self._observed()
-        summary = {self._inner(name): value for name, value in (since or {}).items()}
+        engine.start()
+        if self._device.name != CPU:  # where each step drives the actuators from their own gains
+            self._withdraw()
+            engine.follow()
+        summary = {names.inner(name): value for name, value in (since or {}).items()}
         self._began = summary.setdefault(TIME, np.zeros(self.count))
-        self._feedback.start(self._now | summary, arrived, pasts or {})
-        now = {name: value[:, None] for name, value in (self._now | self._feedback.given).items()}
+        self._feedback.start(engine.now | summary, arrived, pasts or {})
+        now = {name: value[:, None] for name, value in (engine.now | self._feedback.given).items()}
         past = history or {}
         length = max((values.shape[1] for values in past.values()), default=0)
         seen = {
@@ -179,6 +160,7 @@ class Worlds:
         self.values = Move.where(moved).merge(old, new)
         self._withdraw()
         self._fields.rewrite(self.values, np.flatnonzero(moved))
+        self._engine.follow()
         self._actuators.read(self.values)
         self._stages.change(self.values, self._signals if self._started else None)
 
@@ -189,14 +171,17 @@ class Worlds:
         `fresh` is built like this batch, of any size, and has been reset but not advanced. Building
         one is slow and copying from it is fast, so let one serve many restarts.
         """
-        if {type(self._batch), type(fresh._batch)} != {Batch}:
-            raise InputError('single worlds can restart only in the engine "mujoco".')
-        alike = fresh.robot == self.robot and fresh._addresses == self._addresses
+        engine = self._engine
+        if not (engine.restarts and fresh._engine.restarts):
+            raise InputError(
+                f'single worlds can restart only in the engine "mujoco", on the device "{CPU}".'
+            )
+        alike = fresh.robot == self.robot and fresh._engine.addresses == engine.addresses
         if not (alike and fresh.timestep == self.timestep and fresh._stages.like(self._stages)):
             raise InputError("worlds restart only from a batch with the same robot and settings.")
         if not (self._started and fresh._started) or np.any(fresh._tick):
             raise InputError("both batches must have been reset, and the fresh one not advanced.")
-        move, batch = Move.checked(rows, picks, self.count, fresh.count), self._batch
+        move = Move.checked(rows, picks, self.count, fresh.count)
         if not len(move.rows):
             return
         values = move.merge(self.values, fresh.values)
@@ -206,13 +191,9 @@ class Worlds:
         self._fields.adopt(move, fresh._fields)
         self._actuators.read(values)
         self._feedback.restart(move)
-        if batch.warning[move.rows].any():
-            batch.reset(np.sort(move.rows), stage=mujoco.mjtStage.mjSTAGE_NONE)
-        batch.state[move.rows] = fresh._batch.state[move.picks]
-        self._now = {n: move.merge(self._now[n], fresh._now[n]) for n in self._addresses}
+        engine.restart(move, fresh._engine)
         self._began = move.merge(self._began, fresh._began)
         self._tick = np.where(move.moved, 0, self._tick)
-        self._failed[move.rows] = False
 
     def advance(
         self,
@@ -231,36 +212,7 @@ class Worlds:
         """
         if not self._started:
             self.reset()
-        sent = self._stages.run("commands", self._blocks(commands, ticks), self._tick, ticks)
-        ids = np.flatnonzero(~self._failed if active is None else active & ~self._failed)
-        fields = dict.fromkeys(address.field for address in self._addresses.values())
-        # Effects and tasks read one signal of all worlds at a time, so those lie side by side.
-        records = {
-            field: np.zeros((self.count, ticks, self._batch.bind(field).shape[1]), order="F")
-            for field in fields
-        }
-        true = {name: records[a.field][:, :, a.slot] for name, a in self._addresses.items()}
-        given: dict[str, Array] = defaultdict(lambda: np.zeros((self.count, ticks), order="F"))
-        driven, follows = (
-            sent.keys() & self._slots.keys(),
-            sent.keys() & self._assembly.state.keys(),
-        )
-        for first, last in itertools.pairwise(self._breaks(sent, ticks)):
-            tick, inputs = self._tick + first, column(sent, first)
-            self._now[TIME] = self._began + tick * self.timestep
-            altered = self._feedback.apply(self._now, inputs, tick, loads or {})
-            block = {name: sent[name][:, first:last] for name in driven}
-            block |= {name: np.asarray(value).reshape(-1, 1) for name, value in altered.items()}
-            with following(self._batch, self._assembly.state, inputs) if follows else nullcontext():
-                self._roll(block, ids, records, first, last)
-            self._now = column(true, last - 1)
-            for name, value in self._feedback.given.items():
-                given[name].T[first:last] = value
-        true |= given
-        sensed = {name: true[name] for name in self._stages.sensed}
-        measured = self._stages.run("measurements", sensed, self._tick + 1, ticks)
-        self._tick += ticks
-        return Trace(true, {name: measured[name] for name in self.robot.reported})
+        return self._device.call(Worlds._advance, self, commands, ticks, active, loads or {})
 
     def undo(self, measured: Named) -> Named:
         """The true signals behind `measured` ones, (world, tick), as far as effects can tell."""
@@ -269,7 +221,7 @@ class Worlds:
     @property
     def diverged(self) -> Array:
         """Which worlds have blown up since the reset. They stand still; the others go on."""
-        return self._failed.copy()
+        return self._engine.failed.copy()
 
     @property
     def surface(self) -> Surface | None:
@@ -282,30 +234,37 @@ class Worlds:
             self.reset()
         return [(each.effect, each.state) for each in self._stages if isinstance(each.effect, kind)]
 
+    def _advance(
+        self, commands: Mapping[str, Array | float], ticks: int, active: Array | None, loads: Named
+    ) -> Trace:
+        engine, stages, feedback, began = self._engine, self._stages, self._feedback, self._tick
+        blocks = self._commands.blocks(commands, ticks, namespace(began))
+        sent = stages.run("commands", blocks, began, ticks)
+
+        def feed(inputs: Named, passed: int) -> tuple[Named, Named]:
+            tick = began + passed
+            now = engine.now | {TIME: self._began + tick * self.timestep}
+            return feedback.apply(now, inputs, tick, loads), feedback.given
+
+        def breaks() -> list[int]:
+            return sorted(self._commands.breaks(sent, ticks) | stages.due(began, ticks))
+
+        true = engine.run(feed, feedback, sent, ticks, active, breaks)
+        sensed = {name: true[name] for name in stages.sensed}
+        measured = stages.run("measurements", sensed, began + 1, ticks)
+        self._tick = began + ticks
+        return Trace(true, {name: measured[name] for name in self.robot.reported})
+
     def _withdraw(self) -> None:
         """Leave the model's fields as the parameters alone make them, until the next step."""
-        self._feedback.withdraw()
+        self._engine.withdraw()
         self._actuators.drive({})
 
     def _signals(self) -> Named:
         """The present, as an effect of the stage "physics" sees it."""
         time = {TIME: self._began + self._tick * self.timestep}
-        return {**self._feedback.given, **self._now, **time, **self._actuators.signals(self._now)}
-
-    def _place(self, state: Mapping[str, Array | float]) -> None:
-        addresses = self._assembly.state
-        for name, value in state.items():
-            if name not in addresses:
-                raise InputError(f'"{name}" is no state. {choices(name, addresses, "States")}')
-            self._batch.bind(addresses[name].field)[:, addresses[name].slot] = value
-
-    def _observed(self) -> dict[str, Array]:
-        batch = self._batch
-        if self._assembly.sensed:
-            batch.bind("sensordata")
-            with suppress(SimulationError):
-                batch.forward()
-        return {n: batch.bind(a.field)[:, a.slot].copy() for n, a in self._addresses.items()}
+        given, now = self._device.fetch((self._feedback.given, self._engine.now))
+        return {**given, **now, **time, **self._actuators.signals(now)}
 
     def _settle(self, given: Container[str], logged: Named) -> None:
         """Start the joints that effects added where the load would have put them."""
@@ -313,64 +272,8 @@ class Worlds:
         added = {n: a for n, a in self._assembly.state.items() if own is not None and n not in own}
         sensed = {name: value for name, value in logged.items() if name in self._assembly.sensed}
         if added and not any(name in given for name in added):
+            engine, dofs = self._engine, [a.slot for a in added.values() if a.field == "qvel"]
             for effect in self.robot.effects:
                 if type(effect).settle is not Effect.settle:
-                    with locked(self._batch, (a.slot for a in added.values() if a.field == "qvel")):
-                        self._place(effect.settle(self._observed() | sensed, self.values))
-
-    def _inner(self, name: str) -> str:
-        """What effects call a command or one of its settings."""
-        command, _, setting = name.rpartition(".")
-        stems = self._assembly.actuators
-        if name in stems:
-            return f"actuator.{stems[name]}.ctrl"
-        return f"actuator.{stems[command]}.{setting}" if command in stems else name
-
-    def _is_setting(self, name: str) -> bool:
-        stem, _, setting = name.rpartition(".")
-        return setting in LOOP_SETTINGS and stem in self._actuators
-
-    def _blocks(self, commands: Mapping[str, Array | float], ticks: int) -> dict[str, Array]:
-        blocks, names = {}, self._assembly.actuators
-        for name, value in {**dict.fromkeys(names, 0.0), **commands}.items():
-            inner = self._inner(name)
-            if not (name in names or name in self.robot.prescribed or self._is_setting(inner)):
-                raise InputError(f'"{name}" is no command. {choices(name, names, "Commands")}')
-            blocks[inner] = np.empty((self.count, ticks), order="F")
-            blocks[inner][:] = np.asarray(value)[:, None] if np.ndim(value) == 1 else value
-        return blocks | {f"actuator.{n}.sent": blocks[f"actuator.{n}.ctrl"] for n in names.values()}
-
-    def _breaks(self, sent: Named, ticks: int) -> list[int]:
-        """The ticks at which the engine must stop for feedback or a loop's new settings."""
-        breaks = {0, ticks, *self._stages.due(self._tick, ticks)}
-        for name in sent:
-            if name in self._assembly.state:
-                return list(range(ticks + 1))
-            if self._is_setting(name):
-                changed = np.abs(np.diff(sent[name])) > 1e-9 * np.abs(sent[name][:, 1:])
-                breaks.update((np.flatnonzero(changed.any(axis=0)) + 1).tolist())
-        return sorted(breaks)
-
-    def _roll(self, sent: Named, ids: Array, records: Named, first: int, last: int) -> None:
-        batch = self._batch
-        control = np.zeros((self.count, last - first, batch.model.nu))
-        for name, values in sent.items():
-            if name not in self._slots:
-                raise InputError(f'an effect gave "{name}". {choices(name, self._slots, "Inputs")}')
-            control[:, :, self._slots[name]] = values
-        everyone = len(ids) == self.count
-        rows = slice(None) if everyone else ids
-        out = {f: np.zeros((len(ids), last - first, r.shape[2])) for f, r in records.items()}
-        try:
-            batch.rollout(
-                last - first,
-                control[rows],
-                record=list(out),
-                ids=None if everyone else ids,
-                out=out,
-            )
-        except SimulationError as error:
-            self._failed[error.ids] = True
-        self._failed |= batch.warning[:, _UNSTABLE, 1].any(axis=1)
-        for field, values in out.items():
-            records[field][rows, first:last] = values
+                    with locked(engine.batch, dofs):
+                        engine.pose(effect.settle(engine.observed() | sensed, self.values))
