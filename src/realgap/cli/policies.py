@@ -60,11 +60,13 @@ def stress(options: Namespace) -> Outcome:
     result = policies.stress(project, twin, policy, options.seed, trials, options.engine)
     write_stress(page, result, policy, task, varied)
     met = options.require is None or result.success.low >= options.require
-    stored = f"The failures are stored in {policies.scenario_folder(project)}\n"
+    home, failures = policies.scenario_folder(project), result.search and result.search.failures
+    failed = [home / f"{failure.scenario.name}.json" for failure in failures or ()]
+    stored = f"The failures are stored in {home}\n"
     text = terminal.paragraphs(
         str(result),
         terminal.wrapped(_required(options.require, result.success)),
-        stored * bool(result.search and result.search.failures) + f"Report: {page}",
+        stored * bool(failed and all(path.exists() for path in failed)) + f"Report: {page}",
     )
     data = {**files.plain(result), "required": options.require, "met": met, "report": page}
     return Outcome(data, text, int(not met))
@@ -81,19 +83,22 @@ def export(options: Namespace) -> Outcome:
     project = load(options.project, out=options.out)
     twin = _twin(project, options)
     result = None
-    if not options.twin:
-        if not (project.out / policies.POLICY).exists():
-            raise InputError(
-                f"{project.out / policies.POLICY} is missing. Run `realgap train` first, or "
-                "`realgap export --twin` for the twin alone."
-            )
-        try:
-            result = policies.export(project, twin, policies.stored_policy(project), options.seed)
-        except deployment.Mismatch as error:
-            return Outcome({"refused": str(error)}, terminal.wrapped(f"Refused: {error}"), 1)
-    handover = deployment.write_handover(
-        twin.randomized(project.randomize), project.out, seed=options.seed
-    )
+    with files.together(project.out):
+        if not options.twin:
+            if not (project.out / policies.POLICY).exists():
+                raise InputError(
+                    f"{project.out / policies.POLICY} is missing. Run `realgap train` first, or "
+                    "`realgap export --twin` for the twin alone."
+                )
+            try:
+                result = policies.export(
+                    project, twin, policies.stored_policy(project), options.seed
+                )
+            except deployment.Mismatch as error:
+                return Outcome({"refused": str(error)}, terminal.wrapped(f"Refused: {error}"), 1)
+        handover = deployment.write_handover(
+            twin.randomized(project.randomize), project.out, seed=options.seed
+        )
     wrote = f"For other trainers: {', '.join(path.name for path in handover.files[:3])}."
     text = terminal.paragraphs(
         str(result or ""), wrote, terminal.bullets(handover.notes) * options.twin

@@ -4,10 +4,10 @@ import functools
 import time
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from realgap.cli.outcome import Outcome
+from realgap.cli.stopping import until_stopped
 from realgap.errors import InputError
 from realgap.monitoring import Watched
 from realgap.progress import logger, progress
@@ -106,7 +106,7 @@ def _follow(watcher: _Watcher, given: Sequence[Path]) -> list[Watched]:
         if not path.exists():
             raise InputError(f"{path}: there is no such folder or log.")
     seen: dict[Path, Watched] = {}
-    with suppress(KeyboardInterrupt):
+    with until_stopped():
         logger.info(f"Following, and keeping {watcher.page} up to date. Ctrl-C stops")
         for paths in arriving(functools.partial(watcher.camera.listed, given, quiet=True)):
             if watcher.project and watcher.twin:

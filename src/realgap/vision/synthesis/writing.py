@@ -76,9 +76,10 @@ def synthesise(
     taken = side_by_side(take, wanted, "Rendering", "picture", here=True)
     for picture, record in zip(wanted, taken, strict=True):
         records[picture] = record
-    _write_models(scene, folder)
-    _write_tables(scene, folder, records)
-    files.write(folder / SHEET, bop.png(contact_sheet(scene, folder / bop.FOLDER, records)))
+    with files.together(folder):
+        _write_models(scene, folder)
+        _write_tables(scene, folder, records)
+        files.write(folder / SHEET, bop.png(contact_sheet(scene, folder / bop.FOLDER, records)))
     seen = Counter(entry["category_id"] for record in records for entry in record["coco"])
     pairs = zip(numbers(scene), scene.categories, strict=True)
     instances = {one.name: seen[number] for number, one in pairs if not one.stuff}
@@ -113,7 +114,7 @@ def _settings(scene: Scene, spread: Spread, seed: int) -> dict[str, Any]:
 
 
 def _claim(folder: Path, settings: Mapping[str, Any], pictures: int) -> None:
-    """Make sure that the folder holds this very set or none, and clear what a kill left behind."""
+    """Make sure that the folder holds this very set or none."""
     if not (folder / SETTINGS).exists():
         if taken := [name for name in _WRITTEN if (folder / name).exists()]:
             raise InputError(
@@ -134,9 +135,6 @@ def _claim(folder: Path, settings: Mapping[str, Any], pictures: int) -> None:
             f"{folder} holds {max(held) + 1} pictures already. Give --pictures at least that, or "
             "another --out."
         )
-    for place in ("", "models/", "records/", "train/**/"):
-        for draft in folder.glob(f"{place}.*.part"):
-            draft.unlink()
 
 
 def _changes(key: str, before: Any, now: Any) -> list[str]:
