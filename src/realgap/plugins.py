@@ -52,9 +52,15 @@ def build(
     raise InputError(f'"{name}" is neither a subclass of realgap.{kind.__name__} nor one of them.')
 
 
+def is_users(source: str) -> bool:
+    """Whether a file holds a task, effect or policy that a project has named."""
+    return source in _SOURCES
+
+
 def explained(error: Exception) -> str | None:
     """The place and cause of an error that passed through the user's own code; else None."""
-    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in _SOURCES]
+    passed = [*traceback.extract_tb(error.__traceback__), *getattr(error, "frames_elsewhere", ())]
+    frames = [frame for frame in passed if is_users(frame.filename)]
     if not frames:
         return None
     last, cause = frames[-1], traceback.format_exception_only(error)[-1].strip()

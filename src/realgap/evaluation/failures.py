@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from realgap.evaluation.rates import Chance
 from realgap.evaluation.shrinking import Failure, shrink
 from realgap.evaluation.splitting import Judge, Searched, Tried, split
 from realgap.evaluation.weighting import weigh
+from realgap.parallel.pieces import side_by_side
 from realgap.parameters import Randomness
 from realgap.parameters.randomness import Steered
 from realgap.progress import progress
@@ -118,12 +120,11 @@ def _shrunk(
             for rank, row in enumerate(distinct[:_SHRUNK]):
                 candidates.append((rank, -weight * searched.chance.value, own, failures[[row]]))
     kept: dict[frozenset[str], Failure] = {}
-    with progress("Shrinking failures", min(len(candidates), _SHRUNK), "failure") as advance:
-        for *_, own, one in sorted(candidates, key=lambda entry: entry[:2])[:_SHRUNK]:
-            case = draw_cases(own, twin, Steered(one.keys, dict(one.scores)))
-            failure = shrink(policy, task, twin, case)
-            names = frozenset(cause.name for cause in failure.causes)
-            if names not in kept or failure.surprise < kept[names].surprise:
-                kept[names] = failure
-            advance()
+    chosen = sorted(candidates, key=lambda entry: entry[:2])[:_SHRUNK]
+    cases = [draw_cases(own, twin, Steered(one.keys, dict(one.scores))) for *_, own, one in chosen]
+    shrunk = partial(shrink, policy, task, twin)
+    for failure in side_by_side(shrunk, cases, "Shrinking failures", "failure", in_turn=True):
+        names = frozenset(cause.name for cause in failure.causes)
+        if names not in kept or failure.surprise < kept[names].surprise:
+            kept[names] = failure
     return tuple(sorted(kept.values(), key=lambda failure: failure.surprise))

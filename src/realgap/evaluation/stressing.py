@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from realgap.arrays import Array, Named
 from realgap.errors import InputError, at
 from realgap.evaluation.conduct import Conduct, conduct
 from realgap.evaluation.courtesy import Courtesy, courtesies
@@ -13,18 +14,18 @@ from realgap.evaluation.margins import HOLDS, TRIALS, Margin, sweep
 from realgap.evaluation.rates import Chance, Rate
 from realgap.evaluation.recovery import Recovery, recoveries
 from realgap.evaluation.splitting import ENOUGH, Tried, together
+from realgap.parallel.pieces import cut, side_by_side
 from realgap.parameters import Randomness
 from realgap.parameters.names import select
-from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import Policy, Scenario, Task, run_episodes
+from realgap.tasks.cutting import piece_size
 from realgap.tasks.scenario import extended, scenario_cases
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
 from realgap.worlds.engine import require_engine
 from realgap.worlds.reach import Excursion, excursions
 
-_BATCH = 2000
 _SEARCHED = 100_000  # of the trials, at most, are kept for the search
 _TRACED = 50
 _IN_BULLET = 100
@@ -156,15 +157,17 @@ def _trials(
     policy: Policy, task: Task, twin: Twin, keys: Randomness
 ) -> tuple[Rate, int, int, Tried, tuple[Courtesy, ...]]:
     """Successes, blow-ups, unsound commands, episodes to begin a search with, and courtesy."""
-    counts, kept, social = np.zeros(3, int), [], []
-    with progress("Testing", -(-len(keys.keys) // _BATCH), "batch") as advance:
-        for first in range(0, len(keys.keys), _BATCH):
-            part, outcomes = tried(policy, task, twin, keys[first : first + _BATCH])
-            counts += [outcomes.success.sum(), outcomes.diverged.sum(), outcomes.unsound.sum()]
-            social.append(outcomes.social)
-            if first < _SEARCHED:
-                kept.append(replace(part, root=part.root + first))
-            advance()
+
+    def batch(piece: tuple[int, Randomness]) -> tuple[Array, Named, Tried | None]:
+        first, (part, outcomes) = piece[0], tried(policy, task, twin, piece[1])
+        counts = np.sum([outcomes.success, outcomes.diverged, outcomes.unsound], axis=1)
+        searched = replace(part, root=part.root + first) if first < _SEARCHED else None
+        return counts, outcomes.social, searched
+
+    pieces = [(rows.start, keys[rows]) for rows in cut(len(keys.keys), piece_size(twin))]
+    batches = side_by_side(batch, pieces, "Testing", "batch", in_turn=True)
+    each, social, searched = zip(*batches, strict=True)
+    counts, kept = np.sum(each, axis=0), [part for part in searched if part]
     success = Rate.of(counts[0], len(keys.keys))
     treated = courtesies({name: np.hstack([part[name] for part in social]) for name in social[0]})
     return success, int(counts[1]), int(counts[2]), together(kept), treated
@@ -175,15 +178,13 @@ def _in_second_engine(
 ) -> Stress:
     from realgap.worlds.bullet.carrying import not_carried
 
-    runs, notes = [], not_carried(twin)
-    with progress(f"Testing in {engine}", -(-len(keys.keys) // _IN_BULLET), "batch") as advance:
-        for first in range(0, len(keys.keys), _IN_BULLET):
-            part = keys[first : first + _IN_BULLET]
-            theirs = run_episodes(policy, task, twin, part, engine=engine)
-            runs.append(
-                [theirs.success, theirs.diverged, run_episodes(policy, task, twin, part).success]
-            )
-            advance()
-    there, diverged, here = np.hstack(runs)
+    def in_both(part: Randomness) -> list[Array]:
+        theirs = run_episodes(policy, task, twin, part, engine=engine)
+        return [theirs.success, theirs.diverged, run_episodes(policy, task, twin, part).success]
+
+    notes = not_carried(twin)
+    pieces = [keys[first : first + _IN_BULLET] for first in range(0, len(keys.keys), _IN_BULLET)]
+    runs = side_by_side(in_both, pieces, f"Testing in {engine}", "batch", in_turn=True)
+    there, diverged, here = np.hstack(list(runs))
     second = SecondEngine(engine, Rate.of(here.sum(), len(here)), int((here != there).sum()), notes)
     return Stress(twin.origin, Rate.of(there.sum(), len(there)), int(diverged.sum()), engine=second)

@@ -1,16 +1,19 @@
 """Running a policy through whole episodes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from realgap.arrays import Array, Named
+from realgap.parallel.pieces import cut, side_by_side
 from realgap.parameters import Randomness
 from realgap.robot.effect import Surface
 from realgap.tasks.cases import Cases, draw_cases
 from realgap.tasks.controllers import Policy, started
+from realgap.tasks.cutting import piece_size
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.sensing import each
 from realgap.tasks.task import Task
@@ -54,6 +57,31 @@ def run_episodes(
     """
     if isinstance(cases, Randomness):
         cases = draw_cases(task, twin, cases, values)
+    run = partial(_run, policy, task, twin, trace, after_step, settings)
+    if trace or after_step:  # both follow all the worlds, step by step
+        return run(cases)
+    pieces = [cases[rows] for rows in cut(len(cases), piece_size(twin))]
+    return _joined(list(side_by_side(run, pieces, in_turn=True)))
+
+
+def _joined(parts: Sequence[Outcomes]) -> Outcomes:
+    def whole(each: list[Any]) -> Any:
+        if isinstance(each[0], Mapping):
+            return {name: np.concatenate([part[name] for part in each]) for name in each[0]}
+        return np.concatenate(each) if isinstance(each[0], np.ndarray) else each[0]
+
+    return Outcomes(*(whole([getattr(part, f.name) for part in parts]) for f in fields(Outcomes)))
+
+
+def _run(
+    policy: Policy,
+    task: Task,
+    twin: Twin,
+    trace: bool,
+    after_step: Callable[[Episodes], None] | None,
+    settings: Mapping[str, Any],
+    cases: Cases,
+) -> Outcomes:
     episodes = Episodes(task, twin, cases, **settings)
     task, count, act = episodes.task, len(cases), started(policy, episodes)
     reward, lasted, effort = np.zeros((3, count))

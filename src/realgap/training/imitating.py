@@ -1,7 +1,8 @@
 """A first policy that copies a controller, or the operator behind some logs."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,18 +11,21 @@ from realgap import extras
 from realgap.arrays import Array, Named
 from realgap.errors import InputError, listed
 from realgap.logs import Log, Stretch
+from realgap.parallel.pieces import cut, side_by_side
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.robot.effect import TIME
 from realgap.tasks import NeuralPolicy, Policy, Task
-from realgap.tasks.cases import draw_cases
+from realgap.tasks.cases import Cases, draw_cases
 from realgap.tasks.controllers import started
+from realgap.tasks.cutting import piece_size
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.sensing import blank, observed
 from realgap.tasks.stamps import stamp
 from realgap.tasks.task import apart, command_ranges, practised, prepared
 from realgap.training.settings import PPO
+from realgap.training.squads import stream
 from realgap.worlds import Twin
 
 _HELP = (1.0, 0.5, 0.0, 0.0)  # the teacher's part in the commands that are sent, round by round
@@ -58,22 +62,28 @@ def imitate(
     with threadpool_limits(1):
         if not callable(teacher):
             logs = [teacher] if isinstance(teacher, Log) else list(teacher)
-            parts = [_logged(policy, task, s, generator) for log in logs for s in log.stretches]
-            if not parts:
+            shown = [_logged(policy, task, s, generator) for log in logs for s in log.stretches]
+            if not shown:
                 raise InputError("there is no log to imitate.")
             return Pupil(policy, method.layers, 1, generator).learn(
-                *map(np.vstack, zip(*parts, strict=True))
+                *map(np.vstack, zip(*shown, strict=True))
             )
         pupil = Pupil(policy, method.layers, len(_HELP), generator)
         task = replace(task, seconds=(lasts := method.seconds or task.seconds), hold=0.0)
         count = max(round(method.lessons / (len(_HELP) * lasts * task.rate)), _LEAST_WORLDS)
         keys = Randomness.seeded(seed, count, "imitate")
+        begin = partial(Episodes, task, twin, timestep=method.timestep)
+        parts, jolt = cut(count, piece_size(twin)), _JOLT * method.exploration
         with progress("Imitating", len(_HELP), "round") as advance:
             for number, share in enumerate(_HELP):
                 cases = draw_cases(task, twin, keys.fold(number), practice=True)
-                episodes = Episodes(task, twin, cases, timestep=method.timestep)
-                jolt = _JOLT * method.exploration
-                policy = pupil.learn(*_lesson(policy, teacher, episodes, share, jolt, generator))
+                pieces = [(cases[rows], stream(generator, n)) for n, rows in enumerate(parts)]
+                lesson = partial(_lesson, policy, teacher, begin, share, jolt)
+                seen, wanted, streams = zip(
+                    *side_by_side(lesson, pieces, in_turn=True), strict=True
+                )
+                generator.bit_generator.state = streams[0].bit_generator.state
+                policy = pupil.learn(np.vstack(seen), np.vstack(wanted))
                 advance()
     return policy
 
@@ -81,12 +91,14 @@ def imitate(
 def _lesson(
     policy: NeuralPolicy,
     teacher: Policy,
-    episodes: Episodes,
+    begin: Callable[[Cases], Episodes],
     share: float,
     jolt: float,
-    generator: np.random.Generator,
-) -> tuple[Array, Array]:
-    """What the policy saw at each step, and the shares that the teacher wanted there."""
+    piece: tuple[Cases, np.random.Generator],
+) -> tuple[Array, Array, np.random.Generator]:
+    """What the policy saw at each step, the shares that the teacher wanted there, and where the
+    piece's noise has got to."""
+    episodes, generator = begin(piece[0]), piece[1]
     ask, history, features, wanted = started(teacher, episodes, told=True), None, [], []
     while not episodes.over:
         seen, given = policy.stacked(episodes.observation), _shares(policy, ask(), episodes.count)
@@ -98,7 +110,7 @@ def _lesson(
         given = (given + jolt * generator.standard_normal(given.shape)).clip(-1, 1)
         episodes.step(policy.commands(given))
         history = policy.remember(seen, given, history)
-    return np.vstack(features), np.vstack(wanted)
+    return np.vstack(features), np.vstack(wanted), generator
 
 
 def _logged(

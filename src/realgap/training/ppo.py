@@ -7,6 +7,7 @@ from the last one. That is what lets a checkpoint resume to the very same result
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +16,12 @@ from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
 from realgap.errors import at
+from realgap.parallel.residents import Home, residents
 from realgap.parameters import Randomness
 from realgap.progress import logger, progress
 from realgap.tasks import NeuralPolicy, Scenario, Task, TrainedPolicy, run_episodes
 from realgap.tasks.cases import Cases, draw_cases, joined
+from realgap.tasks.cutting import piece_size
 from realgap.tasks.episodes import Episodes
 from realgap.tasks.policy import Caution, Round
 from realgap.tasks.stamps import fingerprint, stamp
@@ -28,10 +31,12 @@ from realgap.training.learner import Learner
 from realgap.training.mixing import rehearsed
 from realgap.training.rollouts import Practice, hidden_state, varying
 from realgap.training.settings import MOST_BATCH, PPO
+from realgap.training.squads import Squad, Squads
 from realgap.training.widening import Widening
 from realgap.worlds import Twin
 
 _WORLDS = (64, 1024)  # that explore in a round
+_LEAST_STEPS = 64  # of a batch for each world, where a large one asks for more worlds than that
 _JUDGED = 50  # episodes without exploration that `until` looks back on
 _NARROWING = 0.15  # of the steps, for the copy that measures what widening costs
 _NOMINAL_TRIALS = 200
@@ -62,9 +67,9 @@ def train_ppo(
             stopped = bool(on_round and on_round(run.policy()))
             return stopped
 
-        with progress("Training", None, "round") as advance:
+        with progress("Training", None, "round") as advance, residents() as home:
             while run.steps < method.steps and not (run.good_enough or stopped):
-                run.round(max(1 - run.steps / method.steps, 0.03), look if on_round else None)
+                run.round(home, max(1 - run.steps / method.steps, 0.03), look if on_round else None)
                 if checkpoint and time.monotonic() - kept >= method.checkpoint_every:
                     checkpoints.keep(checkpoint, mark, run.arrays)
                     kept = time.monotonic()
@@ -95,6 +100,7 @@ class _Run:
         for event in task.events:
             if isinstance(event.time, int | float) and event.time >= seconds:
                 logger.warning(f"the {event} comes after the end of an episode of training.")
+        self._episodes = partial(Episodes, self._task, twin, timestep=method.timestep)
         varied = varying(self._task, twin)
         self._widening = Widening(method, task, twin, varied)
         self._varied = list(dict.fromkeys([*varied, *self._widening.names]))
@@ -157,24 +163,26 @@ class _Run:
         done, reward = min(self.steps / self._method.steps, 1), self._history[-1].reward
         return f"{done:.0%} of the steps, reward {reward:.3g}, {self._success[0]:.0%} succeed"
 
-    def round(self, pace: float, after_update: Callable[[], bool] | None = None) -> None:
+    def round(
+        self, home: Home[Squad], pace: float, after_update: Callable[[], bool] | None = None
+    ) -> None:
         number, task = len(self._history), self._task
         length = self._history[-1].length if number else min(task.seconds * task.rate, 64)
-        exploring = int(np.clip(self._method.batch / length, *_WORLDS))
+        batch, (fewest, most) = self._method.batch, _WORLDS
+        exploring = int(np.clip(batch / length, fewest, max(most, batch // _LEAST_STEPS)))
         tests, probes = max(4, exploring // 10), exploring // 3 * bool(self._widening.names)
         keys = Randomness.seeded(self._seed, exploring + tests + probes, "train").fold(number)
         cases, picked = self._cases(exploring, tests, probes, keys)
-        episodes, explores = self._episodes(cases), np.arange(len(cases)) < exploring
-        generator = np.random.default_rng([self._seed, number])
-        practice, learner, taken = Practice(episodes, explores, self._varied), self.learner, 0
-        while not episodes.over:
-            batch = self._method.batch
-            rollout = practice.play(self._current(), learner.deviations, batch, generator)
+        explores, count = np.arange(len(cases)) < exploring, exploring // piece_size(self._twin)
+        squads = Squads(home, self._episodes, cases, explores, self._varied, max(count, 1))
+        generator, learner, taken = np.random.default_rng([self._seed, number]), self.learner, 0
+        while not squads.over:
+            rollout = squads.play(self._current(), learner.deviations, batch, generator)
             learner.learn(rollout, pace, generator)
             taken += int(rollout.alive[:-1].sum())
             if after_update and after_update():
                 break
-        values = np.array(list(episodes.values.values()))
+        earned, success, diverged, values = squads.tally()
         self._seen = np.stack(
             [
                 np.minimum(self._seen[:, 0], values.min(1)),
@@ -185,15 +193,15 @@ class _Run:
         tested = slice(exploring, exploring + tests)
         self._history.append(
             _Entry(
-                reward=float(practice.earned[tested].sum() / (tests * episodes.length)),
-                successes=int(episodes.success[tested].sum()),
+                reward=float(earned[tested].mean()),
+                successes=int(success[tested].sum()),
                 trials=tests,
                 steps=self.steps + taken,
                 length=taken / exploring,
-                diverged=int(episodes.worlds.diverged.sum()),
+                diverged=int(diverged.sum()),
             )
         )
-        self._widening.record(picked, episodes.success, self._success[0] >= self._method.holds)
+        self._widening.record(picked, success, self._success[0] >= self._method.holds)
 
     def policy(self) -> NeuralPolicy:
         now, explained = self._current(), self.learner.arrays["explained"][0]
@@ -216,9 +224,10 @@ class _Run:
         """Train on without widening, and try both policies in the best world. Ends the run."""
         self._widening.names, self._widening.arrays = [], [np.zeros((0, 2))] * 3
         first, extra = self.steps, _NARROWING * self.steps
-        with progress("Training a copy without widening", None, "round") as advance:
+        doing = "Training a copy without widening"
+        with progress(doing, None, "round") as advance, residents() as home:
             while self.steps < first + extra:
-                self.round(0.5 * max(1 - (self.steps - first) / extra, 0.06))
+                self.round(home, 0.5 * max(1 - (self.steps - first) / extra, 0.06))
                 advance()
         keys, centre = (
             Randomness.seeded(self._seed, _NOMINAL_TRIALS, "nominal"),
@@ -234,9 +243,6 @@ class _Run:
     def _current(self) -> NeuralPolicy:
         mean, deviation = (part[: self._features] for part in self.learner.scale)
         return replace(self._policy, mean=mean, deviation=deviation, layers=self.learner.actor)
-
-    def _episodes(self, cases: Cases) -> Episodes:
-        return Episodes(self._task, self._twin, cases, timestep=self._method.timestep)
 
     def _cases(
         self, exploring: int, tests: int, probes: int, keys: Randomness

@@ -57,7 +57,7 @@ class Practice:
     """A batch of episodes, played in stretches between which the policy may change."""
 
     def __init__(self, episodes: Episodes, explores: Array, parameters: Sequence[str]) -> None:
-        self._episodes, self._explores, self._parameters = episodes, explores, parameters
+        self.episodes, self._explores, self._parameters = episodes, explores, parameters
         self._history: Array | None = None
         self._last = np.zeros((episodes.count, len(episodes.ranges)))
         self.earned = np.zeros(episodes.count)
@@ -66,7 +66,7 @@ class Practice:
         self, policy: NeuralPolicy, deviations: Array, batch: int, generator: np.random.Generator
     ) -> Rollout:
         """Go on for about `batch` steps of the worlds that explore, with this much noise."""
-        episodes, noisy = self._episodes, self._explores[:, None] * deviations
+        episodes, noisy = self.episodes, self._explores[:, None] * deviations
         features, hidden, alive, taken, steps = [], [], [], [], 0
         while True:
             seen = policy.stacked(episodes.observation)

@@ -1,0 +1,154 @@
+"""Joining a Ray cluster, or starting one that nothing outside this machine can reach."""
+
+import logging
+import os
+import re
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+from unittest import mock
+
+import psutil
+
+from realgap import extras
+from realgap.errors import InputError, listed
+from realgap.parallel.pieces import CLUSTER, thread_count
+from realgap.progress import logger
+
+_LONGEST_FOLDER = 24  # characters; Ray puts sockets below it, whose paths must be short
+_LOCAL = {
+    "automatic_object_spilling_enabled": False,  # no pickle goes to a file
+    "worker_niceness": 0,
+}
+
+
+@contextmanager
+def on_ray(address: str) -> Iterator[None]:
+    """Inside, fits, training, stress tests and renders are spread over a Ray cluster.
+
+    `address` is its head's HOST:PORT; "auto" for the one that this machine belongs to, or that
+    this program has joined already; or "local" to start one on loopback for this time.
+    Results are those that this process would give alone. It needs the extra `ray`.
+    """
+    extras.require("ray", "--ray")
+    import ray
+
+    from realgap.parallel.cluster import Cluster
+
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            stack.enter_context(_started() if address == "local" else _joined(address))
+        elif address != "auto":
+            raise InputError('this program has joined a Ray cluster already. Use it with "auto".')
+        cluster = Cluster(ray.get_runtime_context().gcs_address)
+        nodes, cpus = len(cluster.cpus), sum(cluster.cpus)
+        logger.info(f"On Ray: {cpus} CPU{'s' * (cpus != 1)} in {nodes} node{'s' * (nodes != 1)}")
+        stack.callback(CLUSTER.reset, CLUSTER.set(cluster))
+        yield
+
+
+@contextmanager
+def loopback_only() -> Iterator[None]:
+    """While Ray starts, keep it from listening or calling beyond this machine.
+
+    It has no settings for all of that. Left alone, it finds its address by a route to 8.8.8.8 and
+    listens on every interface. Its API server starts even with no dashboard, and asks three clouds'
+    metadata services where it runs, even with usage statistics off. Under `uv run` it would copy
+    the working folder to every node.
+    """
+    from ray._private import ray_constants
+    from ray._private.node import Node
+
+    environment = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    constants = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
+    unstarted = ("start_api_server", "start_monitor", "start_log_monitor")
+    with (
+        mock.patch.dict(os.environ, environment),
+        mock.patch.multiple(ray_constants, **constants),
+        mock.patch.multiple(Node, **dict.fromkeys(unstarted, mock.DEFAULT)),
+    ):
+        yield
+
+
+@contextmanager
+def _started() -> Iterator[None]:
+    short = None if len(tempfile.gettempdir()) <= _LONGEST_FOLDER or os.name == "nt" else "/tmp"
+    with tempfile.TemporaryDirectory(None, "ray", short, ignore_cleanup_errors=True) as folder:
+        try:
+            with _connected(
+                "local",
+                num_cpus=thread_count(),
+                num_gpus=0,
+                resources={"TPU": 0},  # one that it found would be looked up in a metadata service
+                include_dashboard=False,
+                _temp_dir=folder,
+                _system_config=dict(_LOCAL),
+            ):
+                yield
+        finally:
+            _end_processes(folder)
+
+
+def _end_processes(folder: str) -> None:
+    """Those that a start cut short by Ctrl-C has left. Each has the cluster's folder as a flag."""
+    left = []
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if any(folder in word for word in child.cmdline()):
+                left += [child, *child.children(recursive=True)]
+    for process in left:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    from ray._private.services import find_gcs_addresses
+
+    from realgap.parallel.cluster import answers
+
+    find_gcs_addresses.cache_clear()
+    heads = sorted(find_gcs_addresses())  # of the clusters that this machine is a node of
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS", "auto")
+    if address == "auto":
+        if len(heads) != 1:
+            which = f"several Ray clusters: {listed(heads)}" if heads else "no Ray cluster"
+            raise InputError(f"--ray auto: this machine is a node of {which}. Give HOST:PORT.")
+        (address,) = heads
+    form = re.fullmatch(r"(?:[\w-]{1,63}(?:\.[\w-]{1,63})*|\[[\da-fA-F:.]+\]):(\d{1,5})", address)
+    if not form or int(form[1]) >= 2**16:
+        raise InputError(
+            f'--ray "{address}" is no address. Give local, auto, or the HOST:PORT that '
+            "`ray start --head` printed, whose port is usually 6379."
+        )
+    if not answers(address):
+        raise InputError(f"--ray {address}: nothing answers there. Is the cluster's head running?")
+    if not any(head.endswith(f":{form[1]}") for head in heads):
+        raise InputError(
+            f"--ray {address}: this machine is no node of a Ray cluster there. Run realgap on a "
+            f"node, or make this one by `ray start --address={address} --num-cpus=0`."
+        )
+    with _connected(address):
+        yield
+
+
+@contextmanager
+def _connected(address: str, **settings: Any) -> Iterator[None]:
+    import ray
+
+    on_term = signal.getsignal(signal.SIGTERM)
+    try:
+        try:
+            with loopback_only():
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **settings)
+        except (ConnectionError, RuntimeError) as error:
+            raise InputError(f"--ray {address}: {' '.join(str(error).split())}") from error
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_term)  # Ray has put its own handler there
+        yield
+    finally:
+        ray.shutdown(wait_for_processes=True)
