@@ -48,3 +48,11 @@ def scanned(step: Callable[[Array, Array], Array], state: Array, inputs: Array) 
     for place, value in enumerate(inputs):
         states[place] = state = step(state, value)
     return states
+
+
+def written(array: Array, index: Array, values: Array) -> Array:
+    """The array with `values` at `index`. NumPy's is changed in place, so it must be a new one."""
+    if namespace(array) is not np:
+        return array.at[index].set(values)  # type: ignore[attr-defined]
+    array[index] = values
+    return array

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace
 from realgap.effects.soil.grid import share
 from realgap.errors import InputError
 
@@ -54,10 +54,11 @@ class Bucket:
 
     def pose(self, position: Array, quaternion: Array) -> Pose:
         """From the body's, (3, world) and (4, world)."""
+        xp = namespace(position)
         turn = (_ROTATION @ (quaternion[:, None] * quaternion).reshape(16, -1)).reshape(3, 3, -1)
-        edge, floor, left = np.einsum("ijw,kj->kiw", turn, self._vectors)
-        ahead = np.array([left[1], -left[0]]) / np.maximum(np.hypot(left[0], left[1]), 1e-9)
-        pitch = np.arctan2(floor[2], -(floor[:2] * ahead).sum(axis=0))
+        edge, floor, left = xp.einsum("ijw,kj->kiw", turn, self._vectors)
+        ahead = xp.asarray([left[1], -left[0]]) / xp.maximum(xp.hypot(left[0], left[1]), 1e-9)
+        pitch = xp.arctan2(floor[2], -(floor[:2] * ahead).sum(axis=0))
         return Pose(position + edge, floor, left, ahead, pitch, turn)
 
     def held(self, pitch: Array, repose: Array) -> Array:
@@ -67,7 +68,9 @@ class Bucket:
         slopes down to the edge by that angle, or once it is curled to stand on its lip.
         """
         opening = self._opening
-        return share(np.minimum(repose - pitch, pitch + repose + 2 * opening) / opening)
+        return share(
+            namespace(pitch).minimum(repose - pitch, pitch + repose + 2 * opening) / opening
+        )
 
     @property
     def floor(self) -> Array:

@@ -1,103 +1,119 @@
 """Soil sliding downhill until it lies at its angle of repose."""
 
-import functools
-
 import numpy as np
 
-from realgap.arrays import Array
-from realgap.effects.soil.grid import Grid
+from realgap.arrays import Array, namespace, needed_rows, written
+from realgap.effects.soil.grid import Grid, Maps
 
 _SIDE = 4.0  # of the patch that slides at one time, in bucket widths
 _SWEEPS = 0.8  # for each node along that side
 _FLOW = 0.35  # of a node's excess leaves it in a sweep; more would overshoot on a chequerboard
 _CALM = 0.01  # of slope: an excess below this is left alone
+_CACHED = 30_000  # nodes whose working arrays stay in a core's cache
 
 
 def collapse(
-    grid: Grid,
-    heights: Array,
-    bank: Array,
-    rows: Array,
-    slope: Array,
-    standing: Array,
-    width: float,
+    grid: Grid, heights: Maps, bank: Maps, due: Array, slope: Array, standing: Array, width: float
 ) -> Array:
-    """Let the worlds `rows` slide for a while, about their steepest place. It writes to the maps.
+    """Let the worlds that are `due` slide for a while, about their steepest place.
 
-    Soil above `bank` is loose, and rests at `slope`, (row,). The bank itself gives way where it
-    drops by a further `standing` m. Returns which of the rows had anything to move.
+    Soil above `bank` is loose, and rests at `slope`. The bank itself gives way where it drops by a
+    further `standing` m. Returns which worlds had anything to move; all are (world,).
     """
-    drop, side = slope * grid.cell, round(_SIDE * width / grid.cell)
-    unrest = _Slide(heights[rows], bank[rows], drop, standing).leaving()[0].reshape(len(rows), -1)
-    moving = unrest.max(axis=1) > _FLOW * _CALM * grid.cell
-    if moving.any():
-        x, y = grid.nodes.reshape(2, -1)[:, unrest[moving].argmax(axis=1)]
-        patches = grid.around(rows[moving], x, y, side)
-        ground, firm = patches.read(heights), patches.read(bank)
-        ground += _Slide(ground, firm, drop[moving], standing[moving]).change(round(_SWEEPS * side))
-        patches.write(heights, ground)
-        patches.write(bank, np.minimum(firm, ground))
+    xp, drop, side = namespace(due), slope * grid.cell, round(_SIDE * width / grid.cell)
+    moving, worst = xp.zeros_like(due), xp.zeros(len(due), int)
+    for rows in _groups(due, heights.values[0].size):
+        slide = _Slide(heights.values[rows], bank.values[rows], drop[rows], standing[rows])
+        unrest = slide.leaving()[0].reshape(len(rows), -1)
+        moving = written(moving, rows, due[rows] & (unrest.max(axis=1) > _CALM * grid.cell))
+        worst = written(worst, rows, unrest.argmax(axis=1))
+    x, y = xp.take(grid.nodes.reshape(2, -1), worst, axis=1)
+    for rows in _groups(moving, side**2):
+        patches = grid.around(rows, x[rows], y[rows], side)
+        ground, firm = heights.read(patches), bank.read(patches)
+        change = _Slide(ground, firm, drop[rows], standing[rows]).change(round(_SWEEPS * side))
+        heights.write(patches, ground := ground + change * moving[rows, None, None])
+        bank.write(patches, xp.minimum(firm, ground))
     return moving
+
+
+def _groups(chosen: Array, nodes: int) -> list[Array]:
+    """The worlds to work on. A core is quickest with a few at a time, and a device with all."""
+    rows = needed_rows(chosen)
+    size = max(_CACHED // nodes, 1) if namespace(chosen) is np else len(rows)
+    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
 class _Slide:
     """Patches, (row, x, y), laid end to end in single precision, which is several times quicker.
 
-    Nothing crosses a patch's border.
+    Along each axis, a link joins each node to the one a `step` before it. An array of links is a
+    step longer than one of nodes, so that the last nodes have a link after them too. Nothing
+    crosses a patch's border.
     """
 
     def __init__(self, heights: Array, bank: Array, drop: Array, standing: Array) -> None:
-        self._shape, size = heights.shape, heights[0].size
+        self._xp = xp = namespace(heights)
+        count, across, along = self._shape = heights.shape
         self._heights, self._loose = (
             v.astype(np.float32).ravel() for v in (heights, heights - bank)
         )
-        self._drop, self._standing = (v.astype(np.float32).repeat(size) for v in (drop, standing))
+        self._drop, self._standing = (
+            v.astype(np.float32).repeat(across * along) for v in (drop, standing)
+        )
+        # NumPy compares with an array of zeros several times faster than with the number.
+        self._zeros = xp.zeros(heights.size + along, np.float32)
+        inner = (np.indices((across, along)).reshape(2, -1) > 0).astype(np.float32)
         self._axes = [
-            (step, np.tile(inner, len(heights))[:-step])
-            for step, inner in _inner(heights.shape[1:])
+            (step, xp.tile(linked, count + 1)[: heights.size + step])
+            for step, linked in zip((along, 1), inner, strict=True)
         ]
-        self._downhill = np.zeros((2, 2, heights.size), np.float32)
-        self._across = np.zeros((2, heights.size), np.float32)
 
-    def leaving(self) -> tuple[Array, Array]:
-        """The height that leaves each node in a sweep, and its drops to its four neighbours.
+    def leaving(self) -> tuple[Array, list[tuple[Array, Array]]]:
+        """The excess that can leave each node, and for each axis the drops onwards and back along
+        each link.
 
         The slope is the length of the downhill gradient. Judging each neighbour by itself would
         let a pile stand steeper along the diagonals, and so make a pyramid of it.
         """
-        heights, downhill = self._heights, self._downhill
-        for (onwards, back), across, (step, inner) in zip(
-            downhill, self._across, self._axes, strict=True
+        xp, drops, steepest, parts = self._xp, [], [], []
+        for (step, inner), (before, after) in zip(
+            self._axes, self._ends(self._heights), strict=True
         ):
-            fall = (heights[:-step] - heights[step:]) * inner
-            np.subtract(np.maximum(fall, 0, out=onwards[:-step]), fall, out=back[step:])
-            np.add(fall[step:], fall[:-step], out=across[step:-step])
-        steepest = np.maximum(downhill[:, 0], downhill[:, 1])
-        # On a pile's round flank the drop overstates the gradient; a central difference does not.
-        parts = np.square(np.minimum(steepest, np.abs(self._across) / 2))
-        excess = np.maximum(np.sqrt(parts[0] + parts[1]), np.maximum(*steepest)) - self._drop
-        loosened = _FLOW * np.maximum(excess - self._standing, 0)
-        return np.minimum(_FLOW * np.maximum(excess, 0), self._loose + loosened), downhill
+            fall = (before - after) * inner
+            onwards = self._positive(fall)
+            drops.append((onwards, back := onwards - fall))
+            steepest.append(xp.maximum(onwards[step:], back[:-step]))
+            # On a round flank the drop overstates the gradient; a central difference does not.
+            parts.append(xp.minimum(steepest[-1], abs(fall[step:] + fall[:-step]) * 0.5) ** 2)
+        excess = xp.maximum(xp.sqrt(parts[0] + parts[1]), xp.maximum(*steepest)) - self._drop
+        free = self._loose * (1 / _FLOW) + self._positive(excess - self._standing)
+        return xp.minimum(self._positive(excess), free), drops
 
     def change(self, sweeps: int) -> Array:
         """Of the heights, after so many sweeps."""
-        total = np.zeros_like(self._heights)
+        along, total = self._shape[2], self._zeros[: self._heights.size]
         for _ in range(sweeps):
-            leaving, downhill = self.leaving()
-            flows = downhill * (leaving / (downhill.sum(axis=(0, 1)) + 1e-20))
-            change = -leaving
-            for (onwards, back), (step, _) in zip(flows, self._axes, strict=True):
-                change[step:] += onwards[:-step]
-                change[:-step] += back[step:]
-            total += change
-            self._heights += change
-            self._loose = np.maximum(self._loose + change, 0)
+            leaving, drops = self.leaving()
+            (east, west), (north, south) = drops
+            downhill = east[along:] + west[:-along] + north[1:] + south[:-1] + 1e-20
+            x, y = (
+                before * onwards - after * back
+                for (before, after), (onwards, back) in zip(
+                    self._ends(_FLOW * leaving / downhill), drops, strict=True
+                )
+            )
+            change = (x[:-along] - x[along:]) + (y[:-1] - y[1:])
+            total, self._heights = total + change, self._heights + change
+            self._loose = self._positive(self._loose + change)
         return total.reshape(self._shape)
 
+    def _ends(self, values: Array) -> list[tuple[Array, Array]]:
+        """For each axis, the values at the nodes before and after each link."""
+        along = self._shape[2]
+        padded = self._xp.concat([self._zeros[:along], values, self._zeros[:along]])
+        last = len(padded) - along
+        return [(padded[along - n : last], padded[along : last + n]) for n, _ in self._axes]
 
-@functools.cache
-def _inner(shape: tuple[int, int]) -> list[tuple[int, Array]]:
-    """For each axis, the step to the next node in a flat patch, and which nodes have one."""
-    i, j = np.indices(shape).reshape(2, -1)
-    masks = ((i < shape[0] - 1).astype(np.float32), (j < shape[1] - 1).astype(np.float32))
-    return list(zip((shape[1], 1), masks, strict=True))
+    def _positive(self, values: Array) -> Array:
+        return self._xp.maximum(values, self._zeros[: len(values)])

@@ -9,12 +9,12 @@ from typing import Any, ClassVar, Self
 import mujoco
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, namespace, needed
 from realgap.effects.part import OnBody, Parts, quantity
 from realgap.effects.soil.bucket import Bucket, Point, Pose
 from realgap.effects.soil.collapse import collapse
 from realgap.effects.soil.gauges import Area, Gauges, Line, freeze, parsed
-from realgap.effects.soil.grid import Grid, share
+from realgap.effects.soil.grid import Grid, Maps, share
 from realgap.effects.soil.ground import Earth, Land, first_ground
 from realgap.effects.soil.moving import cut, pour
 from realgap.effects.soil.resistance import add_tendons, depths, resist
@@ -29,7 +29,7 @@ MOST_NODES = 40_000
 _GRAVITY = 9.81  # m/s²
 _EMPTYING = 0.8  # s in which a full bucket runs out
 _BURIED = 0.05  # of the width: with this much ground ahead of the edge, nothing runs out
-_PATIENCE = 0.5  # s between two slides
+_PATIENCE = 0.499  # s between two slides; under 0.5, so that rounding does not decide the step
 _HEAP = 0.15  # of the width cubed: so much fallen soil slides at once
 _OWN = ("carried", "mass", "depth", "resistance", "strayed")
 
@@ -38,12 +38,11 @@ _OWN = ("carried", "mass", "depth", "resistance", "strayed")
 class Soil(OnBody):
     """A height map in each world, which one body cuts, carries and dumps. See docs/methods/soil.md.
 
-    It works on the few worlds and nodes that have something to do, so it needs NumPy's arrays.
+    It works on patches around the bucket, and in NumPy only in the worlds that have work to do.
     """
 
     stage: ClassVar = "physics"
     lasting: ClassVar = True
-    cpu_only: ClassVar = True
 
     edge: Point  # m in the body's frame: the middle of the cutting edge
     heel: Point  # the other end of the flat floor
@@ -157,35 +156,33 @@ class Soil(OnBody):
         on_blade = friction * parameters["soil.blade_friction"]
         soil = Strength(density * _GRAVITY, parameters["soil.cohesion"], friction, on_blade)
 
-        heights = state.heights.copy()
-        taken = cut(grid, bucket, heights, state.edge.T, pose, seconds)
-        bank = np.minimum(state.bank, heights)
-        depth = depths(grid, bucket, heights, bank, pose)
+        xp, heights, bank = namespace(density), Maps(state.heights), Maps(state.bank)
+        taken = cut(grid, bucket, heights, bank, state.edge.T, pose, seconds)
+        depth = depths(grid, bucket, heights.values, bank.values, pose)
         carried, buried = state.carried + taken, share(depth.ahead / (_BURIED * self.width))
-        held = self.capacity * np.fmax(bucket.held(pose.pitch, friction), buried)
-        running = np.minimum(np.maximum(carried - held, 0), self.capacity * seconds / _EMPTYING)
-        fallen = np.maximum(running, carried - self.capacity)
+        held = self.capacity * xp.fmax(bucket.held(pose.pitch, friction), buried)
+        running = (carried - held).clip(0, self.capacity * seconds / _EMPTYING)
+        fallen = xp.maximum(running, carried - self.capacity)
         carried, heaped = carried - fallen, state.heaped + fallen
         strayed = state.strayed + pour(grid, bucket, heights, fallen, pose, buried)
 
         waited = (state.waited + seconds) * (state.waited + taken + fallen > 0)
         cleanly = (taken > 0) & (heaped == 0)  # a cut that spills nothing can wait until it ends
-        due = ((waited >= _PATIENCE) & ~cleanly) | (heaped > _HEAP * self.width**3)
-        if len(rows := np.flatnonzero(due)):
-            propped = buried[rows] > 0  # the bucket holds up the face that it cuts
-            standing = soil.standing[rows] + UNLIMITED * propped
-            slid = collapse(grid, heights, bank, rows, np.tan(friction[rows]), standing, self.width)
-            waited[rows], heaped[rows] = 1e-6 * (slid | propped), 0
+        due = ((waited > _PATIENCE) & ~cleanly) | (heaped > _HEAP * self.width**3)
+        if needed(due):
+            propped = buried > 0  # the bucket holds up the face that it cuts
+            standing = soil.standing + UNLIMITED * propped
+            slid = collapse(grid, heights, bank, due, xp.tan(friction), standing, self.width)
+            waited, heaped = xp.where(due, 1e-6 * (slid | propped), waited), heaped * ~due
 
         speed = ((pose.edge[:2] - state.edge.T[:2]) * pose.ahead).sum(axis=0) / seconds
         # The pose lags by a physics step, but not at a reset, so one step can seem to stand still.
-        cutting, forces = resist(bucket, pose, depth, soil, np.maximum(speed, state.speed))
+        cutting, forces = resist(bucket, pose, depth, soil, xp.maximum(speed, state.speed))
         own = (carried, carried * density, depth.ahead, cutting, strayed)
-        given = (*own, *(self._gauges.read(heights) - state.datum.T))
+        given = (*own, *(self._gauges.read(heights.values) - state.datum.T))
         forces |= self._weight(pose, carried * soil.weight, parameters)
-        earth = Earth(
-            heights, bank, pose.edge.T, speed, carried, strayed, heaped, waited, state.datum
-        )
+        maps = heights.values, bank.values
+        earth = Earth(*maps, pose.edge.T, speed, carried, strayed, heaped, waited, state.datum)
         return earth, forces | dict(zip(self.gives, given, strict=True))
 
     def surface(self, state: Earth, parameters: Named) -> Surface:
@@ -193,13 +190,16 @@ class Soil(OnBody):
 
     def _pose(self, signals: Named) -> Pose:
         position, orientation = self.reads
-        turn = np.array(vector(signals, orientation, "wxyz"))
-        return self._bucket.pose(np.array(vector(signals, position)), turn)
+        parts = *vector(signals, position), *vector(signals, orientation, "wxyz")
+        frame = namespace(*parts).asarray(parts)
+        return self._bucket.pose(frame[:3], frame[3:])
 
     def _weight(self, pose: Pose, weight: Array, parameters: Named) -> dict[str, Array]:
         """The load's, about the bucket's own centre of mass."""
         stem = f"body.{self.body}"
-        arm = self._bucket.centre[:, None] - vector(parameters, f"{stem}.com")
+        arm = self._bucket.centre[:, None] - namespace(weight).asarray(
+            vector(parameters, f"{stem}.com")
+        )
         x, y = (pose.turn[:2] * arm).sum(axis=1)
         return {
             f"{stem}.force[z]": -weight,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from realgap import plugins
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace
 from realgap.effects.soil.grid import Grid, share
 from realgap.errors import InputError, at
 from realgap.parameters.distributions import is_number
@@ -73,7 +73,7 @@ class Gauges:
     def read(self, heights: Array) -> Array:
         """(gauge, world). The signals are the changes in these."""
         volumes = self._weights @ heights.reshape(len(heights), -1).T
-        return np.vstack([-self._probes.of(heights), volumes])
+        return namespace(heights).vstack([-self._probes.of(heights), volumes])
 
 
 def parsed(made: type[T], entries: Iterable[Any]) -> tuple[T, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace, written
 
 
 class Probes(NamedTuple):
@@ -17,7 +17,7 @@ class Probes(NamedTuple):
     def of(self, maps: Array) -> Array:
         """(..., world), for places that were (..., world) or (..., 1)."""
         first = np.arange(len(maps)) * maps[0].size
-        return (maps.reshape(-1).take(self.nodes + first) * self.weights).sum(axis=0)
+        return (maps.take(self.nodes + first) * self.weights).sum(axis=0)
 
 
 class Patches(NamedTuple):
@@ -25,23 +25,25 @@ class Patches(NamedTuple):
 
     rows: Array
     first: Array  # (2, row): the indices of each block's first node
-    shape: tuple[int, int]
-
-    def read(self, maps: Array) -> Array:
-        """A copy, (row, x, y)."""
-        return self._blocks(maps)[self.rows, *self.first]
-
-    def write(self, maps: Array, values: Array) -> None:
-        self._blocks(maps)[self.rows, *self.first] = values
+    nodes: Array  # (row, x, y): flat indices into all the maps
 
     def only(self, chosen: Array) -> "Patches":
-        return Patches(self.rows[chosen], self.first[:, chosen], self.shape)
+        return Patches(self.rows[chosen], self.first[:, chosen], self.nodes[chosen])
 
-    def _blocks(self, maps: Array) -> Array:
-        """A view of every block that there is: (world, first x, first y, x, y)."""
-        (count, across, along), (x, y) = maps.shape, self.shape
-        shape = (count, across - x + 1, along - y + 1, x, y)
-        return np.ndarray(shape, maps.dtype, maps, strides=maps.strides + maps.strides[1:])
+
+class Maps:
+    """The maps during one step. They are copied only if it changes them, and then once."""
+
+    def __init__(self, maps: Array) -> None:
+        self.values, self._own = maps, False
+
+    def read(self, patches: Patches) -> Array:
+        return self.values.take(patches.nodes)
+
+    def write(self, patches: Patches, values: Array) -> None:
+        flat = (self.values if self._own else self.values.copy()).reshape(-1)
+        self.values = written(flat, patches.nodes, values).reshape(self.values.shape)
+        self._own = True
 
 
 @dataclass(frozen=True)
@@ -63,30 +65,33 @@ class Grid:
 
     def probes(self, x: Array, y: Array) -> Probes:
         """Bilinear. Beyond the border, the border's heights."""
+        xp = namespace(x)
         (i, j), (across, along) = self._indices(x, y), self.shape
         # fmax passes over the NaN of a world that has blown up.
-        i, j = np.fmin(np.fmax(i, 0), across - 1), np.fmin(np.fmax(j, 0), along - 1)
-        low_i, low_j = np.minimum(i.astype(int), across - 2), np.minimum(j.astype(int), along - 2)
+        i, j = xp.fmin(xp.fmax(i, 0), across - 1), xp.fmin(xp.fmax(j, 0), along - 1)
+        low_i, low_j = xp.minimum(i.astype(int), across - 2), xp.minimum(j.astype(int), along - 2)
         u, v, node = i - low_i, j - low_j, low_i * along + low_j
         both = u * v
         return Probes(
-            np.add.outer([0, 1, along, along + 1], node),
-            np.array([1 - u - v + both, v - both, u - both, both]),
+            xp.stack([node, node + 1, node + along, node + (along + 1)]),
+            xp.stack([1 - u - v + both, v - both, u - both, both]),
         )
 
     def around(self, rows: Array, x: Array, y: Array, side: int) -> Patches:
         """Blocks of `side` nodes each way about these places, moved to lie within the grid."""
-        shape = (min(side, self.shape[0]), min(side, self.shape[1]))
-        first = np.rint(np.array(self._indices(x, y)) - (side - 1) / 2)
-        last = np.subtract(self.shape, shape)[:, None]
-        return Patches(rows, np.fmin(np.fmax(first, 0), last).astype(int), shape)
+        xp, (across, along), shape = namespace(x), self.shape, np.minimum(side, self.shape)
+        first = xp.rint(xp.asarray(self._indices(x, y)) - (side - 1) / 2)
+        first = xp.fmin(xp.fmax(first, 0), (self.shape - shape)[:, None]).astype(int)
+        block = np.add.outer(np.arange(shape[0]) * along, np.arange(shape[1]))
+        corners = (rows * across + first[0]) * along + first[1]
+        return Patches(rows, first, (corners[:, None] + block.ravel()).reshape(-1, *block.shape))
 
     def offsets(self, patches: Patches, x: Array, y: Array, ahead: Array) -> tuple[Array, Array]:
         """How far each node lies ahead of a place, and to its left, in cells; (row, x, y)."""
         i, j = (
             (first - own)[:, None] + np.arange(count)
             for first, own, count in zip(
-                patches.first, self._indices(x, y), patches.shape, strict=True
+                patches.first, self._indices(x, y), patches.nodes.shape[1:], strict=True
             )
         )
         (cos, sin), i, j = ahead[:, :, None, None], i[:, :, None], j[:, None, :]
@@ -97,5 +102,5 @@ class Grid:
 
 
 def share(value: Array) -> Array:
-    """Cut to between 0 and 1. It is quicker than `clip` on small arrays."""
-    return np.minimum(np.maximum(value, 0.0), 1.0)
+    """Cut to between 0 and 1."""
+    return value.clip(0.0, 1.0)

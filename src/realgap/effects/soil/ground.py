@@ -52,4 +52,4 @@ def first_ground(grid: Grid, surveyed: Array | float, parameters: Named) -> Arra
         phases = np.exp(2j * np.pi * 1000 * pattern[:, 0] * np.sqrt(_WAVES + 0.5))
         bumps = np.einsum("kw,wxy->kxy", phases, waves).real
         heights += roughness * np.sqrt(2 / len(_WAVES)) * bumps
-    return heights[kind.ravel()]
+    return heights.take(kind.ravel(), axis=0)

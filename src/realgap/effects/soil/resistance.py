@@ -10,7 +10,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace
 from realgap.effects.soil.bucket import Bucket, Pose
 from realgap.effects.soil.grid import Grid, share
 from realgap.effects.soil.strength import Strength
@@ -27,6 +27,7 @@ _AHEAD = np.array([1, 1, 1, -1, 0, 0, 0, 0])[:, None] * _BEYOND
 _LEFT = np.array([-0.25, 0, 0.25, 0, 0.5, -0.5, 0, 0])[:, None]
 _ASIDE = np.array([0, 0, 0, 0, 1, -1, 0, 0])[:, None]
 _ALONG = np.array([0, 0, 0, 0, 0, 0, 0.5, 1])[:, None]
+_BEARING = np.array([1, 6, 7])  # the middle of the edge, and the floor
 
 
 class Depths(NamedTuple):
@@ -60,29 +61,30 @@ def depths(grid: Grid, bucket: Bucket, heights: Array, bank: Array, pose: Pose) 
     )
     x, y = x + _AHEAD * grid.cell * pose.ahead[0], y + _AHEAD * grid.cell * pose.ahead[1]
     probes, inside = grid.probes(x, y), grid.holds(x, y)
-    return Depths(*(np.fmax(probes.of(maps) - z, 0) * inside for maps in (heights, bank)))
+    return Depths(*(namespace(z).fmax(probes.of(maps) - z, 0) * inside for maps in (heights, bank)))
 
 
 def resist(
     bucket: Bucket, pose: Pose, depth: Depths, soil: Strength, speed: Array
 ) -> tuple[Array, dict[str, Array]]:
     """The cutting force in N, and the tendons' signals. `speed` is the edge's, ahead."""
+    xp = namespace(speed)
     each, angle = soil.cutting(depth.whole[:3], depth.intact[:3], pose.pitch)
     cutting = each.sum(axis=0) * (bucket.width / 3)
     behind, left, right = soil.passive(depth.whole[3:6], depth.intact[3:6])
 
     # The edge bears, and so does each half of the floor.
-    sunk, firm = depth.whole[[1, 6, 7]], depth.intact[[1, 6, 7]]
+    sunk, firm = depth.whole[_BEARING], depth.intact[_BEARING]
     breadth, blunt = min(bucket.width, bucket.length), _BLUNT * bucket.width
     pressure = soil.bearing(sunk, firm / (sunk + 1e-9), np.array([[blunt], [breadth], [breadth]]))
-    half = bucket.length / 2 * abs(np.cos(pose.pitch))
-    spans = np.array([blunt * share(1 - speed / _SLICING), half, half])
+    half = bucket.length / 2 * abs(xp.cos(pose.pitch))
+    spans = xp.asarray([blunt * share(1 - speed / _SLICING), half, half])
     borne = pressure * spans * bucket.width * share(sunk / (_SETTLING * breadth))
     pressing = borne.sum(axis=0)
     centre = (0.25 * borne[1] + 0.75 * borne[2]) / (pressing + 1e-9)
 
-    zero, up = np.zeros_like(cutting), np.array([[0.0], [0.0], [1.0]])
-    against = np.array([*(-np.sin(angle) * pose.ahead), -np.cos(angle)])
+    zero, up = xp.zeros_like(cutting), np.array([[0.0], [0.0], [1.0]])
+    against = xp.asarray([*(-xp.sin(angle) * pose.ahead), -xp.cos(angle)])
     return cutting, {
         **_tendon("soil.cut", pose.edge, against, -behind * bucket.width, cutting),
         **_tendon("soil.press", pose.edge, up, zero, pressing),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace
 
 _LEAST_RAKE = math.radians(15)
 _MOST_ANGLES = math.radians(160)  # rake and both frictions; at 180° no wedge can slide
@@ -26,7 +26,7 @@ class Strength(NamedTuple):
 
     @property
     def _root_of_passive(self) -> Array:
-        return np.tan(np.pi / 4 + self.friction / 2)
+        return namespace(self.friction).tan(np.pi / 4 + self.friction / 2)
 
     def cutting(self, depth: Array, intact: Array, rake: Array) -> tuple[Array, Array]:
         """The fundamental earthmoving equation, for the failure plane of least resistance.
@@ -34,25 +34,28 @@ class Strength(NamedTuple):
         `intact` is the part of `depth` that has cohesion, and `rake` the blade's slope. Returns the
         force in N for each metre of width, and its angle from straight down towards the rear.
         """
-        steepest = np.minimum(np.pi / 2, _MOST_ANGLES - self.friction - self.on_blade)
-        rake = np.minimum(np.maximum(rake, _LEAST_RAKE), steepest)
-        angle, slip, lean = rake + self.on_blade, np.tan(self.friction), 1 / np.tan(rake)
+        xp = namespace(depth)
+        steepest = xp.minimum(np.pi / 2, _MOST_ANGLES - self.friction - self.on_blade)
+        rake = xp.minimum(xp.maximum(rake, _LEAST_RAKE), steepest)
+        angle, slip, lean = rake + self.on_blade, xp.tan(self.friction), 1 / xp.tan(rake)
         heavy, sticky = self.weight * depth**2 / 2, self.cohesion * intact
         # With t the cotangent of the plane's slope, McKyes's trial wedge takes the force
         # (heavy (lean + t)(1 + slip t) + sticky (1 + t²)) / (p + r t), whose least value is this.
-        p, r = np.cos(angle) - slip * np.sin(angle), slip * np.cos(angle) + np.sin(angle)
+        cos, sin = xp.cos(angle), xp.sin(angle)
+        p, r = cos - slip * sin, slip * cos + sin
         a, b, c = heavy * slip + sticky, heavy * (1 + slip * lean), heavy * lean + sticky
         pole = -p / r
-        rest = np.maximum(a * ((a * pole + b) * pole + c), 0)
-        return (2 * np.sqrt(rest) + b + 2 * a * pole) / r, angle
+        rest = xp.maximum(a * ((a * pole + b) * pole + c), 0)
+        return (2 * xp.sqrt(rest) + b + 2 * a * pole) / r, angle
 
     def bearing(self, depth: Array, intact: Array, breadth: Array | float) -> Array:
         """The pressure in Pa under which a strip sinks, by Prandtl, Reissner and Vesić.
 
         `intact` is the share of the cohesion that acts there.
         """
-        slip = np.tan(self.friction)
-        factor = np.exp(np.pi * slip) * self._root_of_passive**2
+        xp = namespace(depth)
+        slip = xp.tan(self.friction)
+        factor = xp.exp(np.pi * slip) * self._root_of_passive**2
         heavy = self.weight * (depth * factor + breadth * (factor + 1) * slip)
         return heavy + intact * self.cohesion * (factor - 1) / slip
 
