@@ -1,3 +1,4 @@
+import copy
 import functools
 import gc
 import importlib.util
@@ -296,3 +297,42 @@ def faulty():
         return develop(Frames(picture[None]), camera, faults, Randomness.seeded(seed, 1)).colour[0]
 
     return through
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    """Gives a list that fills with (object, arguments, result) as a class's method is called."""
+
+    def of(made, name):
+        found, method = [], getattr(made, name)
+
+        def noting(self, *arguments):
+            before, result = copy.deepcopy(arguments), method(self, *arguments)
+            found.append((self, before, copy.deepcopy(result)))
+            return result
+
+        monkeypatch.setattr(made, name, noting)
+        return found
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def same_compiled():
+    """Asserts that JAX, compiled and in single precision, gives what NumPy gave.
+
+    Each array may be off by `share` of its largest size, and by `least`.
+    """
+    import jax
+
+    def check(function, arguments, expected, share=1e-4, least=1e-6):
+        quickly = {"xla_backend_optimization_level": 0}
+        found = jax.jit(function, compiler_options=quickly)(*arguments)
+        assert jax.tree.structure(found) == jax.tree.structure(expected)
+        for (place, wanted), got in zip(
+            jax.tree.leaves_with_path(expected), jax.tree.leaves(found), strict=True
+        ):
+            wanted = np.asarray(wanted) * 1.0
+            assert np.abs(got - wanted).max() <= share * np.abs(wanted).max() + least, place
+
+    return check
