@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from realgap.evaluation import stress, success_rate
     from realgap.identification import Experiment, check, compare, excite, fit, fit_boxes
     from realgap.monitoring import diagnose, repair, watch
+    from realgap.parallel.connecting import on_ray
     from realgap.parameters import Parameter, Spread
     from realgap.project import Project, load, run
     from realgap.robot import Robot, read_model
@@ -44,6 +45,7 @@ __all__ = [
     "imitate",
     "load",
     "namespace",
+    "on_ray",
     "read_model",
     "repair",
     "run",
@@ -62,6 +64,7 @@ _HOMES = {
     "evaluation": ("stress", "success_rate"),
     "identification": ("Experiment", "check", "compare", "excite", "fit", "fit_boxes"),
     "monitoring": ("diagnose", "repair", "watch"),
+    "parallel.connecting": ("on_ray",),
     "parameters": ("Parameter", "Spread"),
     "project": ("Project", "load", "run"),
     "robot": ("Robot", "read_model"),

@@ -28,6 +28,10 @@ _WITH_PROJECT = {
     "fleet": "fit several units of one design, and a spread for one not yet seen",
     "cycles": "score logged work cycles, and compare two operators",
 }
+_ON_RAY = (
+    *("demo", "run", "fit", "train", "stress", "repair", "fleet"),
+    *("vision synth", "vision train", "vision adapt"),
+)
 _GROUPS = {
     "site": ("build a place from scans, and keep it true", site_commands),
     "vision": ("make synthetic pictures, and locate an object in photos", vision_commands),
@@ -53,6 +57,10 @@ def parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--seed", type=whole, default=0, metavar="N", help="(default: 0)")
         command.add_argument("--json", action="store_true", help="print one JSON document")
+        if command.prog.removeprefix("realgap ") in _ON_RAY:
+            command.add_argument(
+                "--ray", metavar="ADDRESS", help="work on a Ray cluster: HOST:PORT, auto or local"
+            )
         return command
 
     demo = add("demo", "the whole loop on a bundled example", "realgap-demo")

@@ -7,7 +7,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import TextIO
 
 from realgap import extras
@@ -96,7 +96,8 @@ def _run(options: Namespace) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        with redirect_stdout(sys.stderr):  # a print in the user's own task must not spoil the JSON
+        # A print in the user's own task must not spoil the JSON.
+        with redirect_stdout(sys.stderr), _cluster(options):
             home = importlib.import_module(f"realgap.cli.{_HOMES.get(options.command, 'commands')}")
             outcome = getattr(home, options.command)(options)
     finally:
@@ -105,6 +106,16 @@ def _run(options: Namespace) -> int:
     text = json.dumps(files.plain(outcome.data), indent=1) if options.json else outcome.text
     _show(text + "\n")
     return outcome.status
+
+
+def _cluster(options: Namespace) -> AbstractContextManager[None]:
+    if getattr(options, "ray", None) is None:
+        return nullcontext()
+    if getattr(options, "device", "cpu") != "cpu":
+        raise InputError("--ray works on the nodes' CPUs. Give either --ray or --device.")
+    from realgap.parallel.connecting import on_ray
+
+    return on_ray(options.ray)
 
 
 def _show(text: str) -> None:

@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
 from realgap.arrays import Array, Named
 from realgap.deployment.layout import Layout, parse_layout
 from realgap.deployment.onnx_files import Network, opened
-from realgap.deployment.runner import read_metadata
+from realgap.deployment.runner import open_session, read_metadata
 from realgap.errors import InputError, at, choices
+from realgap.parallel.pieces import sent_once
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class OnnxPolicy:
     """Call it as `policy(measured, state) -> (commands, state)`, with None as the first state."""
@@ -65,6 +68,10 @@ class OnnxPolicy:
     def __deepcopy__(self, memo: Any) -> "OnnxPolicy":
         return self  # it keeps no state in itself, and a session cannot be copied
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine gets the network with its weights, since it may not have the file."""
+        return _sent, (self.path, self._layout, onnx.load(self.path).SerializeToString())
+
     def _require_measured(self, measured: Named) -> None:
         for name in (n for term in self._layout.inputs for n in term.names if n not in measured):
             raise InputError(
@@ -73,6 +80,10 @@ class OnnxPolicy:
             )
         if not measured:
             raise InputError(f"{self.path}: the robot has no [measurements] to give it.")
+
+
+def _sent(path: Path, layout: Layout, model: bytes) -> OnnxPolicy:
+    return OnnxPolicy(path, layout, Network(open_session(model), layout))
 
 
 def _own_layout(session: Any) -> Layout | None:

@@ -72,6 +72,10 @@ class Cluster:
             for order in begun if ray.is_initialized() and answers(self.address) else ():
                 ray.cancel(order)
 
+    def close(self) -> None:
+        """Let go of what was sent."""
+        self._sent.clear()
+
     @property
     def cpus(self) -> list[int]:
         """Those of each node that has any. Nodes may come and go."""

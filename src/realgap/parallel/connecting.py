@@ -44,6 +44,7 @@ def on_ray(address: str) -> Iterator[None]:
         elif address != "auto":
             raise InputError('this program has joined a Ray cluster already. Use it with "auto".')
         cluster = Cluster(ray.get_runtime_context().gcs_address)
+        stack.callback(cluster.close)
         nodes, cpus = len(cluster.cpus), sum(cluster.cpus)
         logger.info(f"On Ray: {cpus} CPU{'s' * (cpus != 1)} in {nodes} node{'s' * (nodes != 1)}")
         stack.callback(CLUSTER.reset, CLUSTER.set(cluster))

@@ -10,6 +10,7 @@ import pickle
 import site
 import sys
 import sysconfig
+import threading
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -18,7 +19,7 @@ from ray import cloudpickle
 
 from realgap import plugins
 
-_MEMOISED = type(functools.cache(len))
+_MEMOISED, _LOCK = type(functools.cache(len)), type(threading.Lock())
 
 
 def packed(thing: object, key_of: Callable[[object], str | None]) -> bytes:
@@ -45,18 +46,30 @@ def unpacked(parcel: Any, find: Callable[[str], object]) -> Any:
 
 
 class _Packer(cloudpickle.CloudPickler):
-    """Also takes the caches that users put on their functions, and sends them empty."""
+    """Also takes caches around functions, which arrive empty, and locks, which arrive open."""
 
     def reducer_override(self, part: Any) -> Any:
         if isinstance(part, functools.cached_property):
             return functools.cached_property, (part.func,), {"attrname": part.attrname}
-        if isinstance(part, _MEMOISED) and _is_own(sys.modules.get(part.__module__)):
+        if isinstance(part, _MEMOISED) and not _is_importable(part):
             return _memoised, (part.__wrapped__, part.cache_parameters())
+        if isinstance(part, _LOCK):
+            return _lock, ()
         return super().reducer_override(part)
 
 
 def _memoised(function: Callable[..., Any], settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
+
+
+def _lock() -> object:
+    return threading.Lock()
+
+
+def _is_importable(function: Any) -> bool:
+    module = sys.modules.get(function.__module__)
+    named = getattr(module, getattr(function, "__name__", ""), None) is function
+    return module is not None and named and not _is_own(module)
 
 
 @functools.lru_cache(maxsize=1)
@@ -67,10 +80,8 @@ def _send_own_code(imported: int) -> None:
             cloudpickle.register_pickle_by_value(module)
 
 
-def _is_own(module: ModuleType | None) -> bool:
+def _is_own(module: ModuleType) -> bool:
     """Whether it is the user's, and so cannot be expected on a node: anything not installed."""
-    if module is None:  # a neighbour of a project's module is forgotten once it has run
-        return True
     source = vars(module).get("__file__") or ""
     if module.__name__.partition(".")[0] == "realgap" or not source.endswith(".py"):
         return False

@@ -28,6 +28,9 @@ class Caster:
         self.normals = across / np.linalg.norm(across, axis=1, keepdims=True).clip(1e-30)
         """(face, 3); each points to either side."""
 
+    def __reduce__(self) -> tuple[type, tuple[Mesh]]:
+        return Caster, (self.mesh,)
+
     def cast(self, origins: Array, directions: Array) -> Hits:
         """`origins` and the unit `directions` broadcast to (..., 3)."""
         origins, directions = np.broadcast_arrays(origins, directions)

@@ -9,6 +9,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array
+from realgap.parallel.pieces import sent_once
 from realgap.sites.scan import Frame, Mesh, Scan
 
 GROUND = -1
@@ -52,6 +53,7 @@ class Terrain:
         return Mesh(vertices.reshape(-1, 3), np.stack([a, b, c, a, c, d], 1).reshape(-1, 3))
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class Site:
     """Metres with z up, in `frame`."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.errors import InputError, at
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Randomness
 from realgap.parameters.names import select
 from realgap.tasks.events import Event
@@ -19,6 +20,7 @@ _NEAR = 0.2
 T = TypeVar("T")
 
 
+@sent_once
 @dataclass(frozen=True, kw_only=True)
 class Task:
     """Subclass it as a frozen dataclass. Its fields are the settings of `[task]`.

@@ -7,6 +7,7 @@ from typing import Any
 
 from realgap.effects import Effect, Learned
 from realgap.logs import Log
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Spread
 from realgap.robot import Robot
 from realgap.worlds.assembly import assemble
@@ -79,6 +80,7 @@ class Explanation:
     residual: tuple[str, ...]  # what structure is left
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class Twin:
     """A robot and what its parameters may be."""

@@ -68,7 +68,7 @@ def adapt(
     excerpts = Excerpts(locator, studied, collages, pictures)
     courses = [
         lessons_from(collages.__getitem__, pictures, eye, "making pictures"),
-        lessons_from(excerpts.__getitem__, pictures, eye, "cutting up the photos"),
+        lessons_from(excerpts.__getitem__, pictures, eye, "cutting up the photos", here=True),
     ]
     fixed, own = network.layers[: network.stem], network.layers[network.stem :]
     judge = _judge(seed) if method == "adversarial" else []

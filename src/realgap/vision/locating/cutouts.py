@@ -3,7 +3,9 @@
 A cut-out costs a tenth of a whole scene, and serves in many pictures.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import cv2
 import mujoco
@@ -11,8 +13,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array, Named
+from realgap.parallel.pieces import side_by_side
 from realgap.parameters import Randomness, Spread
-from realgap.progress import progress
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.frames import Frames
 from realgap.sensors.camera.renderer import Renderer
@@ -57,29 +59,29 @@ def cut_out(
     fresh, palette = sampled(mesh, rng)
     anchors = fresh if anchors is None else anchors
     luck = Randomness.seeded(seed, count + count // 4 + 1, "cut-outs")
-    pictures = np.empty((len(luck.keys), SIDE, SIDE, 4), np.uint8)
-    firsts, seen = range(0, len(pictures), _BATCH), []
-    with progress("rendering", len(firsts), "batch") as advance:
-        for first in firsts:
-            rows = np.arange(first, min(first + _BATCH, len(pictures)))
-            values, own = drawn(spread, luck[rows]), rows < count
-            views = _posed(mesh, values, luck[rows], own)
-            frames = renderer.render(_coated(views, mesh, palette, values, luck[rows], own))
-            # A scan's colours are those that another camera saw, often paler or stronger.
-            strengths = _STRONGER ** (
-                luck[rows].uniform("strength", -0.6, 1) * values["look.surface.coloured"]
-            )
-            for row, colour, depth, strength in zip(
-                rows, frames.colour, _depths(frames), strengths, strict=True
-            ):
-                pictures[row] = _cut(colour, depth > 0, strength)
-            turns = np.swapaxes(views.camera_rotation, 1, 2) @ np.asarray(views.rotations)[:, 0]
-            distances = np.linalg.norm(views.camera_position, axis=1)
-            for row in np.flatnonzero(own):
-                depth, distance = _depths(frames)[row], distances[row]
-                named = parted(depth, distance, RADIUS, turns[row], anchors)
-                seen.append((named, *spots_of(depth, distance, named), turns[row]))
-            advance()
+
+    def batch(rows: Array) -> tuple[list[Array], list[tuple[Array, ...]]]:
+        values, own = drawn(spread, luck[rows]), rows < count
+        views = _posed(mesh, values, luck[rows], own)
+        frames = renderer().render(_coated(views, mesh, palette, values, luck[rows], own))
+        # A scan's colours are those that another camera saw, often paler or stronger.
+        strengths = _STRONGER ** (
+            luck[rows].uniform("strength", -0.6, 1) * values["look.surface.coloured"]
+        )
+        turns = np.swapaxes(views.camera_rotation, 1, 2) @ np.asarray(views.rotations)[:, 0]
+        distances, seen = np.linalg.norm(views.camera_position, axis=1), []
+        for row in np.flatnonzero(own):
+            depth, distance = _depths(frames)[row], distances[row]
+            named = parted(depth, distance, RADIUS, turns[row], anchors)
+            seen.append((named, *spots_of(depth, distance, named), turns[row]))
+        return list(map(_cut, frames.colour, _depths(frames) > 0, strengths)), seen
+
+    pictures, seen = np.empty((len(luck.keys), SIDE, SIDE, 4), np.uint8), []
+    batches = np.split(np.arange(len(pictures)), range(_BATCH, len(pictures), _BATCH))
+    made = side_by_side(batch, batches, "rendering", "batch", in_turn=True)
+    for rows, (cut, labels) in zip(batches, made, strict=True):
+        pictures[rows] = cut
+        seen += labels
     parts, *each = map(np.array, zip(*seen, strict=True))
     spots, areas, rotations = (part.astype(np.float32) for part in each)
     return Cutouts(
@@ -97,7 +99,7 @@ def parts_in(mesh: Mesh, anchors: Array, rotations: Array, distances: Array) -> 
         positions=np.zeros(3),
         rotations=rotations[:, None],
     )
-    depths = _depths(_renderer(mesh, 0, np.random.default_rng(0)).render(views))
+    depths = _depths(_renderer(mesh, 0, np.random.default_rng(0))().render(views))
     each = zip(depths, distances, rotations, strict=True)
     return np.array([parted(depth, away, RADIUS, turn, anchors) for depth, away, turn in each])
 
@@ -121,15 +123,19 @@ def _matrices(distances: Array) -> Array:
     return matrices
 
 
-def _renderer(mesh: Mesh, shapes: int, rng: np.random.Generator) -> Renderer:
-    """One geom, which shows the mesh or a nameless shape. Texture 0 is the mesh's own."""
+def _renderer(mesh: Mesh, shapes: int, rng: np.random.Generator) -> Callable[[], Renderer]:
+    """One geom, which shows the mesh or a nameless shape. Texture 0 is the mesh's own.
+
+    It is built where it is first used, which may be on another machine.
+    """
     spec = mujoco.MjSpec()
     unit = replace(mesh, vertices=(mesh.vertices - mesh.centre) / mesh.radius)
     unit.add_to(spec, spec.worldbody, "object")
     for number in range(shapes):
         random_shape(rng).add_assets(spec, str(number))
     textures = [random_texture(rng, 128) for _ in range(_TEXTURES)]
-    return Renderer(spec.compile(), Calibration.ideal(SIDE, SIDE, RADIUS), textures=textures)
+    camera = Calibration.ideal(SIDE, SIDE, RADIUS)
+    return cache(partial(Renderer, spec.compile(), camera, textures=textures))
 
 
 def _posed(mesh: Mesh, values: Named, luck: Randomness, own: Array) -> Views:

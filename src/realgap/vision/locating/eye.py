@@ -49,6 +49,9 @@ class Eye:
         fine = joined([fine, _opposed(means).then("SpaceToDepth", blocksize=2)])
         return fine.then("SpaceToDepth", blocksize=2), coarse
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "_session"}
+
     @cached_property
     def _session(self) -> Any:
         fine, coarse = self.applied(Value(Graph(), "pictures"))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,17 +23,22 @@ Source = Callable[[range], tuple[Array, Sequence[Answers]]]
 """From the numbers of pictures to those pictures and their answers."""
 
 
-def lessons_from(source: Source, count: int, eye: Eye, doing: str) -> Lessons:
-    """The first `count` pictures of a source, as the eye sees them."""
+def lessons_from(
+    source: Source, count: int, eye: Eye, doing: str, *, here: bool = False
+) -> Lessons:
+    """The first `count` pictures of a source, as the eye sees them. One that reads files must
+    stay `here`."""
     shape = eye(np.zeros((1, SIDE, SIDE, 3))).shape[1:]
-    seen = np.empty((count, *shape), np.uint8)
+    seen, answers = np.empty((count, *shape), np.uint8), list[Answers]()
 
-    def made(first: int) -> Sequence[Answers]:
-        pictures, answers = source(range(first, min(first + _AT_ONCE, count)))
-        seen[first : first + _AT_ONCE] = eye(pictures)
-        return answers
+    def made(numbers: range) -> tuple[Array, Sequence[Answers]]:
+        pictures, own = source(numbers)
+        return eye(pictures), own
 
-    answers = chain(*side_by_side(made, range(0, count, _AT_ONCE), doing, "batch", here=True))
+    batches = [range(count)[first : first + _AT_ONCE] for first in range(0, count, _AT_ONCE)]
+    for pictures, own in side_by_side(made, batches, doing, "batch", here=here):
+        seen[len(answers) : len(answers) + len(own)] = pictures
+        answers += own
     return Lessons(seen, Answers(*map(np.array, zip(*answers, strict=True))))
 
 

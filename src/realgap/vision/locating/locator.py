@@ -17,6 +17,7 @@ from realgap import files
 from realgap.arrays import Array
 from realgap.deployment.tracing.graph import Graph, Value
 from realgap.errors import InputError
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Spread
 from realgap.parameters.rules import spell_rule
 from realgap.sensors.camera.calibration import Calibration
@@ -33,6 +34,7 @@ FILE, EXPORTED, RUNNER = "locator.json", "locator.onnx", "locator_runner"
 _MOST_BYTES = 512 << 20  # of the arrays
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class Locator:
     """Finds one object in the pictures of one camera."""
@@ -51,6 +53,9 @@ class Locator:
             return self.runner.locate(np.asarray(picture))
         except ValueError as error:
             raise InputError(str(error)) from None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "runner"}
 
     @cached_property
     def runner(self) -> Runner:

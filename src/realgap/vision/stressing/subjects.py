@@ -7,6 +7,7 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.errors import InputError
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Randomness
 from realgap.progress import progress
 from realgap.sensors.camera.frames import Frames
@@ -21,6 +22,7 @@ from realgap.vision.synthesis.table_top import TableTop
 _TRIES = 4  # renders for each one that is wanted, at most
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class Subject:
     frames: Frames  # of one picture, with depth

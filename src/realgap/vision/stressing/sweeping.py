@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,10 +12,9 @@ from realgap.arrays import Array
 from realgap.errors import InputError, choices
 from realgap.evaluation.margins import Axis, Margin, margins_along
 from realgap.evaluation.rates import Rate
-from realgap.parallel.pieces import thread_count
+from realgap.parallel.pieces import side_by_side
 from realgap.parameters import Randomness
 from realgap.parameters.names import matches
-from realgap.progress import progress
 from realgap.sensors.camera.faults.catalogue import FAULTS
 from realgap.sensors.camera.faults.developing import develop
 from realgap.sensors.camera.faults.shot import PAN
@@ -85,29 +83,27 @@ def stress(
             f"photos of {photos}",
         )
     keys = Randomness.seeded(seed, len(subjects), "faults")
-    with ThreadPoolExecutor(thread_count() or None) as pool:
 
-        def errors(moved: Mapping[str, float]) -> Array:
-            lucks = (keys[index : index + 1] for index in range(len(subjects)))
-            return np.array(list(pool.map(partial(_error, locator, moved), subjects, lucks)))
+    def errors(moves: Sequence[Mapping[str, float]]) -> Array:
+        """(move, picture)."""
+        pieces = [(m, one, keys[n : n + 1]) for m in moves for n, one in enumerate(subjects)]
+        found = side_by_side(partial(_error, locator), pieces, "Trying faults", "picture")
+        return np.reshape(list(found), (len(moves), -1))
 
-        clean = errors({})
-        located = Rate.of(int((clean <= tolerance).sum()), len(clean))
-        points = {a.name: [Point(a.centre, float(np.median(clean)), located.share)] for a in axes}
+    (clean,) = errors([{}])
+    located = Rate.of(int((clean <= tolerance).sum()), len(clean))
+    points = {a.name: [Point(a.centre, float(np.median(clean)), located.share)] for a in axes}
 
-        def attempt(moves: Sequence[Mapping[str, float]]) -> list[float]:
-            shares = []
-            with progress("Trying faults", len(moves), "value") as advance:
-                for moved in moves:
-                    ((name, value),), found = moved.items(), errors(moved)
-                    within = found <= tolerance
-                    points[name].append(Point(value, float(np.median(found)), float(within.mean())))
-                    shares.append(min(int(within.sum()) / located.successes, 1.0))
-                    advance(name)
-            return shares
+    def attempt(moves: Sequence[Mapping[str, float]]) -> list[float]:
+        shares = []
+        for moved, found in zip(moves, errors(moves), strict=True):
+            ((name, value),), within = moved.items(), found <= tolerance
+            points[name].append(Point(value, float(np.median(found)), float(within.mean())))
+            shares.append(min(int(within.sum()) / located.successes, 1.0))
+        return shares
 
-        axes = axes if located.share >= _FEWEST else []
-        margins = margins_along(axes, 1.0, _trained(locator), attempt, _HALVINGS)
+    axes = axes if located.share >= _FEWEST else []
+    margins = margins_along(axes, 1.0, _trained(locator), attempt, _HALVINGS)
     margins.sort(key=lambda margin: margin.room)
     curves = {margin.name: tuple(sorted(points[margin.name])) for margin in margins}
     median = float(np.median(clean))
@@ -140,9 +136,8 @@ def _trained(locator: Locator) -> dict[str, tuple[float, float]]:
     return {name: tuple(np.quantile(v, (0.01, 0.99)).tolist()) for name, v in named.items()}
 
 
-def _error(
-    locator: Locator, moved: Mapping[str, float], subject: Subject, luck: Randomness
-) -> float:
+def _error(locator: Locator, piece: tuple[Mapping[str, float], Subject, Randomness]) -> float:
+    moved, subject, luck = piece
     if "delay" in moved:  # a late picture shows where a panning camera pointed before
         moved = {"turn[y]": PAN * moved["delay"]}
     picture = develop(subject.frames, locator.calibration, moved, luck).colour[0]

@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -70,11 +71,12 @@ def synthesise(
     records = [_kept(folder, picture) for picture in range(pictures)]
     wanted = [picture for picture, record in enumerate(records) if not record]
 
-    def take(picture: int) -> dict[str, Any]:
-        return _take(scene, spread, keys[picture : picture + 1], folder, picture)
-
-    taken = side_by_side(take, wanted, "Rendering", "picture", here=True)
-    for picture, record in zip(wanted, taken, strict=True):
+    pieces = [(picture, keys[picture : picture + 1]) for picture in wanted]
+    taken = side_by_side(partial(_take, scene, spread), pieces, "Rendering", "picture")
+    for picture, (made, record) in zip(wanted, taken, strict=True):
+        for name, content in made.items():
+            files.write(folder / bop.FOLDER / name, content)
+        files.store(_record_path(folder, picture), "set-picture", record | {"files": list(made)})
         records[picture] = record
     with files.together(folder):
         _write_models(scene, folder)
@@ -154,19 +156,17 @@ def _kept(folder: Path, picture: int) -> dict[str, Any]:
 
 
 def _take(
-    scene: Scene, spread: Spread, luck: Randomness, folder: Path, picture: int
-) -> dict[str, Any]:
+    scene: Scene, spread: Spread, piece: tuple[int, Randomness]
+) -> tuple[dict[str, bytes], dict[str, Any]]:
+    """One picture's files, and its record."""
+    picture, luck = piece
     values = drawn(spread, luck)
     shot = photographed(scene, values, luck)
-    made = dict(bop.picture_files(scene, shot, picture))
-    for name, content in made.items():
-        files.write(folder / bop.FOLDER / name, content)
     record = bop.picture_entries(scene, shot) | {
         "coco": list(coco.annotations(scene, shot)),
         "values": {name: values[name][0] for name in sorted(spread.rules)},
     }
-    files.store(_record_path(folder, picture), "set-picture", record | {"files": list(made)})
-    return dict(files.plain(record))
+    return dict(bop.picture_files(scene, shot, picture)), dict(files.plain(record))
 
 
 def _record_path(folder: Path, picture: int) -> Path:
