@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from realgap.arrays import Array
 from realgap.errors import InputError, at, listed
@@ -128,6 +129,9 @@ class _Mapper:
         ]
 
     def _signal(self, name: str, source: Source, is_command: bool) -> Series:
+        if source.angles:
+            turn = _quaternion([self._signal(name, angle, False) for angle in source.angles])
+            return turn["wxyz".index(split(name).component or "")]
         with at(f'"{name}"'):
             is_position = split(name).quantity == "position" or (
                 split(name).quantity == "target" and bool(source.wrap)
@@ -181,6 +185,16 @@ class _Mapper:
 def _place(column: Column, row: int) -> str:
     line = f"line {column.lines[row]}, " if column.lines is not None else ""
     return f"{line}{column.time[row]:.6g} s" if column.time is not None else line
+
+
+def _quaternion(angles: Sequence[Series]) -> list[Series]:
+    """w, x, y and z of turns about the world's x, then y, then z, as in a URDF's `rpy`."""
+    time = max(angles, key=lambda angle: len(angle.time)).time
+    if not all(len(angle.time) for angle in angles):
+        return [Series(np.empty(0), np.empty(0))] * 4
+    table = np.column_stack([np.interp(time, a.time, np.unwrap(a.values)) for a in angles])
+    turns = scipy.spatial.transform.Rotation.from_euler("xyz", table).as_quat(scalar_first=True)
+    return [Series(time, part.copy()) for part in turns.T]
 
 
 def _unit_quaternions(signals: Mapping[str, Series]) -> dict[str, Series]:

@@ -25,6 +25,7 @@ class Source:
     offset: float = 0.0  # in SI
     wrap: float | bool | None = None  # the columns' period; None finds it, False leaves them
     repeats: bool = False  # the log repeats a slower sensor's last value until the next
+    angles: tuple["Source", ...] = ()  # roll, pitch and yaw, where a quaternion is made of those
 
     def factor(self, name: str, column: Column) -> float:
         """From one column's numbers to SI, before the scale."""

@@ -11,7 +11,7 @@ import numpy as np
 from realgap.errors import InputError, at, choices
 from realgap.identification.resting import DRIFTING
 from realgap.identification.starts import rotations
-from realgap.logs import Log, Logs, Series, Stretch
+from realgap.logs import Log, Logs, Series, Stretch, read_recording
 from realgap.logs.mapping import read_log
 from realgap.parameters.distributions import is_number
 from realgap.parameters.names import split
@@ -82,14 +82,14 @@ class LogFiles:
         )
 
     def read_one(self, files: Files, signals: Signals) -> Log:
-        log = read_log(
-            files[0] if len(files) == 1 else files,
-            signals.command_sources,
-            signals.measurement_sources,
-            time=self.time,
-            time_unit=self.time_unit,
-            rate=self.rate,
-        )
+        """As the project maps it; or, if it is a runner's log, as the runner wrote it."""
+        try:
+            log = self._mapped(files, signals)
+        except InputError:
+            if not _is_from_runner(files, signals):
+                raise
+            signals = signals.as_run()
+            log = replace(self, time="time", time_unit="s", rate=None)._mapped(files, signals)
         for name in signals.in_world:
             log = log.edited(lambda stretch, name=name: _into_body_frame(stretch, name))  # type: ignore[misc]
         spans = [s for key, own in self.exclude.items() if self._names(key, files) for s in own]
@@ -97,6 +97,16 @@ class LogFiles:
         for warning in log.warnings:
             logger.warning(warning)
         return log
+
+    def _mapped(self, files: Files, signals: Signals) -> Log:
+        return read_log(
+            files[0] if len(files) == 1 else files,
+            signals.command_sources,
+            signals.measurement_sources,
+            time=self.time,
+            time_unit=self.time_unit,
+            rate=self.rate,
+        )
 
     def _names(self, pattern: str, files: Files) -> bool:
         """Whether a key of `exclude` means this log, by its path or its file's name alone."""
@@ -110,6 +120,18 @@ class LogFiles:
         names = sorted(other.name for other in path.parent.iterdir())
         hint = choices(path.name, names, f"The files in {path.parent}")
         raise InputError(f'no file matches "{pattern}". {hint}')
+
+
+def _is_from_runner(files: Files, signals: Signals) -> bool:
+    """Whether the commands are logged under their own names, which the project does not use."""
+    names = {command.name for command in signals.commands}
+    if not names or any(names & s.columns.keys() for s in signals.command_sources.values()):
+        return False
+    try:
+        read_recording(files, time="time", time_unit="s", columns=sorted(names))
+    except InputError:
+        return False
+    return True
 
 
 def _drifting(signals: Signals) -> Signals:

@@ -48,6 +48,8 @@ def mended_entries(
     """The entries of `[commands]` and `[measurements]` that read these signals rightly."""
     sources, entries = {**signals.command_sources, **signals.measurement_sources}, {}
     for name in remaps:
+        if sources[name].angles:  # a quaternion's components are not its columns
+            continue
         key, written = signals.written[name]
         parts = [name] if key == name else components(whole(name))
         mended = [_remapped(sources, remaps.get(part) or Remap(part)) for part in parts]

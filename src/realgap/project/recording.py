@@ -48,9 +48,11 @@ def record(project: Project, *, seed: int = 0, commands: Path | None = None) -> 
             raise InputError("`record` needs a [stand_in] table: the hidden values of the robot.")
         if not stand_in.robot.commands:
             raise InputError("`record` needs [commands] to drive the stand-in with.")
-        if signals.in_world or len(signals.command_sources) > len(signals.commands):
+        as_angles = any(source.angles for source in signals.measurement_sources.values())
+        if signals.in_world or as_angles or len(signals.command_sources) > len(signals.commands):
             raise InputError(
-                '`record` needs numbers for kp and kd, no enable, and no frame = "world".'
+                '`record` needs numbers for kp and kd, and no enable, frame = "world" or '
+                'order = "rpy".'
             )
     for cached in ("logs", "robot", "_as_modelled"):
         vars(project).pop(cached, None)

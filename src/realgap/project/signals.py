@@ -14,7 +14,7 @@ from realgap.robot import Command, Model, Robot
 from realgap.robot.signals import LOOP_SETTINGS, command_unit, components, measurement_unit
 
 _KEYS = ("column", "columns", "unit", "scale", "offset", "wrap")
-_ORDERS = ("wxyz", "xyzw")
+_ORDERS = ("wxyz", "xyzw", "rpy")
 _OWN_FRAMES = {"velocity": "world", "velocimeter": "body", "gyro": "body", "accelerometer": "body"}
 
 
@@ -30,6 +30,12 @@ class Signals:
     def robot(self, model: Model) -> Robot:
         measured = [name for name in self.measurement_sources if name not in self.prescribed]
         return Robot(model, self.commands, measured, prescribed=self.prescribed)
+
+    def as_run(self) -> "Signals":
+        """As the runner logs them: each in SI units, in a column of its own name."""
+        sent = {n: Source({n: 1}) for n in self.command_sources if not n.endswith(".enable")}
+        seen = {n: Source({n: 1}) for n in self.measurement_sources}
+        return replace(self, command_sources=sent, measurement_sources=seen, in_world=())
 
 
 def parse_signals(model: Model, commands: Any, measurements: Any) -> Signals:
@@ -131,11 +137,24 @@ def _source(table: Table, si: str) -> Source:
 def _vector(key: str, table: Table, si: str) -> list[Source]:
     """A source for each component, in the order of `components`."""
     parts = [split(name).component for name in components(key)]
-    columns, order = table.entries.get("columns"), table.text("order", _ORDERS)
+    order = table.text("order", _ORDERS)
+    if order != "rpy":
+        return _parts(parts, order, table, si)
+    if len(parts) != 4:
+        raise InputError('order = "rpy" is for an orientation.')
+    if "unit" not in table.entries:  # small turns in degrees would pass for large ones in radians
+        raise InputError('say what its angles are in: unit = "deg" or "rad".')
+    angles = tuple(_parts(["x", "y", "z"], None, table, "rad"))
+    return [Source({name: 1 for angle in angles for name in angle.columns}, angles=angles)] * 4
+
+
+def _parts(parts: list[Any], order: str | None, table: Table, si: str) -> list[Source]:
+    columns = table.entries.get("columns")
     if columns is None:  # a message's field, whose components have their own names
         columns = [f"{table.text('column')}.{part}" for part in parts]
     elif not isinstance(columns, list) or [type(c) for c in columns] != [str] * len(parts):
-        raise InputError(f"columns must list {len(parts)} names.")
+        angles = ', or roll, pitch and yaw with order = "rpy"' * (len(parts) == 4)
+        raise InputError(f"columns must list {len(parts)} names{angles}.")
     elif len(parts) == 4:
         if order is None:
             raise InputError('say in which order its columns are: order = "xyzw" or "wxyz".')
