@@ -70,7 +70,9 @@ def on_first_use(
                 if extra and name != home:
                     require(extra, f"{package}.{name}")
                 module = importlib.import_module(f"{package}.{home}")
-                return module if name == home else getattr(module, name)
+                found = module if name == home else getattr(module, name)
+                setattr(sys.modules[package], name, found)
+                return found
         raise AttributeError(f"module {package!r} has no attribute {name!r}")
 
     return find, lambda: sorted(name for names in homes.values() for name in names)

@@ -29,7 +29,7 @@ def attempts(
     stride = ticks_per_period(each * task.rate, robot.model.compiled.opt.timestep)
     timestep = 1 / (task.rate * each * stride)
     outcomes = run_episodes(policy, task, twin, cases, timestep=timestep)
-    episodes = Episodes(task, twin, cases, stop=False, timestep=timestep)
+    episodes = Episodes(task, twin, cases, stop=False, timestep=timestep, every_tick=each > 1)
     act, rows = started(policy, episodes), list[Named]()
     steps = np.minimum(np.round((outcomes.seconds + _REACTION) * task.rate), episodes.length + 1)
     lengths = (steps.astype(int) - 1) * each + 1

@@ -198,7 +198,8 @@ class Effect:
     ) -> tuple[Any, Named]:
         """Override this instead of `step` to do many ticks at once; each array is (world, tick).
 
-        It is open to the stages "commands" and "measurements", at every physics step.
+        It is open to the stages "commands" and "measurements", at every physics step. While its
+        state is None it remembers nothing, so it may be spared the ticks that nothing reads.
         """
         raise NotImplementedError
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from realgap.arrays import Array, Named, namespace
+from realgap.arrays import Array, Named, namespace, needed
 from realgap.errors import InputError, choices
 from realgap.robot.effect import TIME
 from realgap.tasks.cases import Cases
@@ -29,6 +29,7 @@ class Episodes(Carried):
 
     `timestep` is the longest physics step, by default the model's. It is shortened if need be, so
     that a whole number fits in the policy's. Without `stop`, the task's `failed` ends nothing.
+    With `every_tick`, `trace` has the measurements between the policy's steps too.
     `engine` and `device` are those of `Worlds`.
     """
 
@@ -48,8 +49,9 @@ class Episodes(Carried):
         device: str = CPU,
         reads: Iterable[str] = (),
         stop: bool = True,
+        every_tick: bool = False,
     ) -> None:
-        self._stop = stop
+        self._stop, self._latest = stop, not every_tick
         robot = twin.robot
         self.task = task = prepared(task, twin)
         self._device = device_named(device)
@@ -145,14 +147,14 @@ class Episodes(Carried):
         self.commands = self._within(commands)
         sent = timeline.commands(self.commands, self.age)
         loads = timeline.loads(self.age)
-        trace = self.worlds.advance(sent, self._ticks, self.running, loads=loads)
+        trace = self.worlds._advance(sent, self._ticks, self.running, loads, self._latest)
         self.steps += 1
         self.previous = self.measured
         self._take(trace)
         failed = each(task, "failed", self._stop and task.failed(self.state), count, bool)
         self.running = self.running & ~self.worlds.diverged & ~failed
         xp, holding = namespace(self.running), self.length - self.age <= int(task.hold * task.rate)
-        if xp is not np or np.any(holding):
+        if xp is not np or (holding if isinstance(holding, bool) else holding.any()):
             achieved = each(task, "achieved", task.achieved(self.state), count, bool)
             self._held = self._held & (achieved | xp.logical_not(holding))
         earned = each(task, "reward", task.reward(self.state, self.commands), count, float)
@@ -186,7 +188,7 @@ class Episodes(Carried):
         }
         true |= {f"{n}.peak": abs(trace.true[n]).max(axis=1) for n in self.task.peaks}
         xp, lost = namespace(self.running), self.worlds.diverged
-        if xp is not np or lost.any():  # its numbers must reach no policy and no mean
+        if needed(lost):  # its numbers must reach no policy and no mean
             true, measured = (
                 {name: xp.where(lost, 0.0, value) for name, value in of.items()}
                 for of in (true, measured)
@@ -210,9 +212,10 @@ class Episodes(Carried):
         }
 
     def _within(self, commands: Named) -> Named:
-        for name in commands.keys() - set(self.worlds.robot.command_names):
-            hint = choices(name, self.ranges, "The task's commands")
-            raise InputError(f'the policy gives "{name}", which the task does not take. {hint}')
+        for name in commands:
+            if name not in self.ranges and name not in self.worlds.robot.command_names:
+                hint = choices(name, self.ranges, "The task's commands")
+                raise InputError(f'the policy gives "{name}", which the task does not take. {hint}')
         sent, xp = {}, namespace(self.running)
         for name, (low, high) in self.ranges.items():
             given = as_array(commands.get(name, 0.0))
@@ -221,10 +224,10 @@ class Episodes(Carried):
                     f"the policy must give {name} a number for each world, shape ({self.count},), "
                     f"not {given.dtype} of shape {given.shape}."
                 )
-            sound = xp.isfinite(given)
-            self.unsound = self.unsound | (self.running & ~sound)
-            self.running = self.running & sound  # no robot could follow such a command
-            sent[name] = xp.where(self.running, given, 0.0).clip(low, high)
+            if needed(unsound := ~xp.isfinite(given)):
+                self.unsound = self.unsound | (self.running & unsound)
+                self.running = self.running & ~unsound  # no robot could follow such a command
+            sent[name] = xp.minimum(xp.maximum(xp.where(self.running, given, 0.0), low), high)
         return sent
 
 

@@ -14,6 +14,8 @@ from realgap.tasks.task import Task, command_ranges
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
+_TURN = 2 * np.pi
+
 
 @dataclass(frozen=True, kw_only=True)
 class PoseTask(Task):
@@ -66,7 +68,7 @@ class PoseTask(Task):
         """In tolerances. A whole turn of a joint without stops makes no difference."""
         error = signals[name] - self.pose[name]
         if name in self._turning:
-            error = (error + np.pi) % (2 * np.pi) - np.pi
+            error = error - _TURN * namespace(error).floor(error / _TURN + 0.5)  # `%` is slow
         return error / self._tolerance(name)
 
     def _farthest(self, state: Named) -> Array:

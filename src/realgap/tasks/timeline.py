@@ -145,6 +145,8 @@ class Timeline(Carried):
 
     def commands(self, commands: Named, step: int | Array) -> Named:
         """What reaches the robot. A stuck motor, or one with no link, keeps its last command."""
+        if not self._drawn:
+            return commands
         actuators = {
             f"actuator.{name}": command for command, name in self._assembly.actuators.items()
         }
@@ -172,6 +174,8 @@ class Timeline(Carried):
 
     def measurements(self, measured: Named, step: int | Array) -> Named:
         """What reaches the policy."""
+        if not self._drawn:
+            return measured
         measured = self._miswired(measured, step, "misread_sensor", "swapped_sensors", self._parts)
         seen, last = dict(measured), self._reported or measured
         for incident, target, hit in self._of("frozen_sensor", "covered_sensor", "lost_link"):

@@ -16,7 +16,7 @@ class Actuators(Carried):
     """The commanded actuators, each by the stem of its signals: `actuator.<name>`."""
 
     _given = ("_values", "_gains", "_biases")
-    _at_home = ("_batch", "_of", "_filtered", "_joints", "_lags")
+    _at_home = ("_batch", "_of", "_filtered", "_joints", "_lags", "_loops")
 
     def __init__(self, assembly: Assembly, engine: Engine, values: Named) -> None:
         self._engine, self._batch, model = engine, engine.batch, assembly.model
@@ -26,6 +26,11 @@ class Actuators(Carried):
             stem: (f"joint.{model.joint(actuator.trnid[0]).name}", float(actuator.gear[0]))
             for stem, actuator in self._of.items()
             if actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT
+        }
+        self._loops = {
+            f"{stem}.{setting}": -own.biasprm[place : place + 1]
+            for stem, own in self._of.items()
+            for setting, place in (("kp", 1), ("kd", 2))
         }
         self._driven: set[str] = set()  # those whose gains differ from their world's own
         self.read(values)
@@ -67,14 +72,12 @@ class Actuators(Carried):
 
     def signals(self, now: Named) -> dict[str, Array]:
         """The `.position`, `.velocity` and force `.per_ctrl` of each, and its loop gains."""
-        found: dict[str, Array] = {}
+        found: dict[str, Array] = dict(self._loops)
         for stem, (joint, gear) in self._joints.items():
-            if f"{joint}.position" in now:
-                found |= {
-                    f"{stem}.{q}": gear * now[f"{joint}.{q}"] for q in ("position", "velocity")
-                }
+            for quantity in (".position", ".velocity") if f"{joint}.position" in now else ():
+                value = now[joint + quantity]
+                found[stem + quantity] = value if gear == 1 else gear * value
         for stem, actuator in self._of.items():
-            found |= {f"{stem}.kp": -actuator.biasprm[1:2], f"{stem}.kd": -actuator.biasprm[2:3]}
             found[f"{stem}.per_ctrl"] = self._gains[:, actuator.id, 0]
         return found
 

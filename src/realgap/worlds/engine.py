@@ -68,6 +68,8 @@ class Engine(Carried):
             f"actuator.{model.actuator(i).name}.ctrl": int(slot)
             for i, slot in enumerate(model.actuator_ctrladr)
         }
+        fields = dict.fromkeys(address.field for address in self.addresses.values())
+        self._widths = {field: batch.bind(field).shape[1] for field in fields}
         self.now: dict[str, Array] = {}
         """The true signals at present, (world,)."""
         self.failed = np.zeros(self.count, bool)
@@ -147,12 +149,12 @@ class Engine(Carried):
 
         `feed` changes only `fed`. It must be called at the `breaks`, and may be at any tick.
         """
-        ids = np.flatnonzero(~self.failed if active is None else active & ~self.failed)
-        fields = dict.fromkeys(address.field for address in self.addresses.values())
+        moving = ~self.failed if active is None else active & ~self.failed
+        ids = None if np.count_nonzero(moving) == self.count else moving.nonzero()[0]
         # Effects and tasks read one signal of all worlds at a time, so those lie side by side.
         records = {
-            field: np.zeros((self.count, ticks, self.batch.bind(field).shape[1]), order="F")
-            for field in fields
+            field: np.zeros((self.count, ticks, width), order="F")
+            for field, width in self._widths.items()
         }
         true = {name: records[a.field][:, :, a.slot] for name, a in self.addresses.items()}
         given: dict[str, Array] = defaultdict(lambda: np.zeros((self.count, ticks), order="F"))
@@ -186,24 +188,18 @@ class Engine(Carried):
         self._places[name] = place, place.copy() if of_model else 0.0
         return self._places[name]
 
-    def _roll(self, sent: Named, ids: Array, records: Named, first: int, last: int) -> None:
+    def _roll(self, sent: Named, ids: Array | None, records: Named, first: int, last: int) -> None:
         batch = self.batch
+        rows, count = (slice(None), self.count) if ids is None else (ids, len(ids))
         control = np.zeros((self.count, last - first, batch.model.nu))
         for name, values in sent.items():
             control[:, :, self._slot(name)] = values
-        everyone = len(ids) == self.count
-        rows = slice(None) if everyone else ids
-        out = {f: np.zeros((len(ids), last - first, r.shape[2])) for f, r in records.items()}
+        out = {field: np.zeros((count, last - first, w)) for field, w in self._widths.items()}
         try:
-            batch.rollout(
-                last - first,
-                control[rows],
-                record=list(out),
-                ids=None if everyone else ids,
-                out=out,
-            )
+            batch.rollout(last - first, control[rows], record=list(out), ids=ids, out=out)
         except SimulationError as error:
             self.failed[error.ids] = True
-        self.failed |= batch.warning[:, _UNSTABLE, 1].any(axis=1)
+        if (warnings := batch.warning).max():  # far quicker than the search below
+            self.failed |= warnings[:, _UNSTABLE, 1].any(axis=1)
         for field, values in out.items():
             records[field][rows, first:last] = values

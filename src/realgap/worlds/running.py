@@ -44,6 +44,13 @@ class Running(Carried):
     def surface(self) -> Surface | None:
         return self.effect.surface(self.state, self.values)
 
+    @property
+    def remembers(self) -> bool:
+        """Whether what it makes of a tick may depend on the ticks before."""
+        return self.awake and not (
+            self._in_blocks and self.state is None and not self.effect.senses
+        )
+
     def release(self) -> None:
         """Step at the next tick, whatever the rate."""
         self._held = self._unheld = None

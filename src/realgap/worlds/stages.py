@@ -69,10 +69,25 @@ class Stages(Carried):
         return self.run(stage, signals, next_tick - count, count, start=True)
 
     def run(
-        self, stage: str, signals: Named, tick: int | Array, count: int, *, start: bool = False
+        self,
+        stage: str,
+        signals: Named,
+        tick: int | Array,
+        count: int,
+        *,
+        start: bool = False,
+        latest: bool = False,
     ) -> Named:
-        """`signals`, (world, tick), after the stage "commands" or "measurements"."""
-        for running in self._of[stage]:
+        """`signals`, (world, tick), after the stage "commands" or "measurements".
+
+        Where only the `latest` tick is wanted, the others are dropped as soon as no effect that
+        follows would remember them.
+        """
+        effects = self._of[stage]
+        for place, running in enumerate(effects):
+            if latest and count > 1 and not any(later.remembers for later in effects[place:]):
+                signals = {name: values[:, -1:] for name, values in signals.items()}
+                tick, count = tick + (count - 1), 1
             if not running.awake:
                 running.passed = signals
                 continue
@@ -94,7 +109,8 @@ class Stages(Carried):
         """Which of the next `count` ticks have a step of the stage "physics", in any world."""
         found: set[int] = set()
         for period in {running.period for running in self.physics}:
-            for first in set(np.ravel(-tick % period).tolist()):
+            firsts = -tick % period
+            for first in set(firsts.tolist()) if isinstance(firsts, np.ndarray) else [firsts]:
                 found.update(range(first, count, period))
         return found
 

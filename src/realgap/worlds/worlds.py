@@ -235,8 +235,14 @@ class Worlds(Carried):
         return [(each.effect, each.state) for each in self._stages if isinstance(each.effect, kind)]
 
     def _advance(
-        self, commands: Mapping[str, Array | float], ticks: int, active: Array | None, loads: Named
+        self,
+        commands: Mapping[str, Array | float],
+        ticks: int,
+        active: Array | None,
+        loads: Named,
+        latest: bool = False,
     ) -> Trace:
+        """With `latest`, the trace's measurements may lack all but the last tick."""
         engine, stages, feedback, began = self._engine, self._stages, self._feedback, self._tick
         blocks = self._commands.blocks(commands, ticks, namespace(began))
         sent = stages.run("commands", blocks, began, ticks)
@@ -251,7 +257,7 @@ class Worlds(Carried):
 
         true = engine.run(feed, feedback, sent, ticks, active, breaks)
         sensed = {name: true[name] for name in stages.sensed}
-        measured = stages.run("measurements", sensed, began + 1, ticks)
+        measured = stages.run("measurements", sensed, began + 1, ticks, latest=latest)
         self._tick = began + ticks
         return Trace(true, {name: measured[name] for name in self.robot.reported})
 
