@@ -106,9 +106,8 @@ def beside_gymnasium() -> Iterator[Row]:
         text = (EXAMPLES / "randomization/cart-pole.xml").read_text()
         bundled.write_text(text.replace("</mujoco>", motor))
         theirs = Path(gymnasium.__file__).parent / "envs/mujoco/assets/inverted_pendulum.xml"
-        stock.write_text(
-            theirs.read_text().replace('"slider"', '"cart"').replace('"hinge"', '"pole"')
-        )
+        text = theirs.read_text().replace('"slider"', '"cart"')
+        stock.write_text(text.replace('name="hinge"', 'name="pole"'))
         robot = rg.Robot(rg.read_model(stock), ["actuator.slide.ctrl"], twin.robot.measurements)
         cases = {
             "The bundled cart-pole": (task, rg.Twin.ideal(twin.robot), bundled, 1),
