@@ -38,7 +38,8 @@ def name_of(effect: Effect) -> str:
 def require_storable(effect: Effect) -> None:
     """Raise InputError for one of realgap's own that lives on files or code beyond its settings."""
     made = type(effect)
-    if made.__module__.startswith("realgap.") and not made.__module__.startswith(_EXAMPLES):
+    own = made.__module__.startswith("realgap.") and not made.__module__.startswith(_EXAMPLES)
+    if own and made not in bundled().values():
         settings = (getattr(effect, name) for name in spell_effect(effect) if name in vars(effect))
         if not (_package_of(made) and all(map(_is_plain, settings))):
             raise InputError(
