@@ -158,3 +158,87 @@ def test_a_flight_logs_fast_sensors_are_chosen(cli, data, tmp_path):
         "body.b.position": "vehicle_local_position",
         "body.b.velocity": "vehicle_local_position",
     }
+
+
+@pytest.mark.parametrize(
+    ("joints", "columns", "role"),
+    [
+        (["pan", "lift"], ["pan Present", "lift Present"], "position"),
+        (["pan", "lift"], ["pan_deg", "lift_deg"], "position"),
+        (["pan", "lift"], ["pan_deg_s", "lift_rpm"], "velocity"),
+        (["pan", "lift"], ["pan_cmd_Nm", "lift_cmd_Nm"], "torque"),
+        (["left_wheel", "right_wheel"], ["encL", "encR"], "position"),
+        (["wheel_l", "wheel_r"], ["u_left", "u_right"], "torque"),
+        (["hip_left", "hip_right", "knee_left"], ["l_hip_vel", "r_hip_vel", "knee_v"], "velocity"),
+    ],
+)
+def test_everyday_names_are_understood(joints, columns, role):
+    found = joint_columns(joints, reversed(columns))
+    assert [found[joint][role].columns[0] for joint in joints] == columns
+
+
+def test_a_headers_unit_tells_the_quantity_and_a_stray_word_names_no_joint():
+    stated = {"hip_roll cmd": "Nm", "knee out": "rpm"}
+    found = joint_columns(["hip_roll", "knee"], [*stated, "roll_rate"], stated)
+    assert {joint: list(roles) for joint, roles in found.items()} == {
+        "hip_roll": ["torque"],
+        "knee": ["velocity"],
+    }
+
+
+BALANCER = """<mujoco><worldbody><body name="base">{}<geom size=".1"/>
+<body><joint name="left_wheel" axis="0 1 0"/><geom size=".04"/></body>
+<body><joint name="right_wheel" axis="0 1 0"/><geom size=".04"/></body></body></worldbody></mujoco>"""
+
+
+def balancer(cli, folder, joint, more):
+    """Drafts a project for a base that rocks by 10°, with its wheels' counts and `more` columns."""
+    time = np.arange(300) / 100
+    rock, rate, still = 10 * np.sin(5 * time), 50 * np.cos(5 * time), 0 * time
+    columns = {"time": time, "roll": still, "pitch": rock, "yaw": still}
+    columns |= {"gx": still, "gy": rate, "gz": still}
+    columns |= {"encL": np.round(900 * np.sin(time * 4)), "encR": np.round(900 * np.sin(time * 3))}
+    columns |= dict.fromkeys(more, time)
+    table, header = np.column_stack(list(columns.values())), ",".join(columns)
+    np.savetxt(folder / "log.csv", table, delimiter=",", header=header, comments="")
+    (folder / "b.xml").write_text(BALANCER.format(joint))
+    return cli("init", folder / "b.xml", folder / "log.csv", "--out", folder, "--json")[1]
+
+
+def test_a_free_base_gets_the_imu_and_the_wheels_their_counts(cli, tmp_path):
+    found = balancer(cli, tmp_path, "<freejoint/>", ())
+    assert found["measurements"]["joint.right_wheel.position"]["column"] == "encR"
+    assert any('"encR" holds only whole numbers' in remark for remark in found["remarks"])
+    logs = rg.load(tmp_path).logs.fit
+    assert samples(logs, "body.base.gyro[y]").max() == pytest.approx(np.radians(50))
+    half = samples(logs, "body.base.orientation[y]").max()
+    assert half == pytest.approx(np.sin(np.radians(5)), rel=1e-3)
+
+
+def test_a_fixed_base_that_moves_in_the_log_is_pointed_out(cli, tmp_path):
+    found = balancer(cli, tmp_path, "", ("px", "py", "pz"))
+    assert any("base is fixed" in remark for remark in found["remarks"])
+    with (tmp_path / "realgap.toml").open("a") as file:
+        file.write('"body.base.position" = ["px", "py", "pz"]')
+    status, found, _ = cli("check", tmp_path, "--json")
+    assert status == 1
+    assert any("fixes base to the world" in f["message"] for f in found["findings"])
+
+
+def test_shuffled_columns_are_never_given_out_twice_and_rivals_are_shown_as_one(cli, tmp_path):
+    time, joints = np.arange(400) / 50, ("pan", "lift", "flex")
+    bodies = "".join(f'<body><joint name="{j}"/><geom size=".1"/></body>' for j in joints)
+    (tmp_path / "m.xml").write_text(f"<mujoco><worldbody>{bodies}</worldbody></mujoco>")
+    goals = [np.sin(pitch * time) for pitch in (2, 3.3, 5)]
+    seen = [np.sin(pitch * (time - 0.09)) for pitch in (3.3, 2, 5)]
+    header = ",".join(["time", *(f"{j}_{role}" for role in ("goal", "pos") for j in joints)])
+    table = np.column_stack([time, *goals, *seen])
+    np.savetxt(tmp_path / "log.csv", table, delimiter=",", header=header, comments="")
+    found = cli("init", tmp_path / "m.xml", tmp_path / "log.csv", "--out", tmp_path, "--json")[1]
+    assert len(set(found["measurements"].values())) == 3
+    loop = found["commands"]["joint.flex.target"]
+    assert loop["kd"] / loop["kp"] == pytest.approx(0.03, rel=0.15)  # a third of its lag
+    shown = cli("check", tmp_path)[1]
+    assert shown.count("error: order") == 1
+    assert "Or else, for the order of" in shown
+    assert "found 1 error" in shown

@@ -82,7 +82,8 @@ def init(options: Namespace) -> Outcome:
     draft = drafting.init(
         options.model, options.logs, folder, options.time, options.time_unit, options.rate
     )
-    advice = f"Wrote {draft.path}. Read the lines marked `guess`, then run `realgap check`."
+    wrote = f"{draft.path}{f' and {draft.model}' * bool(draft.model)}"
+    advice = f"Wrote {wrote}. Read the lines marked `guess`, then run `realgap check`."
     return Outcome(draft, terminal.paragraphs(draft.text.strip(), advice))
 
 

@@ -7,6 +7,7 @@ from realgap.report.terminal import bullets, paragraphs, table, wrapped
 from realgap.sites.readers.conventions import extents
 from realgap.sites.readers.describing import ScanContents
 
+_MANY = 50  # signals
 _POINTS = {"mesh": "vertices", "splats": "splats", "map": "occupied cells"}
 
 
@@ -61,6 +62,8 @@ def _log(log: LogContents) -> str:
     if log.duration is not None:
         length = f"{log.duration:.6g} s" + f", timed by {listed(log.clocks)}" * bool(log.clocks)
     episodes = f"{log.episodes} episodes, " * (log.episodes > 1)
+    zeros = [name for name, s in log.signals.items() if s.low == s.high == 0 and not s.missing]
+    zeros *= len(log.signals) > _MANY  # as in a bag, whose messages are mostly unused fields
     rows = [
         (
             s.name, s.unit or "", str(s.samples), s.rate, s.low, s.high,
@@ -69,13 +72,18 @@ def _log(log: LogContents) -> str:
                 + [f"{s.missing} not numbers"] * bool(s.missing)
             ),
         )
-        for s in log.signals.values()
+        for s in log.signals.values() if s.name not in zeros
     ]  # fmt: skip
+    flaws = any(row[-1] for row in rows)
     constants = listed(f"{name} = {value:g}" for name, value in log.constants.items())
     notes = [*log.notes, *["It holds a model, /robot_description."] * log.has_model]
     return paragraphs(
         wrapped(f"{log.path}: {log.format}, {episodes}{length}"),
-        table(("signal", "unit", "samples", "Hz", "from", "to", ""), rows),
+        table(
+            ("signal", "unit", "samples", "Hz", "from", "to", *["flaws"] * flaws),
+            [row if flaws else row[:-1] for row in rows],
+        ),
+        f"{len(zeros)} more are always 0; --json lists them." if zeros else "",
         wrapped(f"Constants: {constants}") if constants else "",
         bullets([*notes, *(f"Warning: {warning}" for warning in log.warnings)]),
     )

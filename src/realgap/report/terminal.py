@@ -58,13 +58,16 @@ def show_verdicts(verdicts: Iterable[Verdict]) -> str:
 
 def show_findings(findings: Sequence[Finding]) -> str:
     """Findings with one message, such as both halves of a swap, are shown as one."""
-    blocks = []
+    blocks: list[str] = []
     for message, same in by_message(findings).items():
         evidence, *lines = message.split("\n")
-        head = f"{same[0].severity}: {same[0].kind} of {listed(f.name for f in same)}"
-        blocks.append(
-            "\n".join([head, wrapped(evidence, "  "), *(f"    {line}" for line in lines)])
-        )
+        names, lines = listed(f.name for f in same), [f"    {line}" for line in lines]
+        if not (same[0].is_rival and blocks):
+            head = f"{same[0].severity}: {same[0].kind} of {names}"
+            blocks.append("\n".join([head, wrapped(evidence, "  "), *lines]))
+        elif lines:  # the finding before it has said all the rest
+            head = wrapped(f"Or else, for the {same[0].kind} of {names}:", "  ")
+            blocks[-1] = "\n".join([blocks[-1], head, *lines])
     return paragraphs(*blocks, count_findings(findings))
 
 

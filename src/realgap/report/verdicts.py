@@ -64,7 +64,9 @@ def by_message(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
 
 
 def count_findings(findings: Iterable[Finding]) -> str:
-    counts = Counter(same[0].severity for same in by_message(findings).values())
+    counts = Counter(
+        same[0].severity for same in by_message(f for f in findings if not f.is_rival).values()
+    )
     parts = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()]
     return f"The check found {', '.join(parts) or 'nothing wrong'}."
 

@@ -18,6 +18,11 @@ HINGE, SLIDE, FREE = (
     )
 )
 
+FREEING = (
+    'To let it move, give it a joint of type="floating" from a link "world" with a floor (URDF), '
+    "or a <freejoint/> and a floor (MJCF)."
+)
+
 # MuJoCo would print its warnings on standard output and leave a log file in the working folder.
 # Worlds reads its warning counters instead.
 _logging = mujoco.MjLogConfig.get()

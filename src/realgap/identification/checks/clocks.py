@@ -11,6 +11,7 @@ from realgap.logs import Log, gaps
 
 _JITTER = 0.3  # the middle 80 % of steps spans this share of the usual step
 _REPEATS = 0.02
+_OF_BAGS = ("header.stamp", "arrival")
 _Fault = tuple[str, Severity, str, tuple[str, ...]]  # what, how grave, the evidence, and a mend
 
 
@@ -22,10 +23,14 @@ def check_clocks(logs: Sequence[Log]) -> Iterator[Finding]:
             faults = {f[0]: f for time in reversed(episodes) for f in _faults(log, clock, time)}
             for what, fault in faults.items():
                 found.setdefault((clock, what), []).append((log, fault))
-    for (clock, _), cases in found.items():
+    for (clock, what), cases in found.items():
         log, (_, severity, evidence, mend) = cases[0]
         others = listed(other.path.name for other, _ in cases[1:])
         message = f'In {log.path.name}, the clock "{clock}" {evidence}'
+        if clock.startswith(_OF_BAGS) or log.path.suffix.lower() in (".ulg", ".ulog"):
+            # A format with a clock of its own takes no rate.
+            can_switch = clock.startswith(_OF_BAGS[0]) and what in ("backwards", "repeats")
+            mend = ('[logs] time = "arrival"',) * can_switch
         yield Finding(
             "clock", clock, severity, message + f" So too in {others}." * bool(others), mend
         )

@@ -201,10 +201,9 @@ def _findings(
             remaps = {
                 n: reading.remap(n) for n in case.mistake.signals if reading.remap(n) != Remap(n)
             }
+            kind, lines, is_rival = case.mistake.kind, _lines(judge, case), case is not tried
             for name in case.mistake.names:
-                yield Finding(
-                    case.mistake.kind, name, severity, message, _lines(judge, case), remaps
-                )
+                yield Finding(kind, name, severity, message, lines, remaps, is_rival=is_rival)
 
 
 def _lines(judge: Judge, case: _Tried) -> tuple[str, ...]:

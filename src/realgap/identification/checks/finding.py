@@ -30,6 +30,8 @@ class Finding:
     """By signal. A project turns these into lines of `mend`."""
     frames: Mapping[str, str] = field(default_factory=dict, metadata={"stored": False})
     """The frame that a vector is really in, by the vector's name."""
+    is_rival: bool = field(default=False, metadata={"stored": False})
+    """Whether it is only another explanation of the finding before it."""
 
 
 def exclusion(log: Log, start: float, end: float) -> str:

@@ -1,7 +1,7 @@
 """Whether a body's position, orientation, velocity, gyro and accelerometer tell one story."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
@@ -12,12 +12,14 @@ from realgap.identification.checks.finding import Finding, Remap, Severity
 from realgap.identification.checks.frame_fixes import Fix, combined, fixes_of
 from realgap.identification.starts import body_rates
 from realgap.parameters.names import split
+from realgap.robot.model import FREEING
 from realgap.robot.signals import FRAME_MEASUREMENTS, components
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.mechanics import body_poses
 
 _CLEAR, _RIVAL = 6.0, 3.0  # nats
 _WEIGHT = 12.0  # half the independent samples that one axis of one comparison counts as
+_MOVED = {"position": 0.02, "orientation": 0.05, "velocity": 0.05, "velocimeter": 0.05, "gyro": 0.2}
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,30 @@ def check_frames(assembly: Assembly, logs: Filtered) -> Iterator[Finding]:
     measured = set(assembly.robot.measurements)
     for stem in dict.fromkeys(".".join(split(n)[:2]) for n in assembly.robot.measurements):
         if not stem.startswith("joint."):
+            if bolted := list(_bolted(assembly, logs, stem))[:1]:
+                yield from bolted
+                continue
             whole = [q for q in FRAME_MEASUREMENTS if set(components(f"{stem}.{q}")) <= measured]
             yield from _Body(assembly, logs, stem, whole).findings()
+
+
+def _bolted(assembly: Assembly, logs: Filtered, stem: str) -> Iterator[Finding]:
+    """A body that moves in the logs, though the model fixes it to the world."""
+    model, (kind, _, owner) = assembly.model, stem.partition(".")
+    if kind not in ("body", "mount"):
+        return
+    body = model.body(owner if kind == "body" else model.site(owner).bodyid[0])
+    if body.weldid[0] or model.body_mocapid[body.rootid[0]] >= 0:
+        return
+    for name in (name for name in assembly.robot.measurements if name.startswith(f"{stem}.")):
+        low, high = np.percentile(logs.at(name, logs.rows(2000)), [1, 99])
+        if high - low > _MOVED.get(split(name).quantity, np.inf):
+            message = (
+                f"{name} runs from {low:.3g} to {high:.3g}, but the model fixes {body.name} to the "
+                f"world, as a URDF does its first link. {FREEING} Or leave it out of "
+                "[measurements]."
+            )
+            yield Finding("frame", stem, "error", message)
 
 
 class _Body:
@@ -80,6 +104,9 @@ class _Body:
             better = [
                 key for key, misfit in before.misfits.items() if misfit > final.misfits[key] + 0.01
             ]
+            placed = {"position", "velocity"} & self.values.keys()
+            if fix.quantity == "accelerometer" and not (better or placed or fix.kind == "unit"):
+                continue  # the body's own acceleration, which no log has, may account for it
             evidence = "; ".join(
                 f"{key} is off by {100 * before.misfits[key]:.0f} % "
                 f"({100 * final.misfits[key]:.0f} % once mended)"
@@ -93,13 +120,14 @@ class _Body:
             )
             clear = gained > _CLEAR and any(final.misfits[key] < 0.6 for key in better)
             for case in (fix, *rivals):
-                yield self._finding(
+                found = self._finding(
                     case,
                     [f for f in (fix, *rivals) if f is not case],
                     others,
                     evidence,
                     "error" if sure and clear else "warning",
                 )
+                yield replace(found, is_rival=case is not fix)
 
     def _finding(
         self, fix: Fix, rivals: list[Fix], others: list[Fix], evidence: str, severity: Severity

@@ -129,6 +129,14 @@ class Behaviour:
             else None
         )
 
+    def lag(self, position: str, target: str) -> float | None:
+        """The seconds by which a position trails its target, whatever the units of either."""
+        if position not in self.values or target not in self.values:
+            return None
+        place = self.values[position]
+        share, (gain, lead, _) = _explained([place, self.rate(place)], self.values[target])
+        return float(lead / gain) if share > 0.8 and lead * gain > 0 else None
+
     def _ratio(self, position: str, velocity: str) -> float:
         return float(self.rate(self.values[position]).std() / self.values[velocity].std())
 

@@ -1,14 +1,15 @@
 """Writing the draft."""
 
 import os
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from realgap import files
 from realgap.errors import InputError, listed
-from realgap.identification import check
+from realgap.identification import Finding, check
 from realgap.logs import Recording, read_recording
 from realgap.logs.mapping import map_recording
 from realgap.project.drafting.guess import Guess
@@ -20,6 +21,11 @@ from realgap.project.signals import parse_signals
 from realgap.robot import Robot
 
 _CHECKED_LOGS = 5
+_WRAPPING: dict[str, Any] = {
+    "subsequent_indent": "  ",
+    "break_long_words": False,
+    "break_on_hyphens": False,
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Draft:
     measurements: Mapping[str, Any]
     remarks: tuple[str, ...]  # what is left for the user to do
     text: str = field(metadata={"stored": False})
+    model: Path | None = field(metadata={"stored": False})  # if it was taken out of a bag
 
 
 def init(
@@ -74,6 +81,7 @@ def init(
         )
     elif matcher.measurements:
         _mend(matcher, recordings)
+        matcher.remarks += _counted(matcher.measurements, recordings[0])
     shown = [_relative(path, folder) for path in paths]
     logs = {"fit": [shown] if together else shown} | _clock(recordings, options)
     text = _text(_relative(urdf or model_path, folder), logs, matcher, guessed_time=time is None)
@@ -87,6 +95,7 @@ def init(
         _entries(matcher.measurements),
         tuple(matcher.remarks),
         text,
+        urdf,
     )
 
 
@@ -117,25 +126,48 @@ def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
     findings = check(Robot(matcher.model, signals.commands, signals.measurement_sources), logs)
     normalised = [f for f in findings if "normalised" in f.message.partition(". ")[0]]
     preferred = normalised if recordings[0].format == "LeRobot" else []  # its own convention
+    # Swaps build on each other, so some of them alone could give two joints one column.
+    reorders = all(_is_sure(found) for found in findings if found.kind == "order")
+    moved = {name for found in findings if found.kind == "order" for name in found.remaps}
     done: set[str] = set()
+    doubted: dict[str, dict[str, None]] = {}
     for finding in dict.fromkeys(f.message for f in (*preferred, *findings)):
         found = next(f for f in findings if f.message == finding)
-        claim, doubt = (
-            found.message.partition(". ")[0].rpartition(": ")[2],
-            "cannot tell" in found.message,
-        )
-        # A unit with a name is worth guessing. A bare factor in doubt may be a weak loop's sag.
-        named = found.kind == "unit" and "to be another" not in claim
-        sure = found.severity == "error" and (named or not doubt)
-        if not found.remaps or done & set(found.remaps):
+        if not found.remaps or (done & set(found.remaps) and found.kind != "order"):
             continue
-        if not sure:
-            matcher.remarks.append(f"`realgap check` doubts the {found.kind} of {found.name}.")
+        if not _is_sure(found) or (not reorders and moved & set(found.remaps)):
+            doubted.setdefault(found.kind, {})[found.name] = None
             continue
         done |= set(found.remaps)
+        doubt = ", though the logs leave a doubt" * ("cannot tell" in found.message)
         for name, entry in mended_entries(signals, found.remaps, found.frames).items():
             guesses[name].entry = {"column": entry} if isinstance(entry, str) else entry
-            guesses[name].reasons.append(claim + ", though the logs leave a doubt" * doubt)
+            guesses[name].reasons.append(_claim(found) + doubt)
+    matcher.remarks += [
+        f"`realgap check` doubts the {kind} of {listed(names)}." for kind, names in doubted.items()
+    ]
+
+
+def _counted(measurements: Mapping[str, Guess], recording: Recording) -> Iterator[str]:
+    """An encoder's counts pass for degrees, unless something else tells their size."""
+    for name, guess in measurements.items():
+        column = recording.episodes[0].columns[guess.columns[0]]
+        in_doubt = "unit" in guess.entry and guess.reasons[-1].endswith("a doubt")
+        if in_doubt and name.endswith(".position") and not (column.values % 1 > 0).any():
+            yield (
+                f'"{guess.columns[0]}" holds only whole numbers. If they are counts, put scale = '
+                "(the radians or metres in one count) in place of its unit."
+            )
+
+
+def _claim(found: Finding) -> str:
+    return found.message.partition(". ")[0].rpartition(": ")[2]
+
+
+def _is_sure(found: Finding) -> bool:
+    """A unit with a name is worth guessing. A bare factor in doubt may be a weak loop's sag."""
+    named = found.kind == "unit" and "to be another" not in _claim(found)
+    return found.severity == "error" and (named or "cannot tell" not in found.message)
 
 
 def _entries(guesses: Mapping[str, Guess]) -> dict[str, Any]:
@@ -174,7 +206,8 @@ def _text(model: str, logs: Mapping[str, Any], matcher: Matcher, guessed_time: b
     lines = [
         "# Drafted by `realgap init`. Read each line marked `guess`, then run `realgap check`."
     ]
-    lines += [_comment(f"To do: {remark}") for remark in dict.fromkeys(matcher.remarks)]
+    for remark in dict.fromkeys(matcher.remarks):
+        lines += map(_comment, textwrap.wrap(f"To do: {remark}", 98, **_WRAPPING))
     lines += ["", f"model = {spelled(model)}", "", "[logs]", "fit = ["]
     lines += [*(f"    {spelled(entry)}," for entry in logs["fit"]), "]"]
     lines += ["# holdout = []  # logs to score on; without any, the last quarter of each is used"]

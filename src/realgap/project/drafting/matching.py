@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from realgap.logs import Recording, Series, units
 from realgap.project.drafting.behaviour import Behaviour
 from realgap.project.drafting.guess import Guess
@@ -14,10 +16,12 @@ from realgap.project.drafting.words import (
     words,
 )
 from realgap.robot import Model
-from realgap.robot.model import free_bodies
+from realgap.robot.model import FREEING, free_bodies
 
 _STIFFNESS = 400.0  # a guessed kp is this times the joint's inertia: a loop of about 3 Hz
+_DAMPING = 1 / 15  # s: the most that a guessed kd is of kp
 _SLOWEST = 5.0  # Hz
+_MOVING = {"velocity", "velocimeter", "gyro", "accelerometer"}
 
 
 class Matcher:
@@ -28,27 +32,50 @@ class Matcher:
         self.commands: dict[str, Guess] = {}
         self.measurements: dict[str, Guess] = {}
         self.remarks: list[str] = []
-        found = joint_columns(model.names("joint"), self._names)
+        stated = {name: column.unit for name, column in self._episode.columns.items()}
+        found = joint_columns(model.names("joint"), self._names, stated)
         matched = [c for roles in found.values() for guess in roles.values() for c in guess.columns]
         self._steering = [name for name in self._names if "cmd_vel" in name]
         self._behaviour = Behaviour(
             recording, list(dict.fromkeys([*matched, *self._steering, *self._names]))
         )
+        self._base(body_vectors(self._spare(found), self._sparse()), recording.format)
+        of_base = dict(self.measurements)
         self._by_behaviour(found)
         for joint, roles in found.items():
             self._measure(joint, roles)
             self._command(joint, roles)
-        for body in list(free_bodies(model.compiled))[:1]:
-            self.measurements |= {
-                f"body.{body}.{q}": g
-                for q, g in body_vectors(self._spare(), self._sparse()).items()
-            }
-            if "ULog" in recording.format:
-                self.remarks.append(
-                    "PX4's axes are north, east, down and forward, right, down. For a model with z "
-                    "up, give each vector scale = [1, -1, -1], and the orientation [1, 1, -1, -1]."
-                )
+        self.measurements |= {name: self.measurements.pop(name) for name in of_base}  # go last
         self._other_actuators()
+
+    def _base(self, vectors: dict[str, Guess], format_: str) -> None:
+        """A free base takes its columns before any joint can, by their behaviour."""
+        body = next(iter(free_bodies(self.model.compiled)), None)
+        if body is None:
+            if {"position", "orientation"} <= vectors.keys() and vectors.keys() & _MOVING:
+                self.remarks.append(
+                    f'The model\'s base is fixed, so "{vectors["position"].columns[0]}" and the '
+                    f"like are not used, and only the joints are fitted. {FREEING}"
+                )
+            return
+        self.measurements |= {f"body.{body}.{name}": guess for name, guess in vectors.items()}
+        if (turn := vectors.get("orientation")) and turn.entry["order"] == "rpy":
+            self._unit_of_angles(turn)
+        if "ULog" in format_:
+            self.remarks.append(
+                "PX4's axes are north, east, down and forward, right, down. For a model with z "
+                "up, give each vector scale = [1, -1, -1], and the orientation [1, 1, -1, -1]."
+            )
+
+    def _unit_of_angles(self, guess: Guess) -> None:
+        """By the header or the name; else degrees if the angles are too large for radians."""
+        columns = [self._episode.columns[name] for name in guess.columns]
+        unit = columns[0].unit or next(_units_in(guess.columns[0], "rad"), None)
+        if not (unit and units.known_factor(unit, "rad")):
+            sizes = [np.abs(c.values[np.isfinite(c.values)]).max(initial=0) for c in columns]
+            unit = "deg" if sizes[1] > np.pi / 2 or max(sizes) > 2.01 * np.pi else "rad"
+            guess.reasons.append("the unit is from their size")
+        guess.entry["unit"] = unit
 
     def _spare(self, found: dict[str, dict[str, Guess]] | None = None) -> list[str]:
         guesses = [*self.commands.values(), *self.measurements.values()]
@@ -158,7 +185,7 @@ class Matcher:
                 rated = compiled.jnt_actfrcrange[compiled.joint(joint).id, 1]
                 kp = max(_STIFFNESS * inertia, rated)
                 gains = (
-                    {"kp": kp, "kd": kp / 15}
+                    {"kp": kp, "kd": kp * self._damping_time(guess, roles.get("position"))}
                     if role == "target"
                     else {"kd": max(40 * inertia, rated / 10)}
                 )
@@ -166,6 +193,12 @@ class Matcher:
                 guess.reasons.append(
                     f"{' and '.join(gains)}: placeholders, so put in the real loop's"
                 )
+
+    def _damping_time(self, target: Guess, position: Guess | None) -> float:
+        """kd over kp. A fit can add damping and delay but not take any away, so it is well short
+        of the time by which the joint trails its target."""
+        lag = position and self._behaviour.lag(position.columns[0], target.columns[0])
+        return float(np.clip(lag / 3, _DAMPING / 20, _DAMPING)) if lag else _DAMPING
 
     def _other_actuators(self) -> None:
         """Those that drive no joint that is commanded already, such as rotors and tendons."""

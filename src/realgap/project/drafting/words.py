@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 
+from realgap.logs import units
 from realgap.project.drafting.guess import Guess
 
 # The first line that has one of a column's words decides, so `current_position` is a position.
@@ -13,6 +14,9 @@ _QUANTITIES = (
     ("velocity", "dot thetadot dtheta xdot"),
     ("torque", "tau τ torque torques trq moment effort efforts force"),
     ("position", "pos position positions angle angles ang q qpos theta θ th encoder enc"),
+    ("velocity", "rpm dps"),
+    ("torque", "nm"),
+    ("position", "deg degrees rad radians ticks counts"),
     ("torque", "u current curr ctrl f"),
     ("position", "x state"),
 )
@@ -26,6 +30,10 @@ _DOUBTFUL = (
     "kp kd gain temp enable offset load"
 )
 _FILLER = "joint joints j jnt link motor axis data"
+_KNOWN = " ".join((*(known for _, known in _QUANTITIES), _COMMANDED, _MEASURED, _FILLER))
+_UNIT_WORDS = {"rad": "rad", "m": "rad", "rad/s": "rpm", "m/s": "rpm", "N·m": "nm", "N": "nm"}
+_SIDES = {"l": "left", "r": "right"}
+_ANGLES = ("roll", "pitch", "yaw")
 _VECTORS = {
     "orientation": r"\bq$|quat\w*|orientation|rotation|attitude",
     "accelerometer": r"\bacc(el\w*)?\b|^a$",
@@ -52,12 +60,13 @@ def role_of(found: Sequence[str]) -> tuple[str | None, float]:
     The roles are position, velocity, target, target_velocity, torque and effort (measured torque).
     """
     quantity = next((key for key, vocabulary in _QUANTITIES if _has(found, vocabulary)), None)
+    if quantity == "position" and re.search(r"\b(deg|rad)\w* (per )?s(ec)?\b", " ".join(found)):
+        quantity = "velocity"
     commanded, measured = _has(found, _COMMANDED), _has(found, _MEASURED)
-    known = " ".join((*(known for _, known in _QUANTITIES), _COMMANDED, _MEASURED, _FILLER)).split()
     rank = (
         measured
         - 3 * _has(found, _DOUBTFUL)
-        - 0.3 * sum(w not in known and not w.isdigit() for w in found)
+        - 0.3 * sum(not _has([w], _KNOWN) and not w.isdigit() for w in found)
     )
     if quantity == "torque":
         return ("effort" if measured or not commanded else "torque"), rank
@@ -109,7 +118,9 @@ def by_owner(
                 found[owner].append((column, own[:place] + own[place + len(part) :], "by name"))
                 break
         else:
-            if numbers := [i for i, word in enumerate(own) if word.isdigit()]:
+            if len(owners) > 1 and (partly := _named_in_part(owners, own)):
+                found[partly[0]].append((column, partly[1], "by a part of its name"))
+            elif numbers := [i for i, word in enumerate(own) if word.isdigit()]:
                 rest = (*own[: numbers[-1]], *own[numbers[-1] + 1 :])
                 families.setdefault(rest, {})[int(own[numbers[-1]])] = column
             elif len(owners) == 1:
@@ -126,6 +137,19 @@ def by_owner(
     return found
 
 
+def _named_in_part(owners: Sequence[str], column: list[str]) -> tuple[str, list[str]] | None:
+    """The one owner that a column's words point to, as `encL` to `left_wheel`; and the rest."""
+    names = {owner: {_SIDES.get(word, word) for word in words(owner)} for owner in owners}
+    own = [_SIDES.get(word, word) for word in column]
+    shared = {w for w in own if not _has([w], _KNOWN) and any(w in n for n in names.values())}
+    fitting = [owner for owner, name in names.items() if shared <= name]
+    if len(fitting) != 1 or all(w.isdigit() or w in (*_ANGLES, *"xyz") for w in shared):
+        return None
+    rest = [word for word in own if word not in names[fitting[0]]]
+    is_plain = all(_has([word], f"{_KNOWN} {_DOUBTFUL} pwm thrust s") for word in rest)
+    return (fitting[0], rest) if is_plain else None
+
+
 def _counted_from_zero(owners: list[list[str]], columns: list[list[str]]) -> bool:
     """Whether the model has joint1 to jointN, and the log joint0 to one short of that."""
 
@@ -137,20 +161,20 @@ def _counted_from_zero(owners: list[list[str]], columns: list[list[str]]) -> boo
     return any(z not in owners and logged(z) for z in zeros) and not all(map(logged, numbered))
 
 
-def joint_columns(joints: Sequence[str], columns: Iterable[str]) -> dict[str, dict[str, Guess]]:
-    """For each joint, the best column for each role."""
+def joint_columns(
+    joints: Sequence[str], columns: Iterable[str], stated: Mapping[str, str | None] | None = None
+) -> dict[str, dict[str, Guess]]:
+    """For each joint, the best column for each role. `stated` are the units in the header."""
     guesses: dict[str, dict[str, Guess]] = {}
     for joint, matches in by_owner(joints, columns).items():
+        matches = [(c, rest + _as_word((stated or {}).get(c)), why) for c, rest, why in matches]
         ranked = sorted(matches, key=lambda m: -role_of(m[1])[1] - 2 * (m[2] == "by name"))
         guesses[joint] = {}
         ranks: dict[str, float] = {}
         for column, rest, why in ranked:
             role, rank = role_of(rest)
-            if (
-                role is None
-                and not [word for word in rest if not _has([word], _FILLER)]
-                and why == "by name"
-            ):
+            is_bare = all(_has([word], f"{_FILLER} {_MEASURED}") for word in rest)
+            if role is None and is_bare and why == "by name":
                 role = "position"
             if role and role in ranks:
                 guesses[joint][role].reasons += [f'or "{column}"'] * (rank > ranks[role] - 0.5)
@@ -159,10 +183,15 @@ def joint_columns(joints: Sequence[str], columns: Iterable[str]) -> dict[str, di
     return guesses
 
 
+def _as_word(unit: str | None) -> list[str]:
+    """A word that tells the same quantity as a header's unit."""
+    return [word for si, word in _UNIT_WORDS.items() if unit and units.known_factor(unit, si)]
+
+
 def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict[str, Guess]:
     """The plainest set of columns for each quantity of a free body; `sparse` ones come last."""
     groups: dict[str, dict[str, str]] = {}
-    for column in columns:
+    for column in (columns := list(columns)):
         if match := re.fullmatch(r"(.*?)[\W_]*(?:([xyzwXYZW])|\[?([0-3]))\]?", column):
             groups.setdefault(match[1], {})[(match[2] or match[3]).lower()] = column
     guesses: dict[str, Guess] = {}
@@ -185,7 +214,23 @@ def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict
             and not _has(words(stem), f"{_COMMANDED} {_DERIVED}")
         ):
             guesses |= _vector(quantity, parts)
-    return guesses
+    return guesses if "orientation" in guesses else guesses | _angles(columns)
+
+
+def _angles(columns: Iterable[str]) -> dict[str, Guess]:
+    """The plainest roll, pitch and yaw, as an orientation."""
+    groups: dict[tuple[str, ...], dict[str, str]] = {}
+    for column in columns:
+        own = words(column)
+        rest = tuple(word for word in own if word not in _ANGLES)
+        is_angle = role_of(rest)[0] in (None, "position") and not _has(rest, "acc accel gyro")
+        if len(rest) == len(own) - 1 and is_angle and not _has(rest, f"{_DERIVED} rc stick"):
+            groups.setdefault(rest, {})[next(word for word in own if word in _ANGLES)] = column
+    for rest in sorted(groups, key=lambda rest: -role_of(rest)[1]):
+        if len(groups[rest]) == len(_ANGLES):
+            entry = {"columns": [groups[rest][angle] for angle in _ANGLES], "order": "rpy"}
+            return {"orientation": Guess(entry, ["by name"])}
+    return {}
 
 
 def _vector(quantity: str, parts: Mapping[str, str]) -> dict[str, Guess]:
