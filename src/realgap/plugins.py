@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from realgap import extras
-from realgap.errors import InputError, choices
+from realgap.errors import InputError, choices, listed
 
 T = TypeVar("T")
 _SOURCES: set[str] = set()  # the files of the user's own tasks and effects
@@ -66,7 +66,20 @@ def explained(error: Exception) -> str | None:
     last, cause = frames[-1], traceback.format_exception_only(error)[-1].strip()
     hint = "\nSignals are arrays. For a controller of one robot, add [policy] each_world = true."
     hint *= "truth value of an array" in cause or "to Python scalars" in cause
+    hint += _keys(error, last.line or "") if isinstance(error, KeyError) else ""
     return f"{last.filename}, line {last.lineno}, in {last.name}: {cause}\n    {last.line}{hint}"
+
+
+def _keys(error: KeyError, line: str) -> str:
+    """The valid names of the mapping, such as a task's state, in which a line looked for one."""
+    wrong, frames = str(*error.args[:1]), list(traceback.walk_tb(error.__traceback__))
+    own = [frame for frame, _ in frames if is_users(frame.f_code.co_filename)]
+    for name, value in own[-1].f_locals.items() if own else ():
+        if f"{name}[" in line and isinstance(value, Mapping) and wrong not in value:
+            if parts := [key for key in map(str, value) if key.startswith(f"{wrong}[")]:
+                return f"\nA vector goes by its components: {listed(parts)}."
+            return "\n" + choices(wrong, map(str, value), f"The names in {name}")
+    return ""
 
 
 def _check_methods(kind: type, made: type) -> None:

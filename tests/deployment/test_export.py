@@ -15,7 +15,7 @@ from realgap.tasks import Balance, LinearPolicy, NeuralPolicy, SwingUp, run_epis
 from realgap.tasks.sensing import blank
 from realgap.tasks.stamps import stamp
 from realgap.tasks.task import command_ranges
-from realgap.worlds.twin import LogRecord
+from realgap.worlds.twin import Estimate, LogRecord
 
 ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
 UPRIGHT = Balance(pose={ANGLE: np.pi}, rate=100, seconds=0.3, limit=2)
@@ -140,6 +140,17 @@ def test_order_gains_follow_names_where_actuators_and_joints_differ_in_order(ser
         "joint.b.target": {"kp": 20, "kd": 3},
         "actuator.third.ctrl": {"kp": 5, "kd": 0, "target": 0},
     }
+
+
+def test_gains_that_the_fit_found_far_off_are_not_to_be_set(servos, tmp_path):
+    def noted(gain):
+        found = Estimate(gain, gain, gain, True, False, "", 1.0, 0.5, 2.0)
+        names = [n for n in rg.Twin.of(servos).spread.parameters if n.endswith(".gain")]
+        twin = replace(rg.Twin.of(servos), parameters=dict.fromkeys(names, found))
+        return " ".join(export(network(Plain(), servos), Plain(), twin, tmp_path).notes)
+
+    assert "joint.a.target 0.017" in noted(0.017)
+    assert "gains" not in noted(1.2)
 
 
 def test_order_of_the_robots_signals_makes_no_difference(arm, tmp_path):

@@ -136,6 +136,17 @@ def test_realgap_maps_the_log_and_replays_it(exported, pole, clock, tmp_path, cl
     )
 
 
+def test_its_log_is_read_by_a_project_that_maps_other_columns(exported, clock, folder, edit):
+    edit('= "angle"', '= { column = "angle", unit = "deg", scale = -1 }')
+    edit("[logs]", '[logs]\ntime = "millis"\ntime_unit = "ms"')
+    with Runner(exported.policy, folder / "run.csv", clock=clock) as runner:
+        for step in range(20):
+            runner.step({ANGLE: step / 100, SPEED: 1.0}, clock.tick())
+    (stretch,) = rg.load(folder).read_log(folder / "run.csv").stretches
+    angle = stretch.measurements[ANGLE]
+    assert angle.values == pytest.approx(angle.time) and len(angle.time) == 20
+
+
 def test_a_loops_gains_reach_the_project_through_the_log(arm, clock, tmp_path, cli):
     loops = (
         Command("joint.shoulder.target", kp=12, kd=0.5),

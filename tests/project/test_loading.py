@@ -142,6 +142,25 @@ def test_a_vectors_order_and_frame_are_honoured(tmp_path):
         rg.load(tmp_path)
 
 
+def test_roll_pitch_and_yaw_mean_what_they_do_in_a_urdf(tmp_path):
+    link = '<inertial><mass value="1"/></inertial>'
+    urdf = f"""<robot name="r"><link name="world"/><link name="b">{link}</link>
+    <joint name="j" type="floating"><parent link="world"/><child link="b"/>
+    <origin rpy="0.3 -0.5 2"/></joint></robot>"""
+    (tmp_path / "b.urdf").write_text(urdf)
+    rows = [f"{t / 10},{','.join(map(str, np.degrees([0.3, -0.5, 2])))}" for t in range(20)]
+    (tmp_path / "log.csv").write_text("\n".join(["time,r,p,y", *rows]))
+    text = """model = "b.urdf"\n[logs]\nfit = ["log.csv"]\n[measurements]
+    "body.b.orientation" = { columns = ["r", "p", "y"], order = "rpy", unit = "deg" }"""
+    (tmp_path / "realgap.toml").write_text(text)
+    project = rg.load(tmp_path)
+    found = [samples(project.logs.fit, f"body.b.orientation[{part}]")[0] for part in "wxyz"]
+    assert found == pytest.approx(project.robot.model.compiled.body("b").quat, abs=1e-5)
+    (tmp_path / "realgap.toml").write_text(text.replace(', unit = "deg"', ""))
+    with pytest.raises(rg.InputError, match='unit = "deg" or "rad"'):
+        rg.load(tmp_path)
+
+
 def test_a_logged_gain_is_scaled_from_a_firmwares_units(folder, edit):
     loop = '{ column = "tau", kp = { column = "simulated", scale = 0.25 } }'
     edit('"joint.hinge.torque" = "tau"', f'"joint.hinge.target" = {loop}')
@@ -165,6 +184,7 @@ def test_a_project_that_maps_nothing_says_so(folder, cli):
     [
         ("pass", "needs a method reward"),
         ("def reward(self, state, commands): return state['x']", "line 3, in reward: KeyError"),
+        ("def reward(self, state, commands): return state['hinge']", "are joint.hinge.position"),
         ("def __post_init__(self): 1 / 0", "line 3, in __post_init__: ZeroDivisionError"),
         ("def reward(self, state): return 1", "must take (self, state, commands)"),
         ("def reward(self, state, commands): pass", "Own.reward must give a float"),

@@ -18,8 +18,10 @@ from realgap.tasks import LinearPolicy, NeuralPolicy, Task, TrainedPolicy, sensi
 from realgap.tasks.stamps import require_same_view, stamp
 from realgap.tasks.task import command_ranges, prepared
 from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
 
 _COARSE = 1e-3  # of a command's range
+_UNLIKE = 2.0  # the factor by which a loop may differ from its stated gains
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,11 @@ def export(
         driven.running.shape[1],
         int(driven.running.sum()),
         difference,
-        (*_notes(policy, limits, fingerprint, driven), *sensing.unsensed(task, twin)),
+        (
+            *_notes(policy, limits, fingerprint, driven),
+            *_unlike_gains(twin, gains),
+            *sensing.unsensed(task, twin),
+        ),
     )
 
 
@@ -140,6 +146,21 @@ def _checked(policy: TrainedPolicy, task: Task, twin: Twin) -> LinearPolicy | Ne
         raise InputError(f'the policy gives "{name}", which the robot does not take. {hint}')
     require_same_view(policy, task, twin)
     return policy
+
+
+def _unlike_gains(twin: Twin, gains: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
+    """Gains that the fit found far off are placeholders, which must not be set on the robot."""
+    unlike = {}
+    for command, actuator in assemble(twin.robot).actuators.items():
+        found = twin.parameters.get(f"actuator.{actuator}.gain")
+        if command in gains and found and not 1 / _UNLIKE < found.value < _UNLIKE:
+            unlike[command] = f"{command} {found.value:.2g}"
+    if unlike:
+        yield (
+            f"in the logs, the loops acted as these multiples of the gains above: "
+            f"{listed(unlike.values())}. Leave the robot's gains as they were for the logs; do not "
+            "set those above."
+        )
 
 
 def _notes(

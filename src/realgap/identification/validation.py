@@ -10,6 +10,7 @@ from realgap.worlds.twin import Validation
 _RESAMPLES = 1000
 _BLOCK = 3  # neighbouring windows are resampled together, as their errors are alike
 _WORTHWHILE = 0.97  # a gain of less than this is not called one
+_PROMISING = 0.85
 
 
 def validate(replay: Replay, predicted: Array, data: str, seed: int) -> Validation:
@@ -37,6 +38,8 @@ def validate(replay: Replay, predicted: Array, data: str, seed: int) -> Validati
         verdict = f"The twin is better than the model on {data}: {figure}."
     elif low > 1 / _WORTHWHILE:
         verdict = f"The twin is worse than the model on {data}: {figure}. Do not rely on it."
+    elif ratio < _PROMISING:
+        verdict = f"The twin seems better than the model, but not surely so, on {data}: {figure}."
     else:
         verdict = f"The twin is no better than the model on {data}: {figure}."
     return Validation(
