@@ -12,13 +12,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.identification.objective import Objective, Point
+from realgap.identification.objective import Point
+from realgap.identification.slopes import Slopes
 from realgap.identification.unknowns import Unknowns
 
 _FAINT = 0.02  # a direction with less evidence than this, beside the prior's 1, is unseen
 _MOST_LEVERAGE = 0.8
 _INEXACT = 0.005  # of each value: what smoothing and time steps leave, however clean the logs
 _ABSORBED = 0.04  # of the errors' structure: as much again may have gone into each direction
+_SETTLED = 1e-4  # a step in the scores that ends a search; the next would be about its square
 _LAGS = 3  # windows over which errors may stay alike
 
 
@@ -31,25 +33,21 @@ class Quadratic:
 
 
 class Evidence:
-    """Derivatives at a point. `seen` (direction, feature) limits them to what the logs can see."""
+    """From the errors at a point, and derivatives at or near it."""
 
-    def __init__(self, objective: Objective, point: Point, seen: Array | None = None) -> None:
-        self._unknowns = unknowns = objective.unknowns
+    def __init__(self, slopes: Slopes, point: Point) -> None:
+        objective = slopes.objective
+        self._unknowns = objective.unknowns
         self._overlap = objective.replay.windows.overlap
         self.point, self._logs = point, objective.replay.windows.logs
-        (self.features,), (self._slopes,) = unknowns.linearised(point.scores[None])
-        if seen is None or not len(seen):
-            seen, self.directions = np.eye(len(self.features)), np.eye(len(point.scores))
-        else:
-            self.directions = np.linalg.svd(seen @ self._slopes, full_matrices=False)[2].T
-        self._steps = np.linalg.pinv(seen @ self._slopes @ self.directions, rcond=1e-9) @ seen
-        self._products = objective.products(point, self.directions)
+        (self.features,) = self._unknowns.features(point.scores[None])
+        self._steps, self._products = slopes.steps, slopes.products(point)
         self._structure = objective.structure(point)
         self.temper(1.0)
 
     def temper(self, redundancy: float) -> None:
         """Count every `redundancy` samples as one, and solve for each window's start."""
-        self.redundancy, along = redundancy, self.directions.shape[1]
+        self.redundancy, along = redundancy, len(self._steps)
         products = self._products / redundancy
         self._coupling = products[:, along:-1, :along]
         self._own = products[:, along:-1, along:-1] + np.eye(self.point.nudges.shape[1])
@@ -111,6 +109,16 @@ class Evidence:
         pull = shares[:, None, None] * self._pull + np.einsum("wnd,sd->swn", self._coupling, steps)
         return self.point.nudges - np.linalg.solve(self._own, pull[..., None])[..., 0]
 
+    def falls(self, scores: Array, nudges: Array) -> Array:
+        """How far the chi-square should fall on moving to each of several points."""
+        along = (self._unknowns.features(scores) - self.features) @ self._steps.T
+        along = np.repeat(along[:, None], nudges.shape[1], axis=1)
+        moves = np.concatenate([along, nudges - self.point.nudges], axis=2).transpose(1, 0, 2)
+        curvatures, gradients = self._products[:, :-1, :-1], self._products[:, -1:, :-1]
+        logs = ((moves @ curvatures + 2 * gradients) * moves).sum(axis=(0, 2)) / self.redundancy
+        before = (self.point.scores**2).sum() + (self.point.nudges**2).sum()
+        return before - (scores**2).sum(axis=1) - (nudges**2).sum(axis=(1, 2)) - logs
+
     def _pulls(self, curvatures: Array, gradients: Array) -> Array:
         """The whitened gradient of each part of the logs, as if it had not drawn the fit to it."""
         leverage = self._whiten.T @ curvatures @ self._whiten
@@ -170,5 +178,8 @@ def settle(
         if turn == rounds - 1:
             targets = reached + (slopes @ step[..., None])[..., 0]
         longest = 2 / (1 + min(turn, rounds) / 3)
-        scores += step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / longest)
+        lengths = np.abs(step).max(axis=1, keepdims=True)
+        scores += step / np.maximum(1, lengths / longest)
+        if lengths.max() < _SETTLED:
+            break
     return scores

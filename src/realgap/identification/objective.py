@@ -1,6 +1,5 @@
 """How badly a set of values predicts the logs, and how that changes with the values."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,6 @@ from realgap.identification.windows import SAMPLES
 _BAD = 10.0  # a window whose mean square is this many times the usual has half a say
 _WILD = 3.0  # a sample this many deviations off counts less, after Huber
 _BLOWN = 1e3  # the error, in deviations, of a window whose simulation blew up
-_STEP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Objective:
 
     def _standard(self, errors: Array) -> Array:
         standard = errors / self.deviations[:, None]
-        return np.nan_to_num(standard, nan=_BLOWN).clip(-_BLOWN, _BLOWN)
+        return np.fmin(standard, _BLOWN, out=standard).clip(-_BLOWN, out=standard)  # NaN too
 
     def _weights(self, point: Point) -> tuple[Array, Array]:
         """Each sample's weight, and each window's mean square."""
@@ -95,13 +93,19 @@ class Objective:
                 return
         self.rough = replay
 
-    def products(self, point: Point, directions: Array) -> Array:
-        """For each window, the inner products of its `slopes`."""
-        parts = self.slopes(point, directions)
-        return np.concatenate([slopes @ slopes.transpose(0, 2, 1) for slopes in parts])
+    def weighing(self, point: Point) -> tuple[Array, Array]:
+        """The factors that make least squares of the loss near a point, and its errors with them.
+
+        Both are (window, sample), with the signals side by side. Errors that blew up are NaN.
+        """
+        roots = np.sqrt(self._weights(point)[0] * self._share)
+        errors = self._standard(point.errors) * roots
+        errors[np.isnan(point.errors[:, 0, 0])] = np.nan
+        factors = roots / self.deviations[:, None]
+        return factors.reshape(len(roots), -1), errors.reshape(len(roots), -1)
 
     def weighted(self, point: Point, changes: Array) -> Array:
-        """Changes (set, window, signal, sample) to the predictions, as rows of `slopes`."""
+        """Changes (set, window, signal, sample) to the predictions, as `Slopes` weighs them."""
         changes = self._standard(changes) * np.sqrt(self._weights(point)[0] * self._share)
         return changes.reshape(*changes.shape[:2], -1).transpose(1, 0, 2)
 
@@ -114,20 +118,3 @@ class Objective:
     def negligible(self) -> Array:
         """(window,): the cost of errors so small that time steps and smoothing may cause them."""
         return (self._share * (3 * self._floors / self.deviations)[:, None] ** 2).sum(axis=(1, 2))
-
-    def slopes(self, point: Point, directions: Array) -> Iterator[Array]:
-        """Weighted derivatives and errors, (window, row, sample), for a few windows at a time.
-
-        The rows are: along `directions` (unknown, direction), by each nudge, and the errors.
-        """
-        along, states = directions.shape[1], point.nudges.shape[1]
-        moves = _STEP * np.eye(along + states + 1, along + states)
-        scores = point.scores + moves[:, :along] @ directions.T
-        nudges = point.nudges + moves[:, None, along:]
-        roots = np.sqrt(self._weights(point)[0] * self._share)
-        for rows, predicted in self.rough.in_parts(self.unknowns.values(scores), nudges):
-            slopes = (predicted - predicted[-1]) / (_STEP * self.deviations[:, None])
-            slopes[-1] = self._standard(point.errors[rows])
-            usable = np.isfinite(slopes).all(axis=(0, 2, 3)) & ~np.isnan(point.errors[rows, 0, 0])
-            slopes = np.where(usable[:, None, None], slopes * roots[rows], 0)
-            yield slopes.reshape(*slopes.shape[:2], -1).transpose(1, 0, 2)

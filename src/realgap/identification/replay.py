@@ -1,7 +1,9 @@
 """Driving worlds with logged commands, to see what they would have measured."""
 
+import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -9,12 +11,16 @@ from realgap.arrays import Array, Named
 from realgap.identification.pasts import numbers_in, pasts
 from realgap.identification.starts import choose_starts
 from realgap.identification.windows import Windows
+from realgap.parallel.pieces import side_by_side
 from realgap.robot import Robot
+from realgap.robot.effect import Effect
 from realgap.worlds import Worlds
 from realgap.worlds.assembly import assemble
 from realgap.worlds.moves import Move
 
 _MOST_NUMBERS = 12_000_000  # in one batch's trace; it bounds the memory
+_LEAST_WORK = 50_000  # in a part: worlds times ticks times degrees of freedom
+_LEAST_WORLDS = 3000  # in a part, where Python runs at every tick
 _MOMENT = 1e-4  # s, for carrying a rate of change through an effect's `undo`
 
 
@@ -27,6 +33,7 @@ class Replay:
         self.timestep = timestep or float(self.assembly.model.opt.timestep)
         self.ticks = math.ceil(windows.seconds / self.timestep - 1e-6)
         self.starts = choose_starts(self.assembly, windows.at_start)
+        self._stepwise = bool(robot.prescribed) or any(e.stage == "physics" for e in robot.effects)
 
     def predict(self, values: Named, nudges: Array | None = None) -> Array:
         """What each set of values, (set,) by name, measures: (set, window, signal, sample).
@@ -36,20 +43,45 @@ class Replay:
         """
         return np.concatenate([part for _, part in self.in_parts(values, nudges)], axis=1)
 
-    def in_parts(self, values: Named, nudges: Array | None = None) -> Iterator[tuple[slice, Array]]:
-        """As `predict`, for a few windows at a time."""
+    def in_parts(
+        self,
+        values: Named,
+        nudges: Array | None = None,
+        reduce: Callable[[slice, Array], Array] = lambda rows, predicted: predicted,
+    ) -> Iterator[tuple[slice, Array]]:
+        """As `predict`, for a few windows at a time. The parts run side by side, each as far as
+        what `reduce` makes of it."""
         sizes = [len(value) for value in values.values()]
         sets = len(nudges) if nudges is not None else max(sizes, default=1)
-        model = self.assembly.model
-        width = 2 * (model.nq + model.nv + model.nsensordata + model.nu)
-        kept = sum(map(numbers_in, pasts(self.robot, self.windows, values).values()))
-        each = self.ticks * width + 3 * kept // len(self.windows)
-        step = max(1, _MOST_NUMBERS // (sets * each))
-        for first in range(0, len(self.windows), step):
-            rows = slice(first, min(first + step, len(self.windows)))
-            yield rows, self._run(values, sets, rows, None if nudges is None else nudges[:, rows])
+        lasting = pasts(self.robot, self.windows, values)
+        parts = self._parts(sets, sum(map(numbers_in, lasting.values())))
 
-    def _run(self, values: Named, sets: int, rows: slice, nudges: Array | None) -> Array:
+        def part(piece: tuple[slice, Array | None]) -> Array:
+            return reduce(piece[0], self._run(values, sets, *piece, lasting))
+
+        pieces = [(rows, None if nudges is None else nudges[:, rows]) for rows in parts]
+        return zip(parts, side_by_side(part, pieces, in_turn=self._stepwise), strict=True)
+
+    def _parts(self, sets: int, lasting: int) -> list[slice]:
+        """Each is worth building worlds for. Their number is a power of two, as that of cores."""
+        model, count = self.assembly.model, len(self.windows)
+        width = 2 * (model.nq + model.nv + model.nsensordata + model.nu)
+        numbers = sets * (count * self.ticks * width + 3 * lasting)
+        worth = sets * count * self.ticks * model.nv / _LEAST_WORK
+        if self._stepwise:
+            worth = min(worth, sets * count / _LEAST_WORLDS)
+        parts = max(2 ** int(math.log2(max(worth, 1))), math.ceil(numbers / _MOST_NUMBERS))
+        edges = np.linspace(0, count, min(parts, count) + 1).round().astype(int).tolist()
+        return [slice(*ends) for ends in itertools.pairwise(edges)]
+
+    def _run(
+        self,
+        values: Named,
+        sets: int,
+        rows: slice,
+        nudges: Array | None,
+        lasting: dict[Effect, Any],
+    ) -> Array:
         count = rows.stop - rows.start
         each = {name: np.repeat(value, count) for name, value in values.items()}
         worlds = Worlds(self.robot, each, count=sets * count, timestep=self.timestep)
@@ -76,19 +108,24 @@ class Replay:
             commands={name: array[:, :memory] for name, array in sent.items()},
             history={name: array[:, :memory] for name, array in true.items()},
             since={name: np.tile(value[rows], sets) for name, value in self.windows.since.items()},
-            pasts={e: taken.spread(s) for e, s in pasts(self.robot, self.windows, values).items()},
+            pasts={e: taken.spread(s) for e, s in lasting.items()},
         )
         trace = worlds.advance(
             {name: array[:, memory:] for name, array in sent.items()}, self.ticks
         )
-        signals = self.windows.signals
-        measured = np.stack([np.hstack([start.measured[n], trace.measured[n]]) for n in signals], 1)
-        measured[worlds.diverged] = np.nan
-        return self._sampled(measured.reshape(sets, count, len(signals), -1), rows)
+        measured = np.empty((sets, count, *self.windows.offsets.shape[1:]))
+        for i, name in enumerate(self.windows.signals):
+            ticks = np.concatenate([start.measured[name].T, trace.measured[name].T])
+            measured[:, :, i] = self._sampled(ticks, self.windows.offsets[rows, i])
+        measured[worlds.diverged.reshape(sets, count)] = np.nan
+        return measured
 
-    def _sampled(self, measured: Array, rows: slice) -> Array:
-        """A trace over ticks, at the times of the log's own samples."""
-        ticks = self.windows.offsets[None, rows] / self.timestep
+    def _sampled(self, trace: Array, offsets: Array) -> Array:
+        """A trace (tick, world) at the times of the log's own samples: (set, window, sample)."""
+        ticks, count = offsets / self.timestep, len(offsets)
         before = np.minimum(ticks.astype(int), self.ticks - 1)
-        early, late = (np.take_along_axis(measured, before + i, axis=3) for i in (0, 1))
-        return early + (ticks - before) * (late - early)
+        by_set = np.ascontiguousarray(trace.reshape(len(trace), -1, count).transpose(2, 0, 1))
+        places = (before + len(trace) * np.arange(count)[:, None]).ravel()
+        early, late = (by_set.reshape(count * len(trace), -1).take(places + i, 0) for i in (0, 1))
+        early += (ticks - before).reshape(-1, 1) * (late - early)
+        return early.T.reshape(-1, *offsets.shape)

@@ -10,7 +10,8 @@ from realgap.logs import Series
 
 _REACHES = (2, 3, 5, 8, 12, 20, 32, 50)  # samples to each side
 _PROBES = 200
-_AT_ONCE = 2000  # times; it bounds the memory
+_AT_ONCE = 30_000  # samples; so many stay in the processor's cache
+_HANKEL = np.add.outer(range(4), range(4))
 
 
 @dataclass(frozen=True)
@@ -25,26 +26,22 @@ class Smooth:
 
 
 def smooth(series: Series, time: Array) -> Smooth:
-    flat = np.clip(time, series.time[0], series.time[-1]).ravel()
-    chunks = np.array_split(flat, 1 + len(flat) // _AT_ONCE)
-    found = zip(*(_smoothed(series, chunk) for chunk in chunks), strict=True)
-    return Smooth(*(np.concatenate(parts).reshape(np.shape(time)) for parts in found))
-
-
-def _smoothed(series: Series, flat: Array) -> tuple[Array, ...]:
-    rows, weights = _weights(series.time, flat, _reach(series))
-    level = series.values[rows[:, :1]]  # taken out, so that a constant stays exact
-    parts = np.einsum("tdn,tn->dt", weights, series.values[rows] - level)
-    errors = noise(series) * np.linalg.norm(weights, axis=2).T
-    return parts[0] + level[:, 0], parts[1], 2 * parts[2], errors[0], errors[1]
+    flat, reach = np.clip(time, series.time[0], series.time[-1]).ravel(), _reach(series)
+    chunks = np.array_split(flat, 1 + len(flat) * (2 * reach + 2) // _AT_ONCE)
+    found = np.hstack([_cubics(series, chunk, reach) for chunk in chunks])
+    found[3:] *= noise(series)
+    return Smooth(*found.reshape(5, *np.shape(time)))
 
 
 def rough_rows(series: Series) -> Array:
     """The samples that `roughness` looks at."""
     count = len(series.time)
-    return (
-        np.unique(np.linspace(2, count - 3, 2000).astype(int)) if count >= 5 else np.zeros(1, int)
-    )
+    return _evenly(count, 2000) if count >= 5 else np.zeros(1, int)
+
+
+def _evenly(count: int, most: int) -> Array:
+    """Rows that have two neighbours on each side."""
+    return np.linspace(2, count - 3, min(most, count - 4)).astype(int)
 
 
 def roughness(series: Series) -> Array:
@@ -52,19 +49,19 @@ def roughness(series: Series) -> Array:
     if len(series.time) < 5:
         return np.zeros(1)
     centres = rough_rows(series)
-    rows = centres[:, None] + np.array([-2, -1, 1, 2])
-    offsets = series.time[rows] - series.time[centres, None]
-    others = ~np.eye(4, dtype=bool)
-    apart = np.where(others, offsets[:, None, :] - offsets[:, :, None], 1)
-    lagrange = np.where(others, offsets[:, None, :] / apart, 1).prod(axis=2)
-    missed = (lagrange * (series.values[rows] - series.values[centres, None])).sum(axis=1)
-    return missed / np.sqrt(1 + (lagrange**2).sum(axis=1))
+    rows = centres + np.array([-2, -1, 1, 2])[:, None]
+    offsets = series.time[rows] - series.time[centres]
+    others = np.array([np.roll(offsets, turn, axis=0) for turn in (1, 2, 3)])
+    lagrange = (others / (others - offsets)).prod(axis=0)
+    missed = (lagrange * (series.values[rows] - series.values[centres])).sum(axis=0)
+    return missed / np.sqrt(1 + (lagrange**2).sum(axis=0))
 
 
 def deviation(errors: Array) -> float:
     """A standard deviation that a few wild values cannot move."""
-    most = 3 * np.percentile(np.abs(errors), 95)
-    return float(np.sqrt(np.mean(np.minimum(np.abs(errors), most) ** 2)))
+    sizes = np.sort(np.abs(errors), axis=None)
+    most = 3 * np.interp(0.95 * (len(sizes) - 1), np.arange(len(sizes)), sizes)
+    return float(np.sqrt(np.mean(np.minimum(sizes, most) ** 2)))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -80,31 +77,50 @@ def _reach(series: Series) -> int:
     reaches = [reach for reach in _REACHES if 4 * reach < count]
     if len(reaches) < 2:
         return _REACHES[0]
-    probes = np.unique(np.linspace(2, count - 3, _PROBES).astype(int))
+    probes = _evenly(count, _PROBES)
     errors = []
     for reach in reaches:
-        rows, weights = _weights(series.time, series.time[probes], reach, probes)
-        offsets = series.values[rows] - series.values[probes, None]
-        errors.append(deviation((weights[:, 0] * offsets).sum(axis=1)))
+        guessed = _cubics(series, series.time[probes], reach, probes)[0]
+        errors.append(deviation(guessed - series.values[probes]))
         if errors[-1] > 1.5 * min(errors):
             break
     return max(r for r, error in zip(reaches, errors, strict=False) if error <= 1.1 * min(errors))
 
 
-def _weights(
-    clock: Array, time: Array, reach: int, left_out: Array | None = None
-) -> tuple[Array, Array]:
-    """The rows near each time, and their weights in the first three Taylor coefficients."""
-    width = min(2 * reach + 2, len(clock))
+def _cubics(series: Series, time: Array, reach: int, left_out: Array | None = None) -> Array:
+    """The fields of `Smooth`, (5, time), from the samples near each time. The noise is taken as 1.
+
+    Times are on the last axis throughout, so that NumPy's inner loops are long.
+    """
+    clock, width = series.time, min(2 * reach + 2, len(series.time))
     first = (np.searchsorted(clock, time) - reach - 1).clip(0, len(clock) - width)
-    rows = first[:, None] + np.arange(width)
-    offsets = clock[rows] - time[:, None]
-    span = np.abs(offsets).max(axis=1, keepdims=True) + 1e-12
-    closeness = (1 - (offsets / span) ** 2) ** 2 + 1e-4
+    rows = first + np.arange(width)[:, None]
+    offsets = clock[rows] - time
+    span = np.maximum(np.abs(offsets[0]), np.abs(offsets[-1])) + 1e-12
+    offsets /= span
+    powers = np.empty((7, *rows.shape))  # of the offsets, each times its sample's weight
+    powers[0] = (1 - offsets**2) ** 2 + 1e-4
     if left_out is not None:
-        closeness = closeness * (rows != left_out[:, None])
-    powers = np.vander((offsets / span).ravel(), 4, increasing=True).reshape(*rows.shape, 4)
-    powers[..., width:] = 0
-    weighted = powers.transpose(0, 2, 1) * closeness[:, None, :]
-    weights = np.linalg.solve(weighted @ powers + 1e-12 * np.eye(4), weighted)[:, :3]
-    return rows, weights / span[:, :, None] ** np.arange(3)[:, None]
+        powers[0] *= rows != left_out
+    for k in range(6):
+        np.multiply(powers[k], offsets, out=powers[k + 1])
+    terms = min(width, 4)
+    inverse = np.zeros((4, 4, len(time)))
+    normal = powers.sum(axis=1)[_HANKEL[:terms, :terms]]
+    inverse[:terms, :terms] = _inverted(normal + 1e-12 * np.eye(terms)[..., None])
+    level = series.values[first]  # taken out, so that a constant stays exact
+    sums = np.einsum("kst,st->kt", powers[:4], series.values[rows] - level)
+    value, rate, bend = np.einsum("ikt,kt->it", inverse[:3], sums)
+    squares = np.einsum("kst,st->kt", powers, powers[0])[_HANKEL]
+    errors = np.sqrt(np.einsum("ijt,jkt,ikt->it", inverse[:2], squares, inverse[:2]).clip(0))
+    return np.array([level + value, rate / span, 2 * bend / span**2, errors[0], errors[1] / span])
+
+
+def _inverted(matrices: Array) -> Array:
+    """Positive definite ones, (row, column, many), in place. LAPACK would take them one by one."""
+    for k in range(len(matrices)):
+        pivot, column = matrices[k, k].copy(), matrices[:, k].copy()
+        column[k], matrices[:, k], matrices[k, k] = 0, 0, 1
+        matrices[k] /= pivot
+        matrices -= column[:, None] * matrices[k]
+    return matrices

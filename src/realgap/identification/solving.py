@@ -13,6 +13,7 @@ from realgap.identification.evidence import Evidence
 from realgap.identification.objective import Objective, Point
 from realgap.identification.optimiser import descend
 from realgap.identification.replay import Replay
+from realgap.identification.slopes import Slopes
 from realgap.identification.unknowns import Unknowns
 from realgap.identification.windows import cut_windows
 from realgap.logs import Log
@@ -62,17 +63,16 @@ def solve(
             f"{robot.model.name} blows up when the logged commands drive it. Check their units, "
             "the model's masses and its time step with `realgap check`."
         )
-    notes = []
-    if not free_gains and (gain := _redundant_gain(objective, point)):
-        unknowns, everything = unknowns.holding(gain, 1.0), everything.holding(gain, 1.0)
-        objective, point = begin(short, unknowns, np.zeros(len(unknowns.names)))
+    notes, slopes = [], Slopes(objective, point)
+    if not free_gains and (gain := _redundant_gain(slopes)):
+        slopes, everything = slopes.hold(gain, 1.0), everything.holding(gain, 1.0)
         notes.append(
             f"{gain} is held at 1. This motion fixes only ratios: with every gain, mass and "
             "friction scaled alike it would be the same. If that motor is 10 % weaker than its "
             "command says, the true values of all those are 10 % lower too."
         )
-    point, _ = descend(objective, point, None, 15, 10.0, stepped)
-    scores = everything.scores(dict(zip(unknowns.names, point.scores, strict=True)))
+    point, _ = descend(objective, slopes.point, None, 15, 10.0, stepped, slopes)
+    scores = everything.scores(dict(zip(objective.unknowns.names, point.scores, strict=True)))
     return _solved(everything, scores, tuple(notes), logs, seconds, stepped)
 
 
@@ -142,13 +142,12 @@ def own_gains(unknowns: Unknowns, priors: Mapping[str, Any]) -> bool:
     return _first_gain(unknowns) in resolve(priors, unknowns.assembly.parameters)
 
 
-def _redundant_gain(objective: Objective, point: Point) -> str | None:
+def _redundant_gain(slopes: Slopes) -> str | None:
     """The first motor's gain, if the other unknowns can make up for any change in it."""
-    names = objective.unknowns.names
-    gain = _first_gain(objective.unknowns)
+    names, gain = slopes.objective.unknowns.names, _first_gain(slopes.objective.unknowns)
     if gain not in names:
         return None
-    products = objective.products(point, np.eye(len(names))).sum(axis=0)[: len(names), : len(names)]
+    products = slopes.products(slopes.point).sum(axis=0)[: len(names), : len(names)]
     own = names.index(gain)
     others = np.delete(np.arange(len(names)), own)
     shared = products[others, own]

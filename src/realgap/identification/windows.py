@@ -6,6 +6,7 @@ window stays near the log, so that its error says something about the model.
 
 import functools
 import itertools
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,6 +17,7 @@ from realgap.arrays import Array
 from realgap.errors import InputError, listed
 from realgap.identification.smoothing import Smooth, smooth
 from realgap.logs import Log, Series, Stretch
+from realgap.parallel.pieces import sent_once
 from realgap.robot import Robot
 from realgap.robot.effect import TIME, Effect
 
@@ -23,6 +25,7 @@ SECONDS = 0.5
 SAMPLES = 50  # of each signal in a window, at most
 MOST = 1000
 _SETTLING = 0.1  # s at the start of a stretch, for which the earlier commands are unknown
+_RESAMPLING = threading.Lock()  # or the parts of a replay would all do it at once
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Resampled:
     seen: dict[str, Smooth]  # measurements, as far after the start as before it
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class Windows:
     signals: tuple[str, ...]
@@ -79,19 +83,24 @@ class Windows:
 
     def resampled(self, timestep: float, memory: int, ticks: int) -> Resampled:
         """The logs at every physics step, far enough back for effects with this much memory."""
-        if timestep not in self._resampled or self._resampled[timestep].reach < memory:
-            reach = 2 * memory
-            ends = timestep * np.arange(1 - reach, ticks + 1)
-            followed = {n: p.value for n, p in self.around_start(ends, self.prescribed).items()}
-            self._resampled[timestep] = Resampled(
-                reach,
-                self.commands(timestep, reach, ticks) | followed,
-                self.around_start(timestep * np.arange(-reach, reach + 1)),
-            )
-        return self._resampled[timestep]
+        # By the memory alone, so that not even rounding depends on what was asked for earlier.
+        reach = 2 ** memory.bit_length()
+        with _RESAMPLING:
+            if (timestep, reach) not in self._resampled:
+                ends = timestep * np.arange(1 - reach, ticks + 1)
+                followed = {n: p.value for n, p in self.around_start(ends, self.prescribed).items()}
+                self._resampled[timestep, reach] = Resampled(
+                    reach,
+                    self.commands(timestep, reach, ticks) | followed,
+                    self.around_start(timestep * np.arange(-reach, reach + 1)),
+                )
+            return self._resampled[timestep, reach]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_resampled"}
 
     @functools.cached_property
-    def _resampled(self) -> dict[float, Resampled]:
+    def _resampled(self) -> dict[tuple[float, int], Resampled]:
         return {}
 
     @functools.cached_property

@@ -24,6 +24,7 @@ from realgap.robot.drives import add_drives
 from realgap.robot.effect import UNLIMITED, Effect
 from realgap.robot.signals import components, sensor_of
 from realgap.worlds.addresses import Address, add_sensors, sensor_addresses, state_addresses
+from realgap.worlds.runs import runs_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,10 @@ class Assembly:
     def complete(self, values: Mapping[str, Array | float], count: int) -> dict[str, Array]:
         """Every parameter's value in each of `count` worlds, within its bounds."""
         given = self.bounded(values, count)
+        if runs := runs_of(given):
+            firsts = {name: value[runs.firsts] for name, value in given.items()}
+            few = self.complete(firsts, len(runs.firsts))
+            return {name: value.repeat(runs.lengths) for name, value in few.items()}
         nominal = {name: np.full(count, p.nominal) for name, p in self.parameters.items()}
         full = carried(self.parameters, nominal, given)
         # The robot's own effects may set an inertia, so the bodies have the last word.

@@ -2,11 +2,12 @@
 
 import operator
 
-from mujoco.batch import Batch
+from mujoco.batch import MODEL_FIELDS, Batch
 
 from realgap.arrays import Array, Named
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.moves import Move
+from realgap.worlds.runs import runs_of
 
 # MuJoCo takes frames within a micrometre to be one, which hides a fit's small moves.
 _SHORTCUTS = ("body_sameframe", "site_sameframe")
@@ -16,8 +17,16 @@ class Fields:
     def __init__(self, assembly: Assembly, batch: Batch, values: Named) -> None:
         self._assembly, self._batch = assembly, batch
         self._written: set[str] = set()
-        self._write(values)
-        self._derive(None)
+        runs = runs_of(values) if isinstance(batch, Batch) else None
+        if runs is None:
+            self._write(values)
+            self._derive(None)
+            return
+        self._write({name: value[runs.firsts] for name, value in values.items()}, runs.firsts)
+        self._derive(runs.firsts)
+        for name in MODEL_FIELDS if self._written else ():
+            if (array := batch.expanded(name)) is not None:
+                batch.expand(name)[:] = array[runs.firsts].repeat(runs.lengths, axis=0)
 
     def rewrite(self, values: Named, moved: Array) -> None:
         """Only the worlds `moved` have new values."""
@@ -41,14 +50,16 @@ class Fields:
             self._batch.expand(name)[move.rows] = theirs
         self._derive(move.moved.nonzero()[0])
 
-    def _write(self, values: Named) -> None:
+    def _write(self, values: Named, rows: Array | slice = slice(None)) -> None:
         assembly = self._assembly
         for effect in assembly.effects:
             if effect in assembly.robot.effects or assembly.changes(effect, values):
                 for field in effect.fields(self._batch.model, values):
                     place = field.index if isinstance(field.index, tuple) else (field.index,)
                     array = self._batch.expand(field.name)
-                    array[:, *place] = field.onto(array[:, *place])
+                    own = array[rows]
+                    own[:, *place] = field.onto(own[:, *place])
+                    array[rows] = own
                     self._written.add(field.name)
 
     def _derive(self, rows: Array | None) -> None:

@@ -26,6 +26,7 @@ _STATES = 240
 _FLOOR = 0.08  # of a joint's torque: no model explains more. Twice that for a passive joint
 _PER_SECOND, _MOST_INDEPENDENT = 6.0, 80.0  # independent samples of a joint's torque
 _STILL = {False: 0.01, True: 0.0002}  # rad, and m for a slide
+_SETTLED = 0.05  # a change in the variances by this share moves the cost by hundredths of a nat
 _OWN = 3  # armature, damping and dry friction
 
 
@@ -107,17 +108,21 @@ class Torques:
         products = (columns @ columns.transpose(0, 2, 1)).reshape(joints, -1) / count
         pulls = (columns @ wanted[..., None])[..., 0] / count
         passive = energies.any(axis=(1, 2))
-        floors, unit = (_FLOOR * (1 + passive)) ** 2, np.eye(total)
+        floors = (_FLOOR * (1 + passive)) ** 2
         variances, sizes, lift = np.full(joints, 0.1), np.ones(joints), np.zeros(shared)
         for _ in range(5):
             trust = (self._independent / variances)[:, None]
-            curvature = np.bincount(cells, (trust * products).ravel()).reshape(total, total) + unit
+            curvature = np.bincount(cells, (trust * products).ravel()).reshape(total, total)
+            # The prior, which must not be lost in rounding where a reading is absurd.
+            curvature.flat[:: total + 1] += 1 + 1e-12 * curvature.diagonal()
             pull = np.bincount(places.ravel(), (trust * pulls).ravel())
             pull[:shared] += lift
             solution = _solved(curvature, pull, shared)
             missed = (solution[places][:, None] @ columns)[:, 0] - wanted
             left = np.einsum("js,js->j", missed, missed) / count
-            variances = left + floors
+            earlier, variances = variances, left + floors
+            if not passive.any() and np.abs(np.log(variances / earlier)).max() < _SETTLED:
+                break
             if passive.any():
                 sizes, slopes = self._sizes(solution[:shared], energies)
                 variances = left + sizes * floors

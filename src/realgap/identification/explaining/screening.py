@@ -11,6 +11,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.identification.explaining.candidate import Candidate
 from realgap.identification.replay import Replay
+from realgap.identification.slopes import Slopes
 from realgap.identification.solving import Solution
 from realgap.parameters.distributions import Amount
 
@@ -28,9 +29,9 @@ class Lead:
 class Screen:
     def __init__(self, solution: Solution) -> None:
         self._solution, objective, point = solution, solution.objective, solution.point
-        directions, redundancy = solution.evidence.directions, solution.evidence.redundancy
-        slopes = np.concatenate(list(objective.slopes(point, directions)))
-        along = directions.shape[1]
+        found = Slopes(objective, point, solution.evidence.seen())
+        slopes, along = found.weighted(point), found.directions.shape[1]
+        redundancy = solution.evidence.redundancy
         self._nudges = slopes[:, along:-1]
         own = self._nudges @ self._nudges.transpose(0, 2, 1)
         self._inverse = np.linalg.inv(own + redundancy * np.eye(own.shape[1]))

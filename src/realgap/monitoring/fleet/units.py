@@ -10,6 +10,7 @@ from realgap.errors import InputError, at
 from realgap.identification.evidence import Evidence, Quadratic
 from realgap.identification.limits import lift_limits
 from realgap.identification.scales import scales_of
+from realgap.identification.slopes import Slopes
 from realgap.identification.solving import Solution, begin, own_gains, refine, solve, steadied
 from realgap.identification.unknowns import Unknowns, choose_unknowns
 from realgap.identification.windows import cut_windows, default_seconds
@@ -101,7 +102,7 @@ def _alone(unknowns: Unknowns, logs: tuple[Log, ...], solution: Solution) -> Alo
     if held:
         # With that gain held, a weak motor would show as every mass and friction being larger.
         objective, point = begin(solution.objective.replay, unknowns, scores, solution.point.nudges)
-        evidence = Evidence(objective, point)
+        evidence = Evidence(Slopes(objective, point), point)
         evidence.temper(solution.evidence.redundancy)
     gaps = dict(zip(robot.measurements, map(float, solution.objective.deviations), strict=True))
     window = solution.objective.replay.windows.seconds
