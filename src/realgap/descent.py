@@ -19,7 +19,8 @@ def descent(
 
     It makes one update for each batch in `rows`, (update, row), and returns the new layers and
     state. The step size rises to `rate`, and falls again by the last of `updates`. Without
-    `updates` it is steady, and a fifth argument scales it.
+    `updates` it is steady, and a fifth argument scales it. Layers that are JAX's own arrays stay
+    on their device.
     """
     schedule = optax.constant_schedule(rate)
     if updates:
@@ -48,10 +49,13 @@ def descent(
     def descend(
         layers: Layers, state: Any, data: Any, rows: Array, pace: float = 1.0
     ) -> tuple[list[Array], Any]:
-        layers = [np.asarray(layer, np.float32) for layer in layers]
+        device = layers[0].device if isinstance(layers[0], jax.Array) else None
+        layers = list(layers) if device else [np.asarray(layer, np.float32) for layer in layers]
         if state is None:
             shapes = jax.tree.leaves(jax.eval_shape(optimiser.init, layers))
             state = [np.zeros(like.shape, like.dtype) for like in shapes]
-        return jax.device_get(run(layers, state, data, rows, float(pace)))
+            state = jax.device_put(state, device) if device else state
+        result = run(layers, state, data, rows, float(pace))
+        return result if device else jax.device_get(result)
 
     return descend

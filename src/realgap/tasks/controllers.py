@@ -56,11 +56,12 @@ def started(policy: Policy, episodes: Episodes, *, told: bool = False) -> Callab
         )
     call = caller(policy)
     if isinstance(policy, TrainedPolicy):
-        return lambda: call(episodes.observation)
+        return lambda: call(episodes._device.fetch(episodes.observation))
 
     def ask() -> Named:
         known = _truth(episodes) if getattr(policy, "privileged", False) else episodes.measured
         known = {**known, **episodes.commands} if told and episodes.steps else known
+        known = episodes._device.fetch(known)
         # A controller may change its arguments in place.
         return call({name: value.copy() for name, value in known.items()})
 

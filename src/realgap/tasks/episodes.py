@@ -1,7 +1,7 @@
 """A task in motion, one episode in each world. Training, tests and Gymnasium all step this."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -247,18 +247,21 @@ class Player(Carried):
     def step(self, commands: Named) -> Array:
         return self.episodes._step(commands)
 
-    def turns(self, inputs: Iterable[Any]) -> list[Any]:
-        """One for each of the inputs, until the episodes are over. A device may take a few more
-        after the last world has failed."""
-        episodes, inputs, results = self.episodes, iter(inputs), []
-        while not episodes.over and (some := list(itertools.islice(inputs, self._stride))):
-            results += self.device.repeat(type(self).turn, self, some)
+    def turns(self, inputs: Iterable[Any], *, singly: bool = False) -> Iterator[Any]:
+        """One for each of the inputs, until the episodes are over.
+
+        Unless `singly`, a device takes several at a time, and so a few after the last failure.
+        """
+        episodes, inputs = self.episodes, iter(inputs)
+        while not episodes.over:
+            stride = 1 if singly or self.device.name == CPU else self._stride
+            if not (some := list(itertools.islice(inputs, stride))):
+                return
+            results = self.device.repeat(type(self).turn, self, some)
             episodes._between()
-        return results
+            yield from results
 
     @property
     def _stride(self) -> int:
-        if self.device.name == CPU:
-            return 1
         steps, timeline = self.episodes.steps, self.episodes._timeline
         return min(_STRIDE, self.episodes.length - steps, timeline.steady(steps))

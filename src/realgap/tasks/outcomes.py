@@ -1,7 +1,7 @@
 """Running a policy through whole episodes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,14 @@ from realgap.parallel.pieces import cut, side_by_side
 from realgap.parameters import Randomness
 from realgap.robot.effect import Surface
 from realgap.tasks.cases import Cases, draw_cases
-from realgap.tasks.controllers import Policy, started
+from realgap.tasks.controllers import Policy
 from realgap.tasks.cutting import piece_size
 from realgap.tasks.episodes import Episodes
-from realgap.tasks.sensing import each
+from realgap.tasks.policy import LinearPolicy
+from realgap.tasks.scoring import Scores
 from realgap.tasks.task import Task
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU
 
 _MOST_SURFACES = 120
 
@@ -53,15 +55,24 @@ def run_episodes(
     """One episode for each case, or for each key in a world drawn from the twin's spread.
 
     With keys, `values` gives the worlds' parameters instead of a draw. `settings` are those of
-    `Episodes`: `timestep`, `engine` and `reads`.
+    `Episodes`: `timestep`, `engine`, `device` and `reads`.
     """
     if isinstance(cases, Randomness):
         cases = draw_cases(task, twin, cases, values)
-    run = partial(_run, policy, task, twin, trace, after_step, settings)
+    run = partial(_run, task, twin, trace, after_step, settings)
     if trace or after_step:  # both follow all the worlds, step by step
-        return run(cases)
-    pieces = [cases[rows] for rows in cut(len(cases), piece_size(twin))]
+        return run((policy, cases))
+    size = piece_size(twin, settings.get("device", CPU))
+    pieces = [(_share(policy, rows), cases[rows]) for rows in cut(len(cases), size)]
     return _joined(list(side_by_side(run, pieces, in_turn=True)))
+
+
+def _share(policy: Policy, rows: slice) -> Policy:
+    """The policy of some of the worlds, where each has its own."""
+    if isinstance(policy, LinearPolicy) and policy.weights.ndim == 3:
+        bias = policy.bias[rows] if policy.bias.ndim == 2 else policy.bias
+        return replace(policy, weights=policy.weights[rows], bias=bias)
+    return policy
 
 
 def _joined(parts: Sequence[Outcomes]) -> Outcomes:
@@ -74,51 +85,38 @@ def _joined(parts: Sequence[Outcomes]) -> Outcomes:
 
 
 def _run(
-    policy: Policy,
     task: Task,
     twin: Twin,
     trace: bool,
     after_step: Callable[[Episodes], None] | None,
     settings: Mapping[str, Any],
-    cases: Cases,
+    piece: tuple[Policy, Cases],
 ) -> Outcomes:
+    policy, cases = piece
     episodes = Episodes(task, twin, cases, **settings)
-    task, count, act = episodes.task, len(cases), started(policy, episodes)
-    reward, lasted, effort = np.zeros((3, count))
-    least, kept, surfaces = np.full(count, np.nan), [], []
-    names = (name for effect in twin.robot.effects for name in effect.tallies)
-    social = {name: episodes.state[name] for name in names}
-    stride = -(-episodes.length // _MOST_SURFACES)
-    while not episodes.over:
-        before = episodes.running
-        earned = episodes.step(act())
-        reward += earned
-        lasted += episodes.running
-        social = {n: np.where(before, episodes.state[n], value) for n, value in social.items()}
-        for name, (low, high) in episodes.ranges.items():
-            effort += before * ((2 * episodes.commands[name] - low - high) / (high - low)) ** 2
-        row = {**episodes.state, **episodes.commands, "reward": earned}
-        if (margin := task.margin(episodes.state)) is not None:
-            row["margin"] = each(task, "margin", margin, count, float)
-            least = np.fmin(least, np.where(before, row["margin"], np.nan))
+    scores, kept, surfaces = Scores(episodes, policy, trace), [], []
+    stride, rate = -(-episodes.length // _MOST_SURFACES), episodes.task.rate
+    for row in scores.play(singly=bool(trace or after_step)):
         if trace:
-            kept.append({name: np.where(before, value, np.nan) for name, value in row.items()})
+            kept.append(row)
             due = episodes.over or (episodes.steps - 1) % stride == 0
             if due and (ground := episodes.worlds.surface):
                 first = ground._replace(heights=np.array(ground.heights[:1]))
-                surfaces.append((episodes.steps / task.rate, first))
+                surfaces.append((episodes.steps / rate, first))
         if after_step:
             after_step(episodes)
+    fetch = scores.device.fetch
+    lasted, kept = fetch(scores.lasted), fetch(kept)
     return Outcomes(
-        episodes.success,
-        reward / episodes.length,
-        lasted / task.rate,
-        episodes.worlds.diverged,
-        episodes.unsound,
-        least,
-        np.sqrt(effort / len(episodes.ranges) / np.maximum(lasted, 1)),
+        fetch(episodes.success),
+        fetch(scores.reward) / episodes.length,
+        lasted / rate,
+        fetch(episodes.worlds.diverged),
+        fetch(episodes.unsound),
+        fetch(scores.least),
+        np.sqrt(fetch(scores.effort) / len(episodes.ranges) / np.maximum(lasted, 1)),
         episodes.values,
         {name: np.stack([row[name] for row in kept], 1) for name in (kept[0] if kept else ())},
         tuple(surfaces),
-        social,
+        fetch(scores.social),
     )

@@ -75,7 +75,8 @@ class TrainedPolicy:
         return self.commands(shares), state
 
     def stacked(self, observation: Named) -> Array:
-        return np.stack([observation[name] for name in self.inputs], axis=-1)
+        seen = [observation[name] for name in self.inputs]
+        return namespace(*seen).stack(seen, axis=-1)
 
     def act(self, seen: Array, state: Any) -> tuple[Array, Any]:
         """The shares, (world, command), from the inputs, (world, input); and the next state."""
@@ -103,7 +104,7 @@ class LinearPolicy(TrainedPolicy):
     bias: Array  # (command,) or (world, command)
 
     def act(self, seen: Array, state: Any) -> tuple[Array, Any]:
-        return np.clip((self.weights * seen[:, None, :]).sum(axis=-1) + self.bias, -1, 1), None
+        return ((self.weights * seen[:, None, :]).sum(axis=-1) + self.bias).clip(-1, 1), None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ class NeuralPolicy(TrainedPolicy):
     caution: Caution | None = field(default=None, repr=False, kw_only=True)
 
     def act(self, seen: Array, state: Any) -> tuple[Array, Any]:
-        shares = np.clip(self.forward(self.normalised(self.features(seen, state))), -1, 1)
+        shares = self.forward(self.normalised(self.features(seen, state))).clip(-1, 1)
         return shares, self.remember(seen, shares, state)
 
     @property
@@ -133,10 +134,11 @@ class NeuralPolicy(TrainedPolicy):
     def features(self, seen: Array, history: Array | None) -> Array:
         if not self.memory:
             return seen
-        return np.concatenate([seen, self._or_empty(history, seen).reshape(len(seen), -1)], axis=1)
+        past = self._or_empty(history, seen).reshape(len(seen), -1)
+        return namespace(seen).concatenate([seen, past], axis=1)
 
     def normalised(self, features: Array) -> Array:
-        return np.clip((features - self.mean) / self.deviation, -CLIP, CLIP)
+        return ((features - self.mean) / self.deviation).clip(-CLIP, CLIP)
 
     def forward(self, values: Array) -> Array:
         return through(self.layers, values)
@@ -144,13 +146,13 @@ class NeuralPolicy(TrainedPolicy):
     def remember(self, seen: Array, shares: Array, history: Array | None) -> Array | None:
         if not self.memory:
             return None
-        history = self._or_empty(history, seen)
-        now = np.concatenate([seen, shares], axis=1)[:, None]
+        history, xp = self._or_empty(history, seen), namespace(seen)
+        now = xp.concatenate([seen, shares], axis=1)[:, None]
         pull = np.array(
             [[-math.expm1(-1 / (part * self.memory * self.rate))] for part in _AVERAGES]
         )
         averages = history[:, FRAMES:] + pull * (now - history[:, FRAMES:])
-        return np.concatenate([now, history[:, : FRAMES - 1], averages], axis=1)
+        return xp.concatenate([now, history[:, : FRAMES - 1], averages], axis=1)
 
     def _or_empty(self, history: Array | None, seen: Array) -> Array:
         shape = (len(seen), self.slots, len(self.inputs) + len(self.ranges))

@@ -19,6 +19,7 @@ from realgap.tasks.stamps import stamp
 from realgap.tasks.task import command_ranges, prepared, resting_shares
 from realgap.training.mixing import rehearsed
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU
 
 MOST_EPISODES = 100_000  # in one round
 _BIAS = 0.2  # the first deviation of a constant term, beside a weight's
@@ -54,6 +55,7 @@ def train_each(
     seeds: Iterable[int],
     scenarios: Sequence[Scenario] = (),
     start: TrainedPolicy | None = None,
+    device: str = CPU,
 ) -> list[LinearPolicy]:
     """What `train` gives for each seed, but sooner: all of them share one batch of worlds."""
     twin, method = Twin.of(twin), method or CrossEntropy()
@@ -83,7 +85,9 @@ def train_each(
         while going := [learner for learner in learners if not learner.done]:
             numbers, parts = zip(*(s.propose(task, twin, scenarios) for s in going), strict=True)
             cases = joined(parts, twin)
-            outcomes = run_episodes(policy_of(np.concatenate(numbers)), task, twin, cases)
+            outcomes = run_episodes(
+                policy_of(np.concatenate(numbers)), task, twin, cases, device=device
+            )
             for each, rows in zip(going, np.split(np.arange(len(cases)), len(going)), strict=True):
                 values = {name: column[rows] for name, column in outcomes.values.items()}
                 each.learn(outcomes.reward[rows], outcomes.success[rows], values)

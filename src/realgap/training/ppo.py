@@ -34,6 +34,7 @@ from realgap.training.settings import MOST_BATCH, PPO
 from realgap.training.squads import Squad, Squads
 from realgap.training.widening import Widening
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU, device_named
 
 _WORLDS = (64, 1024)  # that explore in a round
 _LEAST_STEPS = 64  # of a batch for each world, where a large one asks for more worlds than that
@@ -51,9 +52,10 @@ def train_ppo(
     start: TrainedPolicy | None,
     checkpoint: Path | None,
     on_round: Callable[[NeuralPolicy], bool] | None,
+    device: str,
 ) -> NeuralPolicy:
     with threadpool_limits(1):  # the matrices are small, and sums must not depend on the cores
-        run = _Run(task, twin, method, seed, scenarios)
+        run = _Run(task, twin, method, seed, scenarios, device)
         if isinstance(start, NeuralPolicy):
             run.learner.adopt(start)
         mark = run.fingerprint() if checkpoint else ""
@@ -91,9 +93,16 @@ class _Entry(NamedTuple):
 
 class _Run:
     def __init__(
-        self, task: Task, twin: Twin, method: PPO, seed: int, scenarios: Sequence[Scenario]
+        self,
+        task: Task,
+        twin: Twin,
+        method: PPO,
+        seed: int,
+        scenarios: Sequence[Scenario],
+        device: str = CPU,
     ) -> None:
         self._whole, self._twin, self._method, self._seed = task, twin, method, seed
+        self._device = device_named(device)
         seconds, self._scenarios = method.seconds or task.seconds, scenarios
         with at("[train] seconds"):
             self._task = replace(task, seconds=seconds, hold=task.hold * seconds / task.seconds)
@@ -114,8 +123,9 @@ class _Run:
         hidden = hidden_state(sample, self._varied, np.zeros((1, len(ranges)))).shape[1]
         guesses = len(self._varied) if method.memory else 0
         self.learner = Learner(
-            method, task.rate, self._features, hidden, resting_shares(task, twin), guesses, seed
-        )
+            method, task.rate, self._features, hidden, resting_shares(task, twin), guesses, seed,
+            self._device,
+        )  # fmt: skip
         self._seen = np.tile([np.inf, -np.inf], (len(sample.values), 1))
         self._history: list[_Entry] = []
 
@@ -170,16 +180,17 @@ class _Run:
         length = self._history[-1].length if number else min(task.seconds * task.rate, 64)
         batch, (fewest, most) = self._method.batch, _WORLDS
         exploring = int(np.clip(batch / length, fewest, max(most, batch // _LEAST_STEPS)))
+        exploring, device = self._device.padded(exploring), self._device.name
         tests, probes = max(4, exploring // 10), exploring // 3 * bool(self._widening.names)
         keys = Randomness.seeded(self._seed, exploring + tests + probes, "train").fold(number)
         cases, picked = self._cases(exploring, tests, probes, keys)
-        explores, count = np.arange(len(cases)) < exploring, exploring // piece_size(self._twin)
-        squads = Squads(home, self._episodes, cases, explores, self._varied, max(count, 1))
+        explores, begin = np.arange(len(cases)) < exploring, partial(self._episodes, device=device)
+        count = exploring // piece_size(self._twin) if device == CPU else 1
+        squads = Squads(home, begin, cases, explores, self._varied, max(count, 1))
         generator, learner, taken = np.random.default_rng([self._seed, number]), self.learner, 0
         while not squads.over:
             rollout = squads.play(self._current(), learner.deviations, batch, generator)
-            learner.learn(rollout, pace, generator)
-            taken += int(rollout.alive[:-1].sum())
+            taken += learner.learn(rollout, pace, generator)
             if after_update and after_update():
                 break
         earned, success, diverged, values = squads.tally()
@@ -208,9 +219,9 @@ class _Run:
         seen = zip(self._twin.spread.parameters, self._seen.tolist(), strict=True)
         return replace(
             now,
-            mean=now.mean.astype(float),
-            deviation=now.deviation.astype(float),
-            layers=tuple(layer.astype(float) for layer in now.layers),
+            mean=np.array(now.mean, float),
+            deviation=np.array(now.deviation, float),
+            layers=tuple(np.array(layer, float) for layer in now.layers),
             training_ranges={name: (low, high) for name, (low, high) in seen},
             rounds=tuple(
                 Round(e.reward, e.successes / e.trials, int(e.steps)) for e in self._history
@@ -234,9 +245,8 @@ class _Run:
             self._twin.spread.centre(),
         )
         task = replace(self._whole, events=())
-        wide, narrow = (
-            run_episodes(p, task, self._twin, keys, centre) for p in (policy, self._current())
-        )
+        copy = self._device.fetch(self._current())
+        wide, narrow = (run_episodes(p, task, self._twin, keys, centre) for p in (policy, copy))
         a, b, c, d = (float(part.mean()) for o in (wide, narrow) for part in (o.reward, o.success))
         return Caution(a, b, c, d, _NOMINAL_TRIALS)
 

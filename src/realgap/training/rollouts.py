@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, namespace, scanned
 from realgap.parameters import Randomness
 from realgap.tasks import NeuralPolicy, Task
 from realgap.tasks.cases import draw_cases
-from realgap.tasks.episodes import Episodes
+from realgap.tasks.episodes import Episodes, Player
 from realgap.tasks.timeline import Timeline
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
+from realgap.worlds.devices import CPU
 
 _PROBES = 64
+_FEWEST = 16  # steps of a rollout on a device
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,27 @@ def hidden_state(episodes: Episodes, parameters: Sequence[str], shares: Array) -
         *(episodes.state[name] - measured.get(name, 0) for name in known),
         *shares.T,
     ]
-    return np.array(rows, np.float32).T
+    return namespace(shares).array(rows, np.float32).T
 
 
-class Practice:
+class _Step(NamedTuple):
+    """One step of a `Rollout`."""
+
+    features: Array
+    hidden: Array
+    alive: Array
+    taken: tuple[Array, ...]  # the shares, noise, rewards and jumps; none after the last step
+
+
+class Practice(Player):
     """A batch of episodes, played in stretches between which the policy may change."""
 
+    _given = ("_explores", "_policy", "_deviations")
+    _counted = ("_steps",)
+
     def __init__(self, episodes: Episodes, explores: Array, parameters: Sequence[str]) -> None:
-        self.episodes, self._explores, self._parameters = episodes, explores, parameters
+        super().__init__(episodes)
+        self._explores, self._parameters = explores, parameters
         self._history: Array | None = None
         self._last = np.zeros((episodes.count, len(episodes.ranges)))
         self.earned = np.zeros(episodes.count)
@@ -65,30 +81,51 @@ class Practice:
     def play(
         self, policy: NeuralPolicy, deviations: Array, batch: int, generator: np.random.Generator
     ) -> Rollout:
-        """Go on for about `batch` steps of the worlds that explore, with this much noise."""
-        episodes, noisy = self.episodes, self._explores[:, None] * deviations
-        features, hidden, alive, taken, steps = [], [], [], [], 0
-        while True:
-            seen = policy.stacked(episodes.observation)
-            features.append(policy.features(seen, self._history).astype(np.float32))
-            hidden.append(hidden_state(episodes, self._parameters, self._last))
-            alive.append(episodes.running & self._explores)
-            ahead = alive[-1].sum() * (episodes.length - episodes.steps)
-            if episodes.over or (steps >= batch and ahead >= batch / 2):
+        """Go on for about `batch` steps of the worlds that explore, with this much noise.
+
+        On a device it stays there, and may begin with steps in which no world is alive.
+        """
+        episodes, device, steps = self.episodes, self.device, list[_Step]()
+        self._policy, self._deviations, self._steps = policy, deviations, 0
+        while not episodes.over:
+            alive, left = int(device.call(Practice._alive, self)), episodes.length - episodes.steps
+            if self._steps >= batch and alive * left >= batch / 2:
                 break
-            steps += alive[-1].sum()
-            noise = generator.standard_normal(noisy.shape, np.float32)
-            drawn = policy.forward(policy.normalised(features[-1])) + noisy * noise
-            shares = drawn.clip(-1, 1).astype(float)
-            jump = np.square(shares - self._last).mean(axis=1) * (episodes.steps > 0)
-            reward = episodes.step(policy.commands(shares))
-            taken.append((drawn, noise, reward, jump))
-            self._history, self._last = policy.remember(seen, shares, self._history), shares
-            self.earned += reward
-        shares, noise, rewards, jumps = map(np.array, zip(*taken, strict=True))
-        return Rollout(
-            np.array(features), np.array(hidden), shares, noise, rewards, jumps, np.array(alive)
-        )
+            # Worlds only drop out, so the batch cannot be full any sooner.
+            count = -((self._steps - batch) // alive) if self._steps < batch and alive else left
+            shape = self._last.shape
+            steps += self.turns(generator.standard_normal(shape, np.float32) for _ in range(count))
+        if device.name != CPU:
+            idle = steps[0]._replace(alive=np.zeros(episodes.count, bool))
+            steps[:0] = [idle] * (device.padded(max(len(steps), _FEWEST)) - len(steps))
+        return device.call(_stacked, steps, device.call(Practice._look, self)[1])
+
+    def turn(self, noise: Array) -> _Step:
+        policy, (seen, step) = self._policy, self._look()
+        noisy = self._explores[:, None] * self._deviations
+        drawn = policy.forward(policy.normalised(step.features)) + noisy * noise
+        shares = drawn.clip(-1, 1).astype(float)
+        jump = ((shares - self._last) ** 2).mean(axis=1) * (self.episodes.steps > 0)
+        reward = self.step(policy.commands(shares))
+        self._history, self._last = policy.remember(seen, shares, self._history), shares
+        self.earned, self._steps = self.earned + reward, self._steps + step.alive.sum()
+        return step._replace(taken=(drawn, noise, reward, jump))
+
+    def _look(self) -> tuple[Array, _Step]:
+        episodes, seen = self.episodes, self._policy.stacked(self.episodes.observation)
+        features = self._policy.features(seen, self._history).astype(np.float32)
+        hidden = hidden_state(episodes, self._parameters, self._last)
+        return seen, _Step(features, hidden, episodes.running & self._explores, ())
+
+    def _alive(self) -> Array:
+        return (self.episodes.running & self._explores).sum()
+
+
+def _stacked(steps: Sequence[_Step], last: _Step) -> Rollout:
+    stack = namespace(last.alive).array
+    features, hidden, alive = map(stack, zip(*(step[:3] for step in (*steps, last)), strict=True))
+    shares, noise, rewards, jumps = map(stack, zip(*(step.taken for step in steps), strict=True))
+    return Rollout(features, hidden, shares, noise, rewards, jumps, alive)
 
 
 def advantages(rewards: Array, values: Array, alive: Array, discount: float, trust: float) -> Array:
@@ -99,7 +136,5 @@ def advantages(rewards: Array, values: Array, alive: Array, discount: float, tru
     """
     values = values * alive
     surprises = (rewards + discount * values[1:] - values[:-1]) * alive[:-1]
-    found, ahead = np.empty_like(surprises), 0.0
-    for step in reversed(range(len(rewards))):
-        found[step] = ahead = surprises[step] + discount * trust * ahead
-    return found
+    none = namespace(surprises).zeros_like(surprises[0])
+    return scanned(lambda ahead, now: now + discount * trust * ahead, none, surprises[::-1])[::-1]

@@ -89,8 +89,9 @@ def _play(
 def _tally(squad: Squad) -> Tally:
     episodes = squad.practice.episodes
     values = np.array(list(episodes.values.values()))
-    earned = squad.practice.earned / episodes.length
-    return Tally(earned, episodes.success, episodes.worlds.diverged, values)
+    ends = squad.practice.earned, episodes.success, episodes.worlds.diverged
+    earned, success, diverged = squad.practice.device.fetch(ends)
+    return Tally(earned / episodes.length, success, diverged, values)
 
 
 def _beside(rollouts: Sequence[Rollout]) -> Rollout:

@@ -42,7 +42,9 @@ class Running(Carried):
 
     @property
     def surface(self) -> Surface | None:
-        return self.effect.surface(self.state, self.values)
+        if type(self.effect).surface is Effect.surface:
+            return None
+        return self.effect.surface(self._device.fetch(self.state), self.values)
 
     @property
     def remembers(self) -> bool:

@@ -232,7 +232,8 @@ class Worlds(Carried):
         """Each effect of this kind that steps, as it is bound, with its present state."""
         if not self._started:
             self.reset()
-        return [(each.effect, each.state) for each in self._stages if isinstance(each.effect, kind)]
+        fetch = self._device.fetch
+        return [(r.effect, fetch(r.state)) for r in self._stages if isinstance(r.effect, kind)]
 
     def _advance(
         self,

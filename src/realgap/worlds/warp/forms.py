@@ -88,6 +88,8 @@ class Parts:
         return kind, names, tuple(self._form(part, given=given, loose=loose) for part in value)
 
     def _leaf(self, array: Any, given: bool) -> Form:
+        if np.dtype(getattr(array, "dtype", float)).kind not in "biufc":
+            return _Same(array)
         if not given:
             self.moving.append(array)
             return _Leaf.MOVING
