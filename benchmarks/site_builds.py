@@ -22,8 +22,9 @@ from scipy.spatial import KDTree
 
 from realgap.arrays import Array
 from realgap.sites import read_scan
-from realgap.sites.building import GROUND, build
+from realgap.sites.building import build
 from realgap.sites.mjcf import site_xml
+from realgap.sites.shaping import GROUND
 from realgap.sites.writing import write_cloud
 
 

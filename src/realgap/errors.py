@@ -1,8 +1,9 @@
 """The one error that bad input raises, and the wording that its messages share."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 _MOST_LISTED = 20
 
@@ -41,3 +42,13 @@ def choices(wrong: str, valid: Iterable[str], what: str) -> str:
     near = difflib.get_close_matches(wrong.casefold(), folded, n=1, cutoff=0.7)
     hint = f'Did you mean "{folded[near[0]]}"? ' if near else ""
     return f"{hint}{what} are {listed(valid)}."
+
+
+def table_of(entries: Any, keys: Iterable[str]) -> Mapping[str, Any]:
+    """`entries`, if it is a table with none but these keys."""
+    keys = list(keys)
+    if not isinstance(entries, Mapping):
+        raise InputError(f"expected a table of {listed(keys)}, not {entries!r}.")
+    for key in (key for key in entries if key not in keys):
+        raise InputError(f'there is no key "{key}" here. {choices(str(key), keys, "The keys")}')
+    return entries

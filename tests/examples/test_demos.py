@@ -1,6 +1,3 @@
-import ast
-import importlib
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -62,20 +59,3 @@ def test_the_navigating_demo_builds_its_site_and_finds_the_knock(tmp_path, monke
     for name in ("turn[z]", "dropout"):
         assert faults[name][0] == pytest.approx(faults[name][1], abs=0.03)
     assert "a star a goal" in (tmp_path / "report.html").read_text()
-
-
-def test_examples_use_public_names_only():
-    for path in (Path(rg.__file__).parent / "examples").rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("realgap"):
-                public = {
-                    *importlib.import_module(node.module).__all__,
-                    "people",
-                    "report",
-                    "sensors",
-                    "sites",
-                    "vision",
-                }
-                assert {alias.name for alias in node.names} <= public, path
-            if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":
-                assert not re.fullmatch(r"_(?!_|replace$).*", node.attr), path

@@ -17,6 +17,7 @@ from realgap.monitoring.fleet.quadratics import joined, loosened, straightened
 from realgap.monitoring.fleet.scatter import Hierarchy
 from realgap.project import stages
 from realgap.project.fleet import unit_folders
+from realgap.project.trials import ledger_of
 from realgap.tasks import TrainedPolicy
 
 USUAL = {
@@ -208,6 +209,15 @@ def test_the_command_names_a_weak_motor_and_leaves_it_out(
         "actuator.hinge.gain"
     ]
     assert 0.9 < low < high < 1.1
+    status, found, _ = cli("watch", folder, folder / "0.csv", folder / "1.csv", "--fleet", "--json")
+    assert (status, [log["changed"] for log in found["logs"]]) == (1, [["actuator.hinge.gain"], []])
+    assert not found["trends"]
+    assert cli("trials", folder, "--fleet")[0] == 0
+    (prediction,) = ledger_of(rg.load(folder)).predictions.values()
+    assert prediction.rate.trials == 400
+    for command, flag in (("watch", "--update"), ("repair", "--accept")):
+        status, _, err = cli(command, folder, folder / "0.csv", "--fleet", flag)
+        assert status == 2 and "the fleet's" in err
     status, found, _ = cli("fleet", folder, "--with-odd", "--json")
     assert (status, found["odd"], found["pooled"]) == (1, [WEAK], [WEAK, "a", "b"])
     gain = found["quantities"]["actuator.hinge.gain"]

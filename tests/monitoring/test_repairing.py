@@ -54,7 +54,7 @@ def test_ppo_gets_all_its_steps_before_a_failing_policy_is_refused(
         repairing, "train", lambda *given, **_: steps.append(given[2].steps) or toppler
     )
     logs = [log for log, _ in attempts(holder, upright, real_pole, Randomness.seeded(0, 1))]
-    found = rg.repair(fitted_pole, toppler, upright, logs, rg.PPO(steps=1000))
+    found = rg.repair(toppler, upright, fitted_pole, logs, rg.PPO(steps=1000))
     assert found.old.share <= found.new.share < 0.2
     assert (found.offered, steps) == (False, [250, 1000])
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from realgap.errors import InputError
 from realgap.sites import read_scan
-from realgap.sites.building import GROUND, STRAY, build
+from realgap.sites.building import build
 from realgap.sites.clouds import thinned
 from realgap.sites.distances import distances
 from realgap.sites.facets import facets
@@ -18,6 +18,7 @@ from realgap.sites.pieces import pieces_of
 from realgap.sites.rays import Caster
 from realgap.sites.sampling import cell_for
 from realgap.sites.scan import Mesh, Scan, Splats
+from realgap.sites.shaping import GROUND, STRAY
 from realgap.sites.site import Site, Terrain
 from realgap.sites.storing import load_site
 from realgap.sites.writing import write_cloud

@@ -96,6 +96,10 @@ def parser() -> argparse.ArgumentParser:
         )  # fmt: skip
         if name in ("train", "stress", "export"):
             command.add_argument("--ideal", action="store_true", help="use the unfitted model")
+        if name in ("train", "stress", "export", "diagnose", "repair", "watch", "trials"):
+            command.add_argument(
+                "--fleet", action="store_true", help="use the fleet's twin, of a unit not yet seen"
+            )
         if name == "run":
             command.add_argument("--force", action="store_true", help="go on after a failed check")
         if name in ("fit", "run"):
@@ -149,8 +153,6 @@ def _policy_options(*commands: argparse.ArgumentParser) -> None:
     locator("--object", type=whole, metavar="N", help="its obj_id in their labels")
     locator("--tolerance", type=float, metavar="M", help="(default: a quarter of its diameter)")
     locator("--faults", nargs="+", metavar="NAME", help="only these, such as defocus exposure")
-    for add in (train, stress, export):
-        add("--fleet", action="store_true", help="use the spread of a unit that is not yet seen")
     export("--twin", action="store_true", help="only the twin's URDF and spread, with no policy")
 
 

@@ -8,6 +8,7 @@ from realgap.errors import InputError, StorageError
 from realgap.progress import logger
 from realgap.project import Project, diagnosing, load, policies, stages
 from realgap.project.arrivals import listed_logs
+from realgap.project.project import task_of
 from realgap.report import terminal
 from realgap.report.diagnosis import show_diagnosis, show_repair, write_diagnosis
 from realgap.tasks import Policy
@@ -17,7 +18,7 @@ from realgap.worlds import Twin
 
 def diagnose(options: Namespace) -> Outcome:
     project = load(options.project, out=options.out)
-    twin, page = stages.stored_twin(project), project.out / "diagnosis.html"
+    twin, page = stages.stored_twin(project, options.fleet), project.out / "diagnosis.html"
     policy = _policy(project, twin, options.policy)
     found, scenario = diagnosing.diagnose(project, twin, options.log, policy, options.seed)
     write_diagnosis(page, found, twin.randomized(project.randomize), project.task, policy)
@@ -27,13 +28,19 @@ def diagnose(options: Namespace) -> Outcome:
 
 
 def repair(options: Namespace) -> Outcome:
+    if options.fleet and options.accept:
+        raise InputError(
+            "a repair suits one unit, so it cannot replace the fleet's policy. Leave out --accept, "
+            "and give the folder of its results to `realgap export --out`."
+        )
     project = load(options.project, out=options.out)
-    twin, paths = stages.stored_twin(project), listed_logs(options.logs)
+    twin, paths = stages.stored_twin(project, options.fleet), listed_logs(options.logs)
     found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
     place = f"It and its twin are in {project.out / 'repair'}."
     verdict = f"The new policy is not offered: it mostly fails, or does worse somewhere. {place}"
     if found.offered:
-        verdict = f"The new policy is no worse anywhere. {place} --accept takes both."
+        verdict = f"The new policy is no worse anywhere. {place}"
+        verdict += " --accept takes both." * (not options.fleet)
     if accepted := found.offered and options.accept:
         verdict = "The new twin and policy are now the project's, and the old ones are in history/."
     data = {**files.plain(found), "accepted": accepted}
@@ -51,7 +58,7 @@ def _policy(project: Project, twin: Twin, name: str | None) -> Policy | None:
         )
         return None
     if name and name != "none":
-        policies.task_of(project)
+        task_of(project)
         return policies.named_policy(project, name)
     if name or not project.task or not (project.out / policies.POLICY).exists():
         return None

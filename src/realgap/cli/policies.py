@@ -10,6 +10,7 @@ from realgap.errors import InputError
 from realgap.evaluation import Rate, wording
 from realgap.parameters.distributions import SCORE_95
 from realgap.project import Project, load, policies, stages
+from realgap.project.project import task_of
 from realgap.report import terminal
 from realgap.report.failures import write_replays, write_stress
 from realgap.report.policies import write_training
@@ -23,7 +24,7 @@ def train(options: Namespace) -> Outcome:
     twin = _subject(project, options)
     policy = policies.train(project, twin, options.seed, options.scenarios)
     page, varied = project.out / "train.html", project.varied(twin)
-    write_training(page, policy, policies.task_of(project), varied, options.seed)
+    write_training(page, policy, task_of(project), varied, options.seed)
     wrote = f"Wrote {project.out / policies.POLICY} and {page}. `realgap stress` tests it."
     return Outcome(policy, terminal.paragraphs(terminal.show_policy(policy), wrote))
 
@@ -43,7 +44,7 @@ def stress(options: Namespace) -> Outcome:
     if options.engine == "pybullet":
         extras.require("pybullet", "--engine pybullet")
         trials = _IN_BULLET if trials is None else trials
-    task, page = policies.task_of(project), project.out / "stress.html"
+    task, page = task_of(project), project.out / "stress.html"
     named = options.policy
     policy = policies.named_policy(project, named) if named else policies.stored_policy(project)
     twin = _subject(project, options)
@@ -107,7 +108,7 @@ def export(options: Namespace) -> Outcome:
 
 
 def _subject(project: Project, options: Namespace) -> Twin:
-    policies.task_of(project)
+    task_of(project)
     return _twin(project, options)
 
 

@@ -19,7 +19,7 @@ def trials(options: Namespace) -> Outcome:
     if not _is_project(home):  # with PROJECT left out, the first FILE lands in its place
         home, paths = Path(NAME), [home, *paths]
     project = load(home, out=options.out)
-    changes = record(project, paths, options.policy, options.note, options.seed)
+    changes = record(project, paths, options.policy, options.note, options.seed, options.fleet)
     ledger = ledger_of(project)
     result = results(ledger.attempts, ledger.predictions, options.compare, options.claim)
     page, table = project.out / "trials.html", project.out / "trials.csv"

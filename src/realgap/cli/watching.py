@@ -28,8 +28,15 @@ class _Watcher:
             raise InputError(
                 "--note goes with --update. `realgap twins --note` adds one by itself."
             )
-        if alone and (options.new or options.update or options.reference):
-            raise InputError("--new, --update and --reference need a project, not photos, first.")
+        if alone and (options.new or options.update or options.reference or options.fleet):
+            raise InputError(
+                "--new, --update, --reference and --fleet need a project, not photos, first."
+            )
+        if options.fleet and options.update:
+            raise InputError(
+                "one unit's log cannot update the fleet's twin. Add it to [fleet], and run "
+                "`realgap fleet`."
+            )
         self.project = None if alone else load(options.project, out=options.out)
         self.camera = Camera(
             self.project.history if self.project else None,
@@ -42,8 +49,8 @@ class _Watcher:
     def look_at(self, path: Path) -> Watched | None:
         if is_photo(path) or not self.project:
             return self.camera.look_at(path, self.options.new, self.options.update)
-        self.twin = self.twin or stages.stored_twin(self.project)
-        return watching.look_at(self.project, self.twin, path, self.options.new)
+        self.twin = self.twin or stages.stored_twin(self.project, self.options.fleet)
+        return watching.look_at(self.project, self.twin, path, self.options.new, self.options.fleet)
 
     def apart(self, seen: Sequence[Watched]) -> tuple[list[Watched], list[Watched]]:
         """The logs, and the photos."""
@@ -54,7 +61,7 @@ class _Watcher:
     def write(self, seen: Sequence[Watched]) -> list[watching.Course]:
         project = self.project
         courses, rows = (watching.courses(project), _rows(project)) if project else ([], [])
-        name = project.robot.model.name if project else self.options.project.name
+        name = project._declared.model.name if project else self.options.project.name
         write_watch(self.page, name, *self.apart(seen), courses, rows)
         return courses
 
@@ -110,7 +117,7 @@ def _follow(watcher: _Watcher, given: Sequence[Path]) -> list[Watched]:
         logger.info(f"Following, and keeping {watcher.page} up to date. Ctrl-C stops")
         for paths in arriving(functools.partial(watcher.camera.listed, given, quiet=True)):
             if watcher.project and watcher.twin:
-                watcher.twin = stages.stored_twin(watcher.project)
+                watcher.twin = stages.stored_twin(watcher.project, watcher.options.fleet)
             for path in paths:
                 if found := watcher.look_at(path):
                     seen[path] = found

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.deployment.terms import Term, bounds, input_term, output_term, table
-from realgap.errors import InputError, at, choices
+from realgap.deployment.terms import Term, bounds, input_term, output_term
+from realgap.errors import InputError, at, choices, table_of
 from realgap.parameters.distributions import is_number
 
-_KEYS = ("rate", "inputs", "outputs", "history", "action_clip", "state", "output")
+KEYS = ("rate", "inputs", "outputs", "history", "action_clip", "state", "output")
 _MOST_STEPS = 10_000
 
 
@@ -56,7 +56,7 @@ class Layout:
 
 
 def parse_layout(entries: Any) -> Layout:
-    entries = table(entries, _KEYS)
+    entries = table_of(entries, KEYS)
     outputs = _terms(entries, "outputs", output_term)
     commands = [name for term in outputs for name in term.names]
     for name in (name for name in commands if commands.count(name) > 1):
@@ -94,7 +94,7 @@ def _history(entries: Any) -> History:
         "by": ("step", "term"),
         "start": ("repeat", "zeros"),
     }
-    entries = table({"steps": entries} if is_number(entries) else entries, ("steps", *options))
+    entries = table_of({"steps": entries} if is_number(entries) else entries, ("steps", *options))
     steps = entries.get("steps")
     if type(steps) is not int or not 1 <= steps <= _MOST_STEPS:
         raise InputError(f"steps must be a whole number from 1 to {_MOST_STEPS}, not {steps!r}.")

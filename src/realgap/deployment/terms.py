@@ -1,13 +1,13 @@
 """One entry in a layout's list of inputs or outputs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.errors import InputError, choices, listed
+from realgap.errors import InputError, listed, table_of
 from realgap.parameters.distributions import is_number
 from realgap.parameters.names import split
 from realgap.robot.signals import components
@@ -54,7 +54,7 @@ def _gravity(orientation: Array) -> Array:
 
 
 def input_term(entry: Any, actions: int) -> Term:
-    entry = table(
+    entry = table_of(
         {"signal": entry} if isinstance(entry, str) else entry, (*_KINDS, *_SETTINGS, "order")
     )
     kinds = [kind for kind in _KINDS if kind in entry]
@@ -90,17 +90,9 @@ def input_term(entry: Any, actions: int) -> Term:
 
 
 def output_term(entry: Any) -> Term:
-    entry = table({"signal": entry} if isinstance(entry, str) else entry, ("signal", *_SETTINGS))
+    entry = table_of({"signal": entry} if isinstance(entry, str) else entry, ("signal", *_SETTINGS))
     names = _names(entry.get("signal"))
     return _term("signal", names, len(names), entry)
-
-
-def table(entries: Any, keys: Iterable[str]) -> Mapping[str, Any]:
-    if not isinstance(entries, Mapping):
-        raise InputError(f"expected a table, not {entries!r}.")
-    for key in (key for key in entries if key not in keys):
-        raise InputError(f'there is no key "{key}" here. {choices(str(key), keys, "The keys")}')
-    return entries
 
 
 def bounds(clip: Any) -> tuple[float, float]:

@@ -45,9 +45,9 @@ class Repair:
 
 
 def repair(
-    twin: Twin,
     policy: TrainedPolicy,
     task: Task,
+    twin: Twin,
     logs: Sequence[Log],
     method: CrossEntropy | PPO | None = None,
     *,

@@ -8,7 +8,7 @@ from dataclasses import MISSING, fields, is_dataclass
 from datetime import time
 from typing import Any, get_args, get_origin
 
-from realgap.errors import InputError, at, choices
+from realgap.errors import InputError, at, choices, table_of
 from realgap.people.patterns import Patterns
 from realgap.people.vocabulary import ANGLES, CLOCKS
 
@@ -86,9 +86,7 @@ def _read(kind: Any, value: Any, key: str) -> Any:
 
 def _record(kind: Any, entries: dict[str, Any]) -> Any:
     known, found = {field.name: field for field in fields(kind)}, {}
-    for key, value in entries.items():
-        if key not in known:
-            raise InputError(f'there is no key "{key}" here. {choices(key, known, "The keys")}')
+    for key, value in table_of(entries, known).items():
         with at(key):
             found[key] = own = _read(known[key].type, value, key)
             listed = key in ("speeds", "seconds") and isinstance(own, tuple)

@@ -59,7 +59,7 @@ def read_whole(project: Project, path: Path) -> Log:
         time.sleep(min(max(before[1] + QUIET - time.time(), 0), QUIET))
         writer = writers().get(path.resolve())
         if not writer and state_of(path) == before:
-            log = project._files.read_one((path,), project._signals)
+            log = project.read_log(path)
             if state_of(path) == before:
                 if _is_cut(path, log):
                     raise InputError(

@@ -9,7 +9,7 @@ from realgap.errors import InputError, at
 from realgap.monitoring import Diagnosis, Repair
 from realgap.project import policies, versions
 from realgap.project.arrivals import read_whole
-from realgap.project.project import Project
+from realgap.project.project import Project, task_of
 from realgap.tasks import Policy
 from realgap.tasks.stamps import version_of
 from realgap.worlds import Twin
@@ -44,7 +44,7 @@ def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accep
         policies.stored_scenarios(project, varied),
     )
     found = monitoring.repair(
-        varied, old, policies.task_of(project), logs, project.training, scenarios=stored, seed=seed
+        old, task_of(project), varied, logs, project.training, scenarios=stored, seed=seed
     )
     new_twin = replace(found.twin, spread=replace(found.twin.spread, rules=twin.spread.rules))
     _store(project, found.diagnoses)

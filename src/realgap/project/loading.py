@@ -19,7 +19,13 @@ from realgap.project.setting import parse_setting, without
 from realgap.project.signals import parse_signals
 from realgap.project.stand_in import RECORD_KEYS, parse_stand_in
 from realgap.project.tables import Table, by_name, expanded, read_toml
-from realgap.project.task_tables import parse_stress, parse_task, parse_teacher, parse_training
+from realgap.project.task_tables import (
+    parse_policy,
+    parse_stress,
+    parse_task,
+    parse_teacher,
+    parse_training,
+)
 from realgap.robot import Model, Robot, read_model
 from realgap.robot.importing import parse_model
 from realgap.worlds.assembly import assemble
@@ -129,7 +135,7 @@ def _project(entries: dict[str, Any], path: Path, out: Path) -> Project:
     with at("[stress]"):
         stress = parse_stress(entries.get("stress", {}))
     with at("[policy]"):
-        policy = Table(entries.get("policy", {})).entries
+        policy = parse_policy(entries.get("policy", {}))
     return Project(
         path,
         out,

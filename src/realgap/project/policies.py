@@ -7,20 +7,13 @@ from realgap import deployment, evaluation, files, plugins, training
 from realgap.errors import InputError, at
 from realgap.evaluation import Replay, Stress
 from realgap.progress import logger
-from realgap.project.project import Project
-from realgap.project.tables import Table
-from realgap.tasks import EachWorld, Policy, Scenario, Task, TrainedPolicy
+from realgap.project.project import Project, task_of
+from realgap.tasks import EachWorld, Policy, Scenario, TrainedPolicy
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
 
 POLICY = "policy.json"
 CHECKPOINT = "checkpoint.npz"
-
-
-def task_of(project: Project) -> Task:
-    if project.task is None:
-        raise InputError(f'{project.path}: it has no [task]. Add one, such as name = "balance".')
-    return project.task
 
 
 def stored_policy(project: Project) -> TrainedPolicy:
@@ -40,22 +33,6 @@ def named_policy(project: Project, name: str) -> Policy:
         return deployment.OnnxPolicy.load(name, layout or None)
     if ":" not in name:
         raise InputError(f'--policy "{name}" is no .json or .onnx file, nor "module:object".')
-    with at(f"{project.path}: [policy]"):
-        if not isinstance(each, bool):
-            raise InputError(f"each_world must be true or false, not {each!r}.")
-        Table(
-            layout,
-            (
-                "each_world",
-                "rate",
-                "inputs",
-                "outputs",
-                "history",
-                "action_clip",
-                "state",
-                "output",
-            ),
-        )
     controller = plugins.find(name, project.path.parent)
     return EachWorld(controller) if each else controller
 

@@ -75,14 +75,17 @@ class Project:
 
     def train(self, twin: Twin | Robot, *, seed: int = 0, **settings: Any) -> TrainedPolicy:
         """`rg.train` on this very twin, as `[task]` and `[train]` say, with any imitation first."""
-        if self.task is None:
-            raise InputError(f'{self.path}: it has no [task]. Add one, such as name = "balance".')
+        task = task_of(self)
         with at(self.path):
             if self._teacher and isinstance(self.training, PPO) and "start" not in settings:
                 logged = self._teacher == "logs"
                 teacher = self.logs.fit if logged else plugins.find(self._teacher, self.path.parent)
-                settings["start"] = imitate(self.task, twin, teacher, self.training, seed=seed)
-            return train(self.task, twin, self.training, seed=seed, **settings)
+                settings["start"] = imitate(task, twin, teacher, self.training, seed=seed)
+            return train(task, twin, self.training, seed=seed, **settings)
+
+    def read_log(self, path: str | Path) -> Log:
+        """Any other log of this robot, read as the project's own are, for `diagnose` or `watch`."""
+        return self._files.read_one((Path(path),), self._signals)
 
     @functools.cached_property
     def logs(self) -> Logs:
@@ -106,3 +109,9 @@ class Project:
             medians: dict[str, Any] = {g: float(np.median(v)) for g, v in logged.items() if len(v)}
             commands.append(replace(command, **medians))
         return replace(declared, commands=tuple(commands))
+
+
+def task_of(project: Project) -> Task:
+    if project.task is None:
+        raise InputError(f'{project.path}: it has no [task]. Add one, such as name = "balance".')
+    return project.task

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from realgap import files
-from realgap.errors import InputError, at, choices
+from realgap.errors import InputError, at, choices, table_of
 from realgap.parameters.distributions import is_number
 
 MOST_BYTES = 4 << 20
@@ -23,10 +23,8 @@ class Table:
         if not isinstance(entries, dict):
             raise InputError(f"expected a table, not {entries!r}.")
         self.entries: dict[str, Any] = entries
-        keys = None if keys is None else list(keys)
-        for key in entries:
-            if keys is not None and key not in keys:
-                raise InputError(f'there is no key "{key}" here. {choices(key, keys, "The keys")}')
+        if keys is not None:
+            table_of(entries, keys)
 
     def text(self, key: str, options: Iterable[str] | None = None) -> str | None:
         value = self.entries.get(key)

@@ -1,10 +1,11 @@
-"""`[task]`, `[[events]]`, `[train]` and `[stress]`."""
+"""`[task]`, `[[events]]`, `[train]`, `[stress]` and `[policy]`."""
 
 import inspect
 from dataclasses import replace
 from typing import Any
 
 from realgap import plugins
+from realgap.deployment import layout
 from realgap.errors import InputError, at
 from realgap.project.setting import Setting
 from realgap.project.tables import Table, by_name
@@ -80,3 +81,11 @@ def parse_stress(entries: Any) -> dict[str, Any]:
     if not all(isinstance(name, str) for name in table.many("margins")):
         raise InputError("margins must be a list of parameters' names.")
     return {**table.entries, "margins": table.many("margins")}
+
+
+def parse_policy(entries: Any) -> dict[str, Any]:
+    """How to call someone else's policy. Its layout is checked with the file that it describes."""
+    table = Table(entries, ("each_world", *layout.KEYS))
+    if not isinstance(each := table.entries.get("each_world", False), bool):
+        raise InputError(f"each_world must be true or false, not {each!r}.")
+    return table.entries

@@ -17,7 +17,7 @@ from realgap.monitoring.trials.tables import read_table
 from realgap.progress import logger
 from realgap.project import policies, stages
 from realgap.project.arrivals import listed_logs, read_whole
-from realgap.project.project import Project
+from realgap.project.project import Project, task_of
 from realgap.tasks import TrainedPolicy
 from realgap.tasks.stamps import version_of
 from realgap.worlds import Twin
@@ -33,7 +33,12 @@ def ledger_of(project: Project) -> Ledger:
 
 
 def record(
-    project: Project, paths: Sequence[Path], name: str | None = None, note: str = "", seed: int = 0
+    project: Project,
+    paths: Sequence[Path],
+    name: str | None = None,
+    note: str = "",
+    seed: int = 0,
+    fleet: bool = False,
 ) -> list[Change]:
     """Add logs and tables of attempts. If one of them cannot be read, none is added."""
     if name is not None and not (name := one_line(name)):
@@ -56,7 +61,7 @@ def record(
             unnamed = any(not attempt.policy for one in given for attempt in one.attempts)
             used = any(attempt.policy == name for attempt in ledger.attempts)
             called = name if not given or (unnamed and used) else None
-            _predict(project, ledger, policy, called, seed)
+            _predict(project, ledger, policy, called, seed, fleet)
     return changes
 
 
@@ -90,7 +95,7 @@ def _read(project: Project, path: Path, policy: str, chosen: bool, note: str) ->
     except InputError as error:
         hint = ' If it is a table of attempts, give it a column "outcome".'
         raise InputError(f"{error}{hint * (path.suffix.lower() in _TABLES)}") from None
-    task = policies.task_of(project)
+    task = task_of(project)
     with at(project.path):
         attempts = logged_attempts(log, task, _any_twin(project), source, note)
     return Given("log", source, tuple(attempts), policy, chosen)
@@ -102,14 +107,19 @@ def _any_twin(project: Project) -> Twin:
 
 
 def _predict(
-    project: Project, ledger: Ledger, policy: TrainedPolicy, name: str | None, seed: int
+    project: Project,
+    ledger: Ledger,
+    policy: TrainedPolicy,
+    name: str | None,
+    seed: int,
+    fleet: bool,
 ) -> None:
     """A prediction is made once, and stays as it was: one made after the trials is none."""
     version = version_of(policy)
     if version not in ledger.predictions:
         try:
-            twin = project.varied(stages.stored_twin(project))
-            rate = evaluation.success_rate(policy, policies.task_of(project), twin, seed=seed)
+            twin = project.varied(stages.stored_twin(project, fleet))
+            rate = evaluation.success_rate(policy, task_of(project), twin, seed=seed)
         except StorageError:
             raise
         except InputError as error:

@@ -34,9 +34,11 @@ class Course:
     trend: Trend | None  # since the last note on a version, which may mark a repair
 
 
-def look_at(project: Project, twin: Twin, path: Path, only_new: bool = False) -> Watched | None:
+def look_at(
+    project: Project, twin: Twin, path: Path, only_new: bool = False, fleet: bool = False
+) -> Watched | None:
     """None for a log that was looked at before, with `only_new`. A log that cannot be read is
-    named, and does not stop the others."""
+    named, and does not stop the others. A `fleet`'s logs are of many robots, so make no trend."""
     try:
         log = read_whole(project, path)
         read, met = (project.history / own / f"{log.fingerprint}.json" for own in _FOLDERS)
@@ -46,7 +48,7 @@ def look_at(project: Project, twin: Twin, path: Path, only_new: bool = False) ->
             seen = replace(watch(twin, log), path=str(path))
     except InputError as error:
         return Watched(str(path), False, (), UNREAD, str(error))
-    record = read if seen.verdict in USABLE else met
+    record = read if seen.verdict in USABLE and not fleet else met
     if not record.exists():
         try:
             files.store(record, "readings", {"time": made_at(path), **files.plain(seen)})

@@ -1,6 +1,6 @@
 """Results as one offline HTML page."""
 
-from realgap.report.blocks import Figure, Section, Table, Text, Verdict
+from realgap.report.blocks import Animation, Figure, Section, Table, Text, Verdict
 from realgap.report.cycles import cycles_section, cycles_verdict
 from realgap.report.episodes import animation
 from realgap.report.page import write_page
@@ -8,6 +8,7 @@ from realgap.report.run_report import write_report
 from realgap.report.sites.drives import route_map
 
 __all__ = [
+    "Animation",
     "Figure",
     "Section",
     "Table",

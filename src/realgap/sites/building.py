@@ -16,13 +16,11 @@ from realgap.sites.pieces import MOST_PIECES
 from realgap.sites.registering import Registration
 from realgap.sites.sampling import cell_for, look_of, shape_of
 from realgap.sites.scan import Scan
-from realgap.sites.shaping import GROUND, OTHER, PASSING, STRAY, shaped
+from realgap.sites.shaping import OTHER, PASSING, shaped
 from realgap.sites.site import Site
 from realgap.sites.terrain import grid_for, laid, terrain_through
 from realgap.sites.underlay import feet, on_own_ground, unburied, without_underside
 from realgap.sites.walls.building import walls
-
-__all__ = ["GROUND", "OTHER", "PASSING", "STRAY", "Built", "build"]
 
 _MEASURED = 20_000  # points
 _MOST_CITY_PIECES = 50_000

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError, at, choices
+from realgap.errors import InputError, at, choices, table_of
 from realgap.parameters.distributions import is_number
 
 MOST_MARKS = 64  # of each kind
@@ -62,7 +62,7 @@ class Layout:
 
 def parse_layout(settings: Mapping[str, Any]) -> Layout:
     readers = {"places": _place, "objects": _object, "passages": _passage, "areas": _area}
-    _known(settings, ("start", "height", "clutter", "free", *readers))
+    table_of(settings, ("start", "height", "clutter", "free", *readers))
     clutter, height = settings.get("clutter", 0), settings.get("height")
     if type(clutter) is not int or not 0 <= clutter <= MOST_MARKS:
         raise InputError(f"clutter must be a whole number from 0 to {MOST_MARKS}.")
@@ -87,13 +87,6 @@ def parse_layout(settings: Mapping[str, Any]) -> Layout:
     return Layout(start, height, clutter, free, **marks)
 
 
-def _known(entries: Any, keys: Sequence[str]) -> None:
-    if not isinstance(entries, Mapping):
-        raise InputError(f"expected a table of {', '.join(keys)}, not {entries!r}.")
-    for key in (key for key in entries if key not in keys):
-        raise InputError(f'there is no key "{key}" here. {choices(key, keys, "The keys")}')
-
-
 def _numbers(entry: Any, counts: Sequence[int], form: str) -> tuple[float, ...]:
     listed = isinstance(entry, list | tuple | np.ndarray)
     if not (listed and len(entry) in counts and all(map(is_number, entry))):
@@ -113,7 +106,7 @@ def _pose(entry: Any) -> tuple[float, ...]:
 
 
 def _patch(entry: Any, counts: Sequence[int], form: str, surfaces: Sequence[str]) -> Patch:
-    _known(entry, ("at", "size", "surface"))
+    table_of(entry, ("at", "size", "surface"))
     with at("at"):
         x, y, yaw = _pose(entry.get("at"))
     with at("size"):

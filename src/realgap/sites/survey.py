@@ -8,7 +8,6 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.errors import InputError, listed
 from realgap.sites.aligning import align as aligned
-from realgap.sites.building import GROUND
 from realgap.sites.carving import passing
 from realgap.sites.clouds import grouped, normals, roughness, sampled, spacing
 from realgap.sites.distances import distances
@@ -16,6 +15,7 @@ from realgap.sites.ground import Ground, ground_of
 from realgap.sites.registering import Registration
 from realgap.sites.sampling import shape_of
 from realgap.sites.scan import Scan
+from realgap.sites.shaping import GROUND
 from realgap.sites.sight import Spots, bounds, near
 from realgap.sites.site import Site
 

@@ -1,7 +1,7 @@
 """One stored episode: a world, a start and timed events."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from realgap import files
 from realgap.effects.catalogue import parse_effect
-from realgap.errors import InputError, at, choices
+from realgap.errors import InputError, at, choices, table_of
 from realgap.parameters import Randomness
 from realgap.parameters.distributions import is_number
 from realgap.tasks.cases import Cases, draw_incidents, joined
@@ -62,19 +62,7 @@ class Scenario:
     @classmethod
     def load(cls, path: str | Path) -> "Scenario":
         with files.stored(Path(path), "scenario") as document:
-            known = {
-                "format",
-                "version",
-                "name",
-                "about",
-                "values",
-                "start",
-                "events",
-                "noise",
-                "effects",
-            }
-            for key in document.keys() - known:
-                raise InputError(f'there is no key "{key}" in a scenario.')
+            table_of(document, ("format", "version", *(field.name for field in fields(cls))))
             values, start = (dict(document.get(key) or {}) for key in ("values", "start"))
             for name, value in (*values.items(), *start.items()):
                 if not is_number(value):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ class Label:
     object: int  # BOP's `obj_id`
     position: Array  # m: the mesh's origin in the camera's frame (x right, y down, z ahead)
     rotation: Array = field(repr=False)  # (3, 3), from the mesh's frame to the camera's
+    _: KW_ONLY
     visible: float = 1.0  # the share of its outline that shows; 1 where the scene does not say
 
 
@@ -128,7 +129,7 @@ def _label(photo: Path, entry: Any, visible: float) -> Label:
     position = _numbers(entry, "cam_t_m2c", 3) / 1000
     if np.linalg.norm(position) < 0.01:
         raise InputError('"cam_t_m2c" puts the object within 10 mm of the lens. It must be in mm.')
-    return Label(photo, int(_numbers(entry, "obj_id", 1)[0]), position, rotation, visible)
+    return Label(photo, int(_numbers(entry, "obj_id", 1)[0]), position, rotation, visible=visible)
 
 
 def _numbers(entry: Any, key: str, count: int) -> Array:

@@ -14,7 +14,7 @@ from realgap.errors import listed
 from realgap.report.page import number
 from realgap.report.sites.building import PICTURE, write_picture
 from realgap.report.terminal import bullets, paragraphs, table, wrapped
-from realgap.sites import building, storing
+from realgap.sites import building, shaping, storing
 from realgap.sites.building import Built
 from realgap.sites.readers.systems import system_name
 from realgap.sites.writing import write_cloud, write_splats
@@ -49,7 +49,7 @@ def build(options: Namespace) -> Outcome:
 
 def _document(built: Built) -> dict[str, Any]:
     site, kinds = built.site, ("ground", "other", "stray", "passing")
-    codes = (building.GROUND, building.OTHER, building.STRAY, building.PASSING)
+    codes = (shaping.GROUND, shaping.OTHER, shaping.STRAY, shaping.PASSING)
     corners = np.vstack([site.points, *site.pieces])
     median, most = np.quantile(built.distances, [0.5, 0.95])
     return {

@@ -57,7 +57,7 @@ def run(out: Path, seed: int = 0) -> Result:
     drawn = new.randomized(CHANGES).spread.draw(1, seed=seed)
     changed = new.randomized({name: float(drawn[name][0]) for name in CHANGES})
     tried = attempts(policy, task, changed, Randomness.seeded(seed, ATTEMPTS, "attempts"))
-    found = rg.repair(twin, policy, task, [log for log, _ in tried], project.training, seed=seed)
+    found = rg.repair(policy, task, twin, [log for log, _ in tried], project.training, seed=seed)
 
     unchanged, before, after = (
         rg.success_rate(own, task, robot, trials=200, seed=seed)

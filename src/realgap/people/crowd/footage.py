@@ -43,7 +43,7 @@ class Footage:
         first, end = np.searchsorted(self.people["episode"], [episode, episode + 1])
         return {name: column[first:end] for name, column in self.people.items()}
 
-    def tracks(self, episode: int, daytime: float | None = None) -> Tracks:
+    def tracks(self, episode: int, *, daytime: float | None = None) -> Tracks:
         own = self.rows(episode)
         time, position = own["frame"] * self.step, np.c_[own["x"], own["y"]]
         return Tracks.of(

@@ -43,7 +43,7 @@ def simulate(
     It is the most typical of `draws` runs: by default up to 16, and fewer of a long one.
     """
     footage, episode = typical(patterns, seconds, seed, daytime, draws)
-    return footage.tracks(episode, patterns.watched.daytime if daytime is None else daytime)
+    return footage.tracks(episode, daytime=patterns.watched.daytime if daytime is None else daytime)
 
 
 def typical(

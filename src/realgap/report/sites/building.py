@@ -10,8 +10,9 @@ from realgap.arrays import Array
 from realgap.report.pictures import write_png
 from realgap.report.sites.plans import draw_plan
 from realgap.report.sites.views import view_of
-from realgap.sites.building import GROUND, OTHER, PASSING, STRAY, Built
+from realgap.sites.building import Built
 from realgap.sites.clouds import sampled
+from realgap.sites.shaping import GROUND, OTHER, PASSING, STRAY
 from realgap.sites.site import Site
 
 PICTURE = "site.png"

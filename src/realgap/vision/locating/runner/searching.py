@@ -54,7 +54,7 @@ def finest(pixels: int) -> float:
 
 
 class Runner:
-    def __init__(self, model: str | bytes, threads: int = 1) -> None:
+    def __init__(self, model: str | bytes, *, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
