@@ -15,14 +15,12 @@ from realgap.progress import logger
 from realgap.project import (
     Project,
     exciting,
-    inspecting,
     load,
     policies,
     recording,
     stages,
 )
-from realgap.project.drafting import drafting
-from realgap.report import contents, terminal, write_report
+from realgap.report import terminal, write_report
 from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
@@ -70,6 +68,9 @@ def record(options: Namespace) -> Outcome:
 
 
 def inspect(options: Namespace) -> Outcome:
+    from realgap.project import inspecting  # with every reader of scans
+    from realgap.report import contents
+
     of_scan = {name: getattr(options, name) for name in ("unit", "z_unit", "up", "crs", "topic")}
     found = inspecting.inspect(
         options.path, options.time, options.time_unit, options.rate, **of_scan
@@ -78,6 +79,8 @@ def inspect(options: Namespace) -> Outcome:
 
 
 def init(options: Namespace) -> Outcome:
+    from realgap.project.drafting import drafting
+
     folder = options.out or Path()
     draft = drafting.init(
         options.model, options.logs, folder, options.time, options.time_unit, options.rate

@@ -1,5 +1,6 @@
 """Running one command, and turning its outcome into output and an exit status."""
 
+import gc
 import importlib
 import json
 import logging
@@ -81,6 +82,8 @@ def _main(arguments: Sequence[str] | None) -> int:
     drafts.changed.clear()
     try:
         with guarded() if arguments is None else nullcontext(), extras.importing("this command"):
+            if arguments is None:
+                _import_for_good(_home(options))
             return _run(options)
     except Exception as error:
         if not (cause := _cause(error)):
@@ -88,7 +91,22 @@ def _main(arguments: Sequence[str] | None) -> int:
         raise InputError(cause) from None
 
 
+def _home(options: Namespace) -> str:
+    return f"realgap.cli.{_HOMES.get(options.command, 'commands')}"
+
+
+def _import_for_good(module: str) -> None:
+    """Modules are never garbage. Searching them for it, then and at the exit, takes 0.2 s."""
+    gc.disable()
+    try:
+        importlib.import_module(module)
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def _run(options: Namespace) -> int:
+    home = importlib.import_module(_home(options))
     from realgap import files
 
     logger, handler = logging.getLogger("realgap"), _Lines()
@@ -98,7 +116,6 @@ def _run(options: Namespace) -> int:
     try:
         # A print in the user's own task must not spoil the JSON.
         with redirect_stdout(sys.stderr), _cluster(options):
-            home = importlib.import_module(f"realgap.cli.{_HOMES.get(options.command, 'commands')}")
             outcome = getattr(home, options.command)(options)
     finally:
         logger.removeHandler(handler)

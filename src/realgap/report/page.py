@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 
 from realgap import files
@@ -33,6 +32,8 @@ def write_page(
     path: str | Path, title: str, verdicts: Sequence[Verdict], sections: Sequence[Section]
 ) -> None:
     """Write a page that needs no network and no other file."""
+    import jinja2  # as below: the terminal's views share this module
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("realgap.report"),
         autoescape=True,
