@@ -1,7 +1,7 @@
 """The array types that every layer speaks, and what NumPy and a device must do differently."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ Array: TypeAlias = NDArray[Any]
 Named: TypeAlias = Mapping[str, Array]
 """Arrays by parameter or signal name. The first axis runs over worlds."""
 
+T = TypeVar("T", bound=tuple[Array, ...])
 _ON_HOST = (np.ndarray, np.generic)
 
 
@@ -48,6 +49,17 @@ def scanned(step: Callable[[Array, Array], Array], state: Array, inputs: Array) 
     for place, value in enumerate(inputs):
         states[place] = state = step(state, value)
     return states
+
+
+def repeated(step: Callable[[T], T], state: T, count: int) -> T:
+    """The state, a tuple of arrays, after so many steps. A device compiles one."""
+    if namespace(*state) is not np:
+        from jax import lax
+
+        return lax.fori_loop(0, count, lambda _, last: step(last), state)
+    for _ in range(count):
+        state = step(state)
+    return state
 
 
 def written(array: Array, index: Array, values: Array) -> Array:

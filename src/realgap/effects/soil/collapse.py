@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from realgap.arrays import Array, namespace, needed_rows, written
+from realgap.arrays import Array, namespace, needed_rows, repeated, written
 from realgap.effects.soil.grid import Grid, Maps
 
 _SIDE = 4.0  # of the patch that slides at one time, in bucket widths
@@ -24,7 +24,7 @@ def collapse(
     moving, worst = xp.zeros_like(due), xp.zeros(len(due), int)
     for rows in _groups(due, heights.values[0].size):
         slide = _Slide(heights.values[rows], bank.values[rows], drop[rows], standing[rows])
-        unrest = slide.leaving()[0].reshape(len(rows), -1)
+        unrest = slide.unrest()
         moving = written(moving, rows, due[rows] & (unrest.max(axis=1) > _CALM * grid.cell))
         worst = written(worst, rows, unrest.argmax(axis=1))
     x, y = xp.take(grid.nodes.reshape(2, -1), worst, axis=1)
@@ -69,7 +69,16 @@ class _Slide:
             for step, linked in zip((along, 1), inner, strict=True)
         ]
 
-    def leaving(self) -> tuple[Array, list[tuple[Array, Array]]]:
+    def unrest(self) -> Array:
+        """The excess at each node, (row, node)."""
+        return self._leaving(self._heights, self._loose)[0].reshape(self._shape[0], -1)
+
+    def change(self, sweeps: int) -> Array:
+        """Of the heights, after so many sweeps. It is summed apart, or rounding would lose soil."""
+        start = self._heights, self._loose, self._zeros[: self._heights.size]
+        return repeated(self._sweep, start, sweeps)[2].reshape(self._shape)
+
+    def _leaving(self, heights: Array, loose: Array) -> tuple[Array, list[tuple[Array, Array]]]:
         """The excess that can leave each node, and for each axis the drops onwards and back along
         each link.
 
@@ -77,9 +86,7 @@ class _Slide:
         let a pile stand steeper along the diagonals, and so make a pyramid of it.
         """
         xp, drops, steepest, parts = self._xp, [], [], []
-        for (step, inner), (before, after) in zip(
-            self._axes, self._ends(self._heights), strict=True
-        ):
+        for (step, inner), (before, after) in zip(self._axes, self._ends(heights), strict=True):
             fall = (before - after) * inner
             onwards = self._positive(fall)
             drops.append((onwards, back := onwards - fall))
@@ -87,26 +94,21 @@ class _Slide:
             # On a round flank the drop overstates the gradient; a central difference does not.
             parts.append(xp.minimum(steepest[-1], abs(fall[step:] + fall[:-step]) * 0.5) ** 2)
         excess = xp.maximum(xp.sqrt(parts[0] + parts[1]), xp.maximum(*steepest)) - self._drop
-        free = self._loose * (1 / _FLOW) + self._positive(excess - self._standing)
+        free = loose * (1 / _FLOW) + self._positive(excess - self._standing)
         return xp.minimum(self._positive(excess), free), drops
 
-    def change(self, sweeps: int) -> Array:
-        """Of the heights, after so many sweeps."""
-        along, total = self._shape[2], self._zeros[: self._heights.size]
-        for _ in range(sweeps):
-            leaving, drops = self.leaving()
-            (east, west), (north, south) = drops
-            downhill = east[along:] + west[:-along] + north[1:] + south[:-1] + 1e-20
-            x, y = (
-                before * onwards - after * back
-                for (before, after), (onwards, back) in zip(
-                    self._ends(_FLOW * leaving / downhill), drops, strict=True
-                )
-            )
-            change = (x[:-along] - x[along:]) + (y[:-1] - y[1:])
-            total, self._heights = total + change, self._heights + change
-            self._loose = self._positive(self._loose + change)
-        return total.reshape(self._shape)
+    def _sweep(self, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        (heights, loose, total), along = state, self._shape[2]
+        leaving, drops = self._leaving(heights, loose)
+        (east, west), (north, south) = drops
+        downhill = east[along:] + west[:-along] + north[1:] + south[:-1] + 1e-20
+        shares = self._ends(_FLOW * leaving / downhill)
+        x, y = (
+            before * onwards - after * back
+            for (before, after), (onwards, back) in zip(shares, drops, strict=True)
+        )
+        change = (x[:-along] - x[along:]) + (y[:-1] - y[1:])
+        return heights + change, self._positive(loose + change), total + change
 
     def _ends(self, values: Array) -> list[tuple[Array, Array]]:
         """For each axis, the values at the nodes before and after each link."""
