@@ -36,3 +36,11 @@ def test_both_tails_keep_their_digits_in_single_precision():
     )
     assert ((shares > 0) & (shares < 1)).all()
     assert scores == pytest.approx(ndtri(Whole.uniform(keys)), abs=1e-4)
+
+
+def test_noise_is_the_normal_quantile_far_into_both_tails():
+    keys = Randomness.seeded(0, 2000).keys >> np.arange(30, dtype=np.uint64)[:, None]
+    for tail in (keys, ~keys):
+        far = ndtri(Whole.uniform(tail))
+        assert np.abs(Whole.quick_normal(tail) - far)[abs(far) < 6].max() < 1e-6
+    assert np.abs(far).max() > 6

@@ -78,7 +78,8 @@ class _Delay(Effect):
             return kept, {}
         parts = [part.T for signal in late for part in (state[signal], signals[signal])]
         xp, (count, worlds) = namespace(*parts), parts[1].shape
-        series, ends = xp.concat(parts), list(itertools.accumulate(map(len, parts)))[1::2]
+        series = xp.concat(parts).ravel()
+        ends = list(itertools.accumulate(map(len, parts)))[1::2]
         ticks = self._ticks(late, parameters)
         whole = xp.floor(ticks)
         rows = np.subtract(ends, count + 1)[:, None] - whole.astype(int)
@@ -86,7 +87,7 @@ class _Delay(Effect):
         taken = series.take(rows * worlds + onwards)
         arrived = taken[1:] + (ticks - whole) * (taken[:-1] - taken[1:])
         for signal, end in zip(late, ends, strict=True):
-            kept[signal] = series[end - state[signal].shape[1] : end].T
+            kept[signal] = series.reshape(-1, worlds)[end - state[signal].shape[1] : end].T
         return kept, by_name(late, arrived)
 
     def _ticks(self, signals: Iterable[str], parameters: Named) -> Array:

@@ -47,8 +47,10 @@ class Randomness:
         return xp.asarray(low) + (xp.asarray(high) - xp.asarray(low)) * share
 
     def normal(self, name: str | ArrayLike) -> Array:
-        """A standard normal number for each key."""
-        return self._form.normal(self._folded(name))
+        """A standard normal number for each key. Whole numbers in place of a name are for noise,
+        which is drawn in bulk and to single precision."""
+        draw = self._form.normal if isinstance(name, str) else self._form.quick_normal
+        return draw(self._folded(name))
 
     @property
     def _form(self) -> type[Whole | Halved]:
@@ -80,7 +82,8 @@ class Steered(Randomness):
         return np.asarray(low) + np.subtract(high, low) * scipy.special.ndtr(score.clip(-8, 8))
 
     def normal(self, name: str | ArrayLike) -> Array:
-        return scipy.special.ndtri(self.uniform(name))
+        steered = isinstance(name, str)
+        return scipy.special.ndtri(self.uniform(name)) if steered else super().normal(name)
 
 
 @functools.lru_cache(maxsize=4096)

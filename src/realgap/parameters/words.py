@@ -4,6 +4,7 @@ JAX has no 64-bit numbers unless the whole process switches them on. So there a 
 the last axis, the high one first. Both forms give the same bits.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from realgap.arrays import Array, namespace
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # The SplitMix64 finaliser, a one-to-one scramble of 64 bits: shifts, and the factors between them.
 _SHIFTS, _FACTORS = (30, 27, 31), (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, None)
+_ROUNDS = [(np.uint64(s), f and np.uint64(f)) for s, f in zip(_SHIFTS, _FACTORS, strict=True)]
+_SPARE = np.uint64(12)  # bits beyond a float's
+_WITHIN = 44  # of a float's bits vary within a piece of the quantile, which leaves 256 to an octave
 
 
 class Whole:
@@ -40,6 +44,20 @@ class Whole:
     def normal(keys: Array) -> Array:
         share = Whole.uniform(keys)
         return scipy.special.ndtri(share, out=share)
+
+    @staticmethod
+    def quick_normal(keys: Array) -> Array:
+        """Within 1e-6 of `normal`, in a fifth of the time.
+
+        A key that is read as a signed number is its distance from the nearer end. The first bits of
+        that as a float pick a straight piece of the quantile, so the pieces shrink in the tails.
+        """
+        scores = keys.view(np.int64).astype(float)
+        pieces = (scores.view(np.uint64) >> np.uint64(_WITHIN)).view(np.int64)
+        offsets, slopes = _pieces()
+        scores *= slopes.take(pieces)
+        scores += offsets.take(pieces)
+        return scores
 
 
 class Halved:
@@ -75,10 +93,24 @@ class Halved:
         score = special.ndtri(_share(xp.where(upper, ~keys, keys)).clip(2.0**-53))
         return xp.where(upper[..., 0], -score, score)
 
+    quick_normal = normal
+
 
 def halves(keys: Array) -> Array:
     """uint32, (..., 2), from uint64."""
     return np.stack([keys >> np.uint64(32), keys], axis=-1).astype(np.uint32)
+
+
+@functools.cache
+def _pieces() -> Array:
+    """(2, piece): the offset and slope of each. Most of the table is never touched."""
+    first, last = np.array([1.0, 2.0**64]).view(np.int64) >> _WITHIN
+    knots = (np.arange(first, last + 1) << _WITHIN).view(float)
+    scores = scipy.special.ndtri((knots * 2.0**-64).clip(2.0**-53, 0.75))
+    slopes = np.diff(scores) / np.diff(knots)
+    offsets, table = scores[:-1] - slopes * knots[:-1], np.zeros((2, 2, 2 ** (63 - _WITHIN)))
+    table[:, :, first:last] = [[offsets, -offsets], [slopes, slopes]]
+    return table.reshape(2, -1)
 
 
 def _share(keys: Array) -> Array:
@@ -93,7 +125,3 @@ def _product(high: Array, low: Array, factor: int) -> tuple[Array, Array]:
     first = a * d + (b * d >> 16)
     second = b * c + (first & 0xFFFF)
     return a * c + (first >> 16) + (second >> 16) + low * upper + high * lower, low * lower
-
-
-_SPARE = np.uint64(12)  # bits beyond a float's
-_ROUNDS = [(np.uint64(s), f and np.uint64(f)) for s, f in zip(_SHIFTS, _FACTORS, strict=True)]
