@@ -5,8 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from realgap import extras
-from realgap.effects import Soil
+from realgap import extras, plugins
 from realgap.effects.catalogue import bundled, parse_effect
 from realgap.effects.part import OnPart
 from realgap.errors import InputError, at, choices
@@ -31,19 +30,19 @@ def parse_effects(robot: Robot, entries: Iterable[Any], folder: Path) -> list[Ef
 
 
 def _parsed(entry: Any, folder: Path) -> Effect:
-    """Soil may name a site to take its ground from, which an effect cannot open by itself."""
-    if not (isinstance(entry, dict) and entry.get("name") == "soil"):
+    """An effect with a method `on` may be given a `site`, which it cannot open by itself."""
+    name = entry.get("name") if isinstance(entry, dict) and "site" in entry else None
+    if not isinstance(name, str):
         return parse_effect(entry, folder)
-    with at('"soil"'):
-        soil = parse_effect({key: value for key, value in entry.items() if key != "site"}, folder)
-        assert isinstance(soil, Soil)
-        if "site" not in entry:
-            return soil
+    if not hasattr(plugins.find(name, folder) if ":" in name else bundled().get(name), "on"):
+        return parse_effect(entry, folder)
+    with at(f'"{name}"'):
+        effect = parse_effect({key: value for key, value in entry.items() if key != "site"}, folder)
         with at("site"):
-            return _on_site(soil, entry["site"], folder)
+            return _on_site(effect, entry["site"], folder)
 
 
-def _on_site(soil: Soil, entries: Any, folder: Path) -> Soil:
+def _on_site(effect: Any, entries: Any, folder: Path) -> Effect:
     given = Table(entries, ("path", "at", "heading")).entries
     place, heading = given.get("at"), given.get("heading", 0.0)
     paired = isinstance(place, list) and len(place) == 2 and all(map(is_number, place))
@@ -52,7 +51,9 @@ def _on_site(soil: Soil, entries: Any, folder: Path) -> Soil:
     extras.require("sites", "a site")
     from realgap.sites.storing import load_site
 
-    return soil.on(load_site(folder / expanded(given["path"])), tuple(given["at"]), heading=heading)
+    return effect.on(
+        load_site(folder / expanded(given["path"])), tuple(given["at"]), heading=heading
+    )
 
 
 def require_effects(robot: Robot, names: Iterable[str]) -> None:

@@ -21,7 +21,7 @@ def animation(
 ) -> Animation | Figure:
     """Traced episodes side by side: by name, a colour as "#rrggbb" and the outcomes. A robot that
     drives about a site is shown on the site's plan, and one among people from above."""
-    if any(name.endswith(".bumps") for effect in twin.robot.effects for name in effect.tallies):
+    if any(effect.crowd for effect in twin.robot.effects):
         from realgap.report.crowds import among_people  # it needs the extra "people"
 
         return among_people(runs, task, twin, caption)

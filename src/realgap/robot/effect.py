@@ -62,8 +62,8 @@ class Effect:
       as `joint.<name>.load`, `body.<name>.force[x]` and `body.<name>.torque[x]` (world frame).
       It may add to `tendon.<name>.friction` and `.stiffness`, and shift a mount in its body by
       `mount.<name>.move[x]`: together, a resistance that the engine solves for at every step.
-    - "measurements": it sees and alters what the sensors report. It also sees each
-      `object.<name>.position[x]` or the like that an effect `gives`, such as where a person is.
+    - "measurements": it sees and alters what the sensors report. It also sees what any effect
+      `gives` of its `objects`, such as where a person is.
     """
 
     random: ClassVar[bool] = False
@@ -97,6 +97,17 @@ class Effect:
     def tallies(self) -> tuple[str, ...]:
         """Those of `gives` that sum up an episode so far. Their last values are in its outcome."""
         return ()
+
+    @property
+    def objects(self) -> tuple[str, ...]:
+        """The mocap bodies that it places around the robot. Their `<body>.position[x]` and so on
+        are parameters if they stand still, and among `gives` if they move."""
+        return ()
+
+    @property
+    def crowd(self) -> str:
+        """Where those objects are people or the like, the stem of its `.gap` and `.bumps`."""
+        return ""
 
     @property
     def senses(self) -> Mapping[str, str]:

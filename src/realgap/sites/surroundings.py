@@ -90,6 +90,10 @@ class Surroundings(Effect):
         return {**self.layout.objects, **self.layout.passages, **clutter}
 
     @property
+    def objects(self) -> tuple[str, ...]:
+        return tuple(f"object.{name}" for name in self.things)
+
+    @property
     def origin_height(self) -> float:
         given = self.layout.height
         return float(self.site.ground_at(np.array(self.layout.start))) if given is None else given
@@ -125,8 +129,8 @@ class Surroundings(Effect):
                 yield Parameter(f"area.{name}.position[{axis}]", centre, "m", swept=False)
                 yield Parameter(f"area.{name}.size[{axis}]", size, "m", 0, swept=False)
             yield Parameter(f"area.{name}.yaw", area.yaw, "rad", swept=False)
-        for name in self.things:
-            yield from box_parameters(f"object.{name}")
+        for body in self.objects:
+            yield from box_parameters(body)
 
     def adjust(self, parameters: Named) -> Named:
         found: dict[str, Array] = {}
@@ -137,8 +141,8 @@ class Surroundings(Effect):
         return found
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
-        for name in self.things:
-            yield from box_fields(model, f"object.{name}", parameters)
+        for body in self.objects:
+            yield from box_fields(model, body, parameters)
 
     def _poses(self, parameters: Named) -> Iterator[tuple[str, Array, Array, Any, Any]]:
         """Each thing's x, y and yaw, and the share of its length that is there."""

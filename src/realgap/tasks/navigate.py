@@ -61,13 +61,10 @@ class Navigate(Task):
             )
         if min(self.speed, self.tolerance, self.lookahead) <= 0 or self.localisation < 0:
             raise InputError("[task] speed, tolerance and lookahead must be above 0.")
-        placed = (
-            n for n in twin.spread.parameters if n.startswith("object.") and n.endswith(".yaw")
-        )
-        things = tuple(name.removesuffix(".yaw") for name in placed)
-        tallies = (name for effect in twin.robot.effects for name in effect.tallies)
+        effects = twin.robot.effects
+        things = tuple(body for effect in effects if not effect.stage for body in effect.objects)
         base, floor = Base(assemble(twin.robot).model, around), around.floor
-        habits = (effect for effect in twin.robot.effects if isinstance(effect, Things))
+        habits = (effect for effect in effects if isinstance(effect, Things))
         covered = [one.covers(floor.places, floor.radius) for one in habits]
         taken = () if around.layout.places else np.flatnonzero(np.any(covered, 0)).tolist()
         found = replace(
@@ -77,7 +74,7 @@ class Navigate(Task):
             _things=things,
             _obstacles=tuple(f"body.{body}.contacts" for body in ("world", *things)),
             _taken=tuple(taken),
-            _crowds=tuple(n.removesuffix(".bumps") for n in tallies if n.endswith(".bumps")),
+            _crowds=tuple(effect.crowd for effect in effects if effect.crowd),
         )
         if not len(found._routes):
             raise InputError(

@@ -50,8 +50,9 @@ class Stages(Carried):
         read = (name for running in self._of["measurements"] for name in running.effect.reads)
         self.sensed = [*assembly.robot.measurements, *(p for n in read for p in components(n))]
         """The true signals that the stage "measurements" starts from."""
-        given = (name for running in self.physics for name in running.effect.gives)
-        self.sensed += [name for name in given if name.startswith("object.")]
+        for effect in (running.effect for running in self.physics):
+            stems = tuple(f"{body}." for body in effect.objects)
+            self.sensed += [name for name in effect.gives if name.startswith(stems)]
 
     @property
     def memory(self) -> float:

@@ -67,7 +67,7 @@ def test_people_go_round_the_robot_and_the_delay_is_what_they_lose(puck, hall):
     true = worlds.advance({}, 160).true
     assert not true["people.contacts"].any() and not true["people.delay"][count:].any()
     assert np.quantile(true["people.closest"][:count, -1], 0.1) > 0.1
-    onward = np.array([true[f"{body}.velocity[x]"] for body in robot.effects[0].bodies])
+    onward = np.array([true[f"{body}.velocity[x]"] for body in robot.effects[0].objects])
     lost = (onward < 0) * (1 + onward / 1.2) * 0.05
     truly = (lost[:, :count].sum() - lost[:, count:].sum()) / count
     assert 0.4 * truly < true["people.delay"][:count, -1].mean() < 1.3 * truly

@@ -95,8 +95,12 @@ class Crowd(Effect):
         return self.update_rate
 
     @functools.cached_property
-    def bodies(self) -> tuple[str, ...]:
+    def objects(self) -> tuple[str, ...]:
         return tuple(f"object.{self.name}{k}" for k in range(1, self.slots + 1))
+
+    @property
+    def crowd(self) -> str:
+        return self.name
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -104,7 +108,7 @@ class Crowd(Effect):
 
     @functools.cached_property
     def gives(self) -> tuple[str, ...]:
-        own = (f"{body}.{quantity}" for quantity in OF_EACH for body in self.bodies)
+        own = (f"{body}.{quantity}" for quantity in OF_EACH for body in self.objects)
         return (*own, *(f"{self.name}.{measure}" for measure in Social._fields))
 
     @property
@@ -114,7 +118,7 @@ class Crowd(Effect):
     def edit(self, spec: mujoco.MjSpec) -> None:
         """A LiDAR sees the hidden cylinder, and a camera the figure."""
         scale, shapes = np.array([self.radius, self.radius, self.height]), mujoco.mjtGeom
-        for k, name in enumerate(self.bodies):
+        for k, name in enumerate(self.objects):
             body = add_mocap(spec, name)
             body.pos = [0, 0, AWAY]
             add = functools.partial(body.add_geom, contype=0, conaffinity=0, material="")

@@ -51,6 +51,10 @@ class Things(Effect):
             if not set(re.findall(r"[a-z]+", habit.thing.lower())) & set(self.passable)
         }
 
+    @property
+    def objects(self) -> tuple[str, ...]:
+        return tuple(f"object.{name}" for name in self.solids)
+
     def covers(self, places: Array, slack: float) -> Array:
         """Which of (place, 2) lie within `slack` of where some solid is often left."""
         found = np.zeros(len(places), bool)
@@ -80,8 +84,8 @@ class Things(Effect):
                 yield Parameter(f"habit.{name}.turn", 0, "rad")
                 for part, unit in (("position[x]", "m"), ("position[y]", "m"), ("yaw", "rad")):
                     yield Parameter(f"habit.{name}.{part}", 0, unit, swept=False)
-        for name in self.solids:
-            yield from box_parameters(f"object.{name}")
+        for body in self.objects:
+            yield from box_parameters(body)
 
     def adjust(self, parameters: Named) -> Named:
         keys = Randomness(parameters[ARRANGEMENT].astype(np.uint64)).fold("things")
@@ -110,8 +114,8 @@ class Things(Effect):
         return found
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
-        for name in self.solids:
-            yield from box_fields(model, f"object.{name}", parameters)
+        for body in self.objects:
+            yield from box_fields(model, body, parameters)
 
     @functools.cached_property
     def _space(self) -> Space:
