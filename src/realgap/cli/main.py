@@ -83,7 +83,8 @@ def _main(arguments: Sequence[str] | None) -> int:
     try:
         with guarded() if arguments is None else nullcontext(), extras.importing("this command"):
             if arguments is None:
-                _import_for_good(_home(options))
+                with redirect_stdout(sys.stderr):
+                    _import_for_good(_home(options))
             return _run(options)
     except Exception as error:
         if not (cause := _cause(error)):
@@ -106,7 +107,6 @@ def _import_for_good(module: str) -> None:
 
 
 def _run(options: Namespace) -> int:
-    home = importlib.import_module(_home(options))
     from realgap import files
 
     logger, handler = logging.getLogger("realgap"), _Lines()
@@ -116,6 +116,7 @@ def _run(options: Namespace) -> int:
     try:
         # A print in the user's own task must not spoil the JSON.
         with redirect_stdout(sys.stderr), _cluster(options):
+            home = importlib.import_module(_home(options))
             outcome = getattr(home, options.command)(options)
     finally:
         logger.removeHandler(handler)
