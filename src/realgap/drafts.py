@@ -5,6 +5,7 @@ hidden folder, and renaming that to `READY` is the moment at which they all coun
 moved into place; if a kill cuts that short, the next one to read or write there moves the rest.
 """
 
+import errno
 import functools
 import os
 import shutil
@@ -61,6 +62,8 @@ class Group:
     def add(self, path: Path, content: bytes | None) -> None:
         """With None, the file is to be removed."""
         with naming(path):
+            if not os.access(path.parent, os.W_OK):  # which must not show only halfway through
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             self._draft = self._draft or _new_draft(self._folder)
             place = self._draft / path.parent.resolve().relative_to(self._real)
             place.mkdir(parents=True, exist_ok=True)
@@ -86,7 +89,7 @@ class Group:
     def discard(self) -> None:
         if self._draft:
             _discard(self._draft)
-        for folder in self.claimed:
+        for folder in reversed(self.claimed):
             with suppress(OSError):
                 folder.rmdir()
 

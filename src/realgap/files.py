@@ -43,11 +43,13 @@ def write(path: Path, content: str | bytes) -> None:
     content = content.encode(errors="backslashreplace") if isinstance(content, str) else content
     with drafts.naming(path):
         settle(path)
+        made = [folder for folder in path.parents[::-1] if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and not path.is_file():
             raise StorageError(f"{path}: cannot be written: it is a folder or a device.")
         group = _group_of(path)
     if group:
+        group.claimed += made
         group.add(path, content)
     else:
         drafts.replace(path, content)

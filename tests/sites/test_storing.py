@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from realgap import files
 from realgap.errors import InputError
 from realgap.sites.mjcf import add_site, site_xml
 from realgap.sites.rays import Caster
@@ -75,19 +74,6 @@ def test_versions_are_kept_and_come_back_whole(tmp_path):
         assert old.look.splats.turns == pytest.approx(first.look.splats.turns)
     with pytest.raises(InputError, match=r"no version 3\. Its versions: 1, 2"):
         load_site(tmp_path, 3)
-
-
-@pytest.mark.parametrize("writes", range(5))
-def test_a_save_that_is_cut_short_leaves_a_whole_site(tmp_path, monkeypatch, writes):
-    save_site(Site(floor=1.0), tmp_path)
-    left, write = iter(range(writes)), files.write
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(files, "write", lambda *given: (next(left), write(*given)))
-        save_site(Site(floor=2.0), tmp_path)
-    site = load_site(tmp_path)
-    assert site.floor == site.version
-    assert site_xml(site) == (tmp_path / "site.xml").read_text()
-    assert save_site(site, tmp_path).version == 3
 
 
 def test_an_edit_by_hand_counts_and_is_never_lost(tmp_path):

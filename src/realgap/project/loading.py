@@ -58,6 +58,7 @@ def load(path: str | Path = NAME, *, out: str | Path | None = None) -> Project:
 
     `out` is the folder for results; by default, `out/` beside the file.
     """
+    files.settle(Path(path))
     path = Path(path) / NAME if Path(path).is_dir() else Path(path)
     if not path.exists():
         raise InputError(f"{path}: there is no such project file. `realgap init` drafts one.")

@@ -26,9 +26,9 @@ class Version:
 def versions(project: Project) -> list[Version]:
     found = []
     files.settle(project.history / "twins")
-    for folder in sorted((project.history / "twins").glob("*")):
-        if not (folder.name.isdecimal() and any(folder.glob("*"))):  # a copy, or only claimed
-            continue
+    for folder in sorted((project.history / "twins").glob("*/")):
+        if not (folder.name.isdecimal() and any(map(Path.is_file, folder.iterdir()))):
+            continue  # somebody's copy, or a number that a killed command had claimed
         notes = []
         for path in folder.glob("notes/*.json"):
             with files.stored(path, "twin-note") as note:

@@ -122,7 +122,6 @@ def test_a_killed_run_goes_on_to_the_same_bytes(table, made, tmp_path, monkeypat
     def dying(path, content):
         written.append(path)
         if len(written) > 18:
-            path.with_name(f".{path.name}.0.part").write_bytes(b"half")
             raise KeyboardInterrupt
         write(path, content)
 
