@@ -19,7 +19,7 @@ LENS = read_calibration(experiment.HERE / "camera.yaml")
 def project(tmp_path, monkeypatch):
     lost = SimpleNamespace(calibration=LENS, locate=lambda _: SimpleNamespace(position=None))
     monkeypatch.setattr(vision.Locator, "load", lambda _: lost)
-    vision.LocatorErrors(LENS, [[0.01, 0, 0]], 0.0).save(tmp_path / "errors.json")
+    vision.LocatorErrors(LENS, [[0.01, 0, 0]], 0.0).save(tmp_path / "project/errors.json")
     return experiment.placed(tmp_path)
 
 

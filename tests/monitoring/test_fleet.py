@@ -214,7 +214,7 @@ def test_the_command_names_a_weak_motor_and_leaves_it_out(
     assert not found["trends"]
     assert cli("trials", folder, "--fleet")[0] == 0
     (prediction,) = ledger_of(rg.load(folder)).predictions.values()
-    assert prediction.rate.trials == 400
+    assert prediction.success.trials == 400
     for command, flag in (("watch", "--update"), ("repair", "--accept")):
         status, _, err = cli(command, folder, folder / "0.csv", "--fleet", flag)
         assert status == 2 and "the fleet's" in err

@@ -2,7 +2,6 @@
 
 import importlib
 import importlib.resources
-import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -25,8 +24,6 @@ from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
-
-_BORROWED = re.compile(rb'<include file="\.\./(\w+)/([^"]+)"')  # from another example
 
 
 def demo(options: Namespace) -> Outcome:
@@ -174,18 +171,14 @@ def _run(
 
 def _copy(example: Path, folder: Path) -> Outcome:
     sources = [path for path in sorted(example.iterdir()) if path.is_file() and path.name[0] != "_"]
-    contents = {source.name: source.read_bytes() for source in sources}
-    for name in [name for name in contents if name.endswith(".xml")]:
-        for other, included in _BORROWED.findall(contents[name]):
-            source = example.parent / other.decode() / included.decode()
-            contents[source.name] = source.read_bytes()
-        contents[name] = _BORROWED.sub(rb'<include file="\2"', contents[name])
+    borrowed = getattr(importlib.import_module(f"realgap.examples.{example.name}"), "BORROWED", {})
+    sources += [example.parent / other / name for other in borrowed for name in borrowed[other]]
     files.settle(folder)
-    copied = [folder / name for name in contents]
+    copied = [folder / source.name for source in sources]
     for path in copied:
         if path.exists():
             raise InputError(f"{path} exists, and stays. Copy to another folder.")
     with files.together(folder):
-        for path in copied:
-            files.write(path, contents[path.name])
+        for source, path in zip(sources, copied, strict=True):
+            files.write(path, source.read_bytes())
     return Outcome({"files": copied}, "\n".join(["Copied:", *(f"  {path}" for path in copied)]))

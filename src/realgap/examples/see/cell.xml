@@ -1,7 +1,7 @@
 <!-- The gripper of `grasp`, a printed carton, and a camera that looks down at it from the front.
      The locator is trained from carton.obj alone, and never sees this cell. -->
 <mujoco model="cell">
-  <include file="../grasp/gripper.xml"/>
+  <include file="gripper.xml"/>
   <visual><headlight ambient="0.35 0.35 0.35" diffuse="0.15 0.15 0.15"/></visual>
   <asset>
     <texture name="print" type="2d" file="carton.png"/>

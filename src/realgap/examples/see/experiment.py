@@ -1,6 +1,6 @@
 """Train a locator from the carton's mesh, measure its errors, and run the whole loop with it."""
 
-import json
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from realgap import report, vision
 from realgap.evaluation import Rate
 from realgap.parameters import Randomness
 from realgap.sensors import pictures, read_calibration
+
+from . import BORROWED
 
 HERE = Path(__file__).parent
 PICTURES = 1500  # to train the locator; one carton at a known range needs fewer than the default
@@ -67,21 +69,23 @@ def with_errors(twin: rg.Twin, errors: vision.LocatorErrors) -> rg.Twin:
 
 
 def placed(out: Path) -> rg.Project:
-    """This project in `out`, where its locator and errors lie."""
-    text, path = (HERE / "realgap.toml").read_text("utf-8"), out / "see.toml"
-    path.write_text(text.replace('"cell.xml"', json.dumps(str(HERE / "cell.xml"))), "utf-8")
-    return replace(rg.load(path, out=out), history=out / "history")
+    """A copy of this project in `out`, to lie beside its locator and its errors."""
+    (folder := out / "project").mkdir(parents=True, exist_ok=True)
+    own = [path for path in HERE.iterdir() if path.is_file() and path.suffix != ".py"]
+    for path in (*own, *(HERE.parent / "grasp" / name for name in BORROWED["grasp"])):
+        shutil.copyfile(path, folder / path.name)
+    return replace(rg.load(folder, out=out), history=out / "history")
 
 
 def run(out: Path, seed: int = 0) -> Result:
     mesh, lens = vision.read_mesh(HERE / "carton.obj"), read_calibration(HERE / "camera.yaml")
     locator = vision.train(mesh, lens, distance=DISTANCE, pictures=PICTURES, seed=seed)
-    locator.save(out / "locator")
+    locator.save(out / "project" / "locator")
     project = placed(out)
     assert project.task
     photos, positions = photographed(project.stand_in(seed=seed), project.task, seed)
     errors = vision.measure_errors(locator, photos, positions)
-    errors.save(out / "errors.json")
+    errors.save(out / "project" / "errors.json")
 
     loop = rg.run(project, seed=seed)
     if not ((trials := loop.stand_in) and loop.policy):
