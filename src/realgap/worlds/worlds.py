@@ -56,7 +56,7 @@ class Worlds(Carried):
     _given = ("values", "_began")
     _counted = ("_tick",)
     _constant = ("_assembly",)
-    _at_home = ("robot", "_commands", "_fields")
+    _at_home = ("robot", "_commands", "_fields", "_fixed")
 
     def __init__(
         self,
@@ -90,6 +90,7 @@ class Worlds(Carried):
         self._actuators = Actuators(assembly, self._engine, self.values)
         self._feedback = Feedback(self._engine, self._actuators, self._stages)
         self._started = False
+        self._fixed: dict[str, float] | None = None
 
     @property
     def memory(self) -> int:
@@ -157,7 +158,7 @@ class Worlds(Carried):
         if not moved.any():
             return
         new = assembly.complete(carried(assembly.parameters, old, given), self.count)
-        self.values = Move.where(moved).merge(old, new)
+        self.values, self._fixed = Move.where(moved).merge(old, new), None
         self._withdraw()
         self._fields.rewrite(self.values, np.flatnonzero(moved))
         self._engine.follow()
@@ -184,7 +185,9 @@ class Worlds(Carried):
         move = Move.checked(rows, picks, self.count, fresh.count)
         if not len(move.rows):
             return
-        values = move.merge(self.values, fresh.values)
+        fixed = self._fixed = dict(self._alike().items() & fresh._alike().items())
+        varied = {name: value for name, value in self.values.items() if name not in fixed}
+        values = {**self.values, **move.merge(varied, {n: fresh.values[n] for n in varied})}
         self._stages.adopt(move, fresh._stages, values, self._signals, fresh._signals)
         self.values = values
         self._withdraw()
@@ -261,6 +264,12 @@ class Worlds(Carried):
         measured = stages.run("measurements", sensed, began + 1, ticks, latest=latest)
         self._tick = began + ticks
         return Trace(true, {name: measured[name] for name in self.robot.reported})
+
+    def _alike(self) -> dict[str, float]:
+        """The parameters that all worlds share. Most do, and a restart need not copy them."""
+        if self._fixed is None:
+            self._fixed = {n: float(v[0]) for n, v in self.values.items() if (v == v[0]).all()}
+        return self._fixed
 
     def _withdraw(self) -> None:
         """Leave the model's fields as the parameters alone make them, until the next step."""
