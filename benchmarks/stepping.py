@@ -86,7 +86,7 @@ def beside_the_engine() -> Iterator[Row]:
         yield Row(title, ours, "The bare batch", bare, "steps/s", least=0.8)
 
 
-def vector_speed(task: rg.Task, twin: rg.Twin, worlds: int = WORLDS) -> float:
+def vector_speed(task: rg.Task, twin: rg.Twin, worlds: int = 4 * WORLDS) -> float:
     """Under random actions, so that poles keep falling and episodes keep restarting."""
     env = VectorEnvironment(task, twin, worlds)
     env.reset(seed=0)
