@@ -19,6 +19,7 @@ from realgap.robot import Robot
 from realgap.robot.effect import TIME, Effect
 from realgap.worlds import Worlds
 from realgap.worlds.assembly import assemble
+from realgap.worlds.devices import Device
 from realgap.worlds.moves import Move
 from realgap.worlds.running import Running, column
 
@@ -59,9 +60,8 @@ def _rebuilt(effect: Effect, robot: Robot, windows: Windows, values: Named) -> A
         for name in (*robot.measurements, *robot.prescribed)
     }
     motion = _motion(robot, values, logged) | {TIME: np.tile(elapsed, (len(runs), 1))}
-    running = Running(
-        effect, assembly.complete(values, len(runs)), period, Randomness.seeded(0, len(runs))
-    )
+    keys = Randomness.seeded(0, len(runs))
+    running = Running(effect, assembly.complete(values, len(runs)), period, keys, Device())
     running.start(column(motion, 0))
     found = Move(np.arange(len(run)), run, len(run), len(runs)).spread(running.state)
     for tick in range(1, len(elapsed)):
