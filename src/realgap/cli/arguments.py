@@ -28,6 +28,7 @@ _WITH_PROJECT = {
     "fleet": "fit several units of one design, and a spread for one not yet seen",
     "cycles": "score logged work cycles, and compare two operators",
 }
+_ON_DEVICE = ("demo", "run", "train", "stress")
 _ON_RAY = (
     *("demo", "run", "fit", "train", "stress", "repair", "fleet"),
     *("vision synth", "vision train", "vision adapt"),
@@ -61,6 +62,11 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument(
                 "--ray", metavar="ADDRESS", help="work on a Ray cluster: HOST:PORT, auto or local"
             )
+        if command.prog.removeprefix("realgap ") in _ON_DEVICE:
+            command.add_argument(
+                "--device", default="cpu", metavar="NAME",
+                help="for training and stress tests: cpu (default), gpu, cuda:N or warp-cpu",
+            )  # fmt: skip
         return command
 
     demo = add("demo", "the whole loop on a bundled example", "realgap-demo")

@@ -15,14 +15,16 @@ from realgap.report import terminal
 from realgap.report.failures import write_replays, write_stress
 from realgap.report.policies import write_training
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU, device_named
 
 _IN_BULLET = 100  # trials, unless told otherwise
 
 
 def train(options: Namespace) -> Outcome:
+    device_named(options.device)
     project = load(options.project, out=options.out)
     twin = _subject(project, options)
-    policy = policies.train(project, twin, options.seed, options.scenarios)
+    policy = policies.train(project, twin, options.seed, options.scenarios, options.device)
     page, varied = project.out / "train.html", project.varied(twin)
     write_training(page, policy, task_of(project), varied, options.seed)
     wrote = f"Wrote {project.out / policies.POLICY} and {page}. `realgap stress` tests it."
@@ -50,15 +52,18 @@ def stress(options: Namespace) -> Outcome:
     twin = _subject(project, options)
     varied = project.varied(twin)
     if options.scenario:
-        if options.engine != "mujoco" or options.require is not None:
-            raise InputError("--scenario replays in MuJoCo, and takes no --engine or --require.")
+        if (options.engine, options.device, options.require) != ("mujoco", CPU, None):
+            raise InputError(
+                "--scenario replays in MuJoCo, and takes no --engine, --device or --require."
+            )
         replays = policies.replay(project, twin, policy, options.scenario)
         write_replays(page, replays, policy, task, varied)
         text = terminal.paragraphs(wording.as_text(wording.replay_rows(replays)), f"Report: {page}")
         return Outcome(
             {"replays": replays, "report": page}, text, int(not all(r.success for r in replays))
         )
-    result = policies.stress(project, twin, policy, options.seed, trials, options.engine)
+    engine, device = options.engine, device_named(options.device).name
+    result = policies.stress(project, twin, policy, options.seed, trials, engine, device)
     write_stress(page, result, policy, task, varied)
     met = options.require is None or result.success.low >= options.require
     home, failures = policies.scenario_folder(project), result.search and result.search.failures

@@ -19,6 +19,7 @@ from realgap.progress import progress
 from realgap.tasks import Outcomes, Policy, Task, run_episodes
 from realgap.tasks.cases import draw_cases
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU
 
 _RARE = 0.1  # an event with a lower chance gets a search of its own
 _SHRUNK = 3
@@ -33,10 +34,12 @@ class Search:
     failures: tuple[Failure, ...]  # the likeliest first
 
 
-def tried(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[Tried, Outcomes]:
+def tried(
+    policy: Policy, task: Task, twin: Twin, keys: Randomness, device: str = CPU
+) -> tuple[Tried, Outcomes]:
     """Plain random episodes, with the scores that made them."""
     steered = Steered(keys.keys, {})
-    outcomes = run_episodes(policy, task, twin, steered)
+    outcomes = run_episodes(policy, task, twin, steered, device=device)
     return Tried(steered.scores, keys.keys, _danger(outcomes), np.arange(len(keys.keys))), outcomes
 
 
@@ -124,6 +127,8 @@ def _shrunk(
     cases = [draw_cases(own, twin, Steered(one.keys, dict(one.scores))) for *_, own, one in chosen]
     shrunk = partial(shrink, policy, task, twin)
     for failure in side_by_side(shrunk, cases, "Shrinking failures", "failure", in_turn=True):
+        if not failure:
+            continue
         names = frozenset(cause.name for cause in failure.causes)
         if names not in kept or failure.surprise < kept[names].surprise:
             kept[names] = failure

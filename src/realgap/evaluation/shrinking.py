@@ -36,8 +36,11 @@ class Failure:
     scenario: Scenario
 
 
-def shrink(policy: Policy, task: Task, twin: Twin, case: Cases) -> Failure:
-    """Drop each cause that the failure can do without, then bring the rest nearer to the usual."""
+def shrink(policy: Policy, task: Task, twin: Twin, case: Cases) -> Failure | None:
+    """Drop each cause that the failure can do without, then bring the rest nearer to the usual.
+
+    There is none if it failed only on another device, by its rounding.
+    """
     options = _Options(task, twin, case)
     kept = np.ones(len(options.scores), bool)
 
@@ -60,6 +63,8 @@ def shrink(policy: Policy, task: Task, twin: Twin, case: Cases) -> Failure:
     still = np.logical_and.accumulate(fails(np.tile(kept, (len(_PULLS), 1)), _PULLS))
     pull = _PULLS[max(still.sum() - 2, 0)]  # not the very edge, so that it fails on any machine
     final = options.cases(kept[None], pull)
+    if (outcome := run_episodes(policy, task, twin, final)).success[0]:
+        return None
     causes = options.causes(kept, final)
     about = marks = "; ".join(cause.message for cause in causes)
     if task.smooth_starts:
@@ -70,7 +75,7 @@ def shrink(policy: Policy, task: Task, twin: Twin, case: Cases) -> Failure:
     scenario = Scenario.of(final, 0, "", about)
     return Failure(
         causes,
-        float(run_episodes(policy, task, twin, final).seconds[0]),
+        float(outcome.seconds[0]),
         float((options.scores * np.where(options.numbers, pull**2, 1))[kept].sum()),
         replace(scenario, name=f"failure-{fingerprint(marks)[:8]}"),
     )

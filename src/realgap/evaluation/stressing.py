@@ -23,6 +23,7 @@ from realgap.tasks.cutting import piece_size
 from realgap.tasks.scenario import extended, scenario_cases
 from realgap.tasks.stamps import require_same_view
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU
 from realgap.worlds.engine import require_engine
 from realgap.worlds.reach import Excursion, excursions
 
@@ -67,6 +68,7 @@ class Stress:
     margin_trials: int = TRIALS  # for each value tried
     margin_share: float = HOLDS  # the share of successes that counts as holding
     social: tuple[Courtesy, ...] = ()  # among people, over the trials
+    device: str = CPU  # of the trials and the sweeps
 
     def __str__(self) -> str:
         from realgap.evaluation.wording import in_words
@@ -84,12 +86,14 @@ def stress(
     rarest: float = 1e-5,
     scenarios: Sequence[Scenario] = (),
     engine: str = "mujoco",
+    device: str = CPU,
     margins: Sequence[str] = ("*",),
 ) -> Stress:
     """How often a policy succeeds across a twin's spread, how it fails, and its margins.
 
     The search follows failures down to a chance of about `rarest`; 1 leaves it at the trials.
-    `margins` names the parameters to sweep.
+    `margins` names the parameters to sweep. Another `device` (see `Worlds`) runs the trials and
+    the sweeps. The small batches stay on the CPU, where a stored failure will be replayed.
     """
     twin = Twin.of(twin)
     keys = _keys(policy, task, twin, trials, seed)
@@ -99,14 +103,17 @@ def stress(
     with at("margins"):
         swept = {name for pattern in margins for name in select(pattern, twin.spread.parameters)}
     if engine != "mujoco":
+        if device != CPU:
+            raise InputError(f'the engine "{engine}" runs on the device "{CPU}" only.')
         return _in_second_engine(policy, task, twin, keys, engine)
     replays = replay(policy, task, twin, scenarios)
-    success, diverged, unsound, first, social = _trials(policy, task, twin, keys)
+    success, diverged, unsound, first, social = _trials(policy, task, twin, keys, device)
     found, failures = search(policy, task, twin, first, rarest, seed), trials - success.successes
     if trials > len(first.keys) and (failures >= ENOUGH or not found.chance.value):
         found = replace(found, chance=Chance(1 - success.share, 1 - success.high, 1 - success.low))
     calm = replace(task, events=())
-    ends, loop = sweep(policy, calm, twin, getattr(policy, "training_ranges", {}), seed, swept)
+    trained = getattr(policy, "training_ranges", {})
+    ends, loop = sweep(policy, calm, twin, trained, seed, swept, device)
     few = keys[:_TRACED]
     behaviour, traced = conduct(policy, task, twin, few)
     undisturbed = run_episodes(policy, calm, twin, few, trace=True) if task.events else traced
@@ -123,6 +130,7 @@ def stress(
         excursions(twin.robot, twin.coverage, traced.trace),
         unsound=unsound,
         social=social,
+        device=device,
     )
 
 
@@ -154,17 +162,17 @@ def _keys(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> Ran
 
 
 def _trials(
-    policy: Policy, task: Task, twin: Twin, keys: Randomness
+    policy: Policy, task: Task, twin: Twin, keys: Randomness, device: str = CPU
 ) -> tuple[Rate, int, int, Tried, tuple[Courtesy, ...]]:
     """Successes, blow-ups, unsound commands, episodes to begin a search with, and courtesy."""
 
     def batch(piece: tuple[int, Randomness]) -> tuple[Array, Named, Tried | None]:
-        first, (part, outcomes) = piece[0], tried(policy, task, twin, piece[1])
+        first, (part, outcomes) = piece[0], tried(policy, task, twin, piece[1], device)
         counts = np.sum([outcomes.success, outcomes.diverged, outcomes.unsound], axis=1)
         searched = replace(part, root=part.root + first) if first < _SEARCHED else None
         return counts, outcomes.social, searched
 
-    pieces = [(rows.start, keys[rows]) for rows in cut(len(keys.keys), piece_size(twin))]
+    pieces = [(rows.start, keys[rows]) for rows in cut(len(keys.keys), piece_size(twin, device))]
     batches = side_by_side(batch, pieces, "Testing", "batch", in_turn=True)
     each, social, searched = zip(*batches, strict=True)
     counts, kept = np.sum(each, axis=0), [part for part in searched if part]

@@ -11,6 +11,7 @@ from realgap.evaluation.failures import Search
 from realgap.evaluation.margins import Margin
 from realgap.evaluation.shrinking import Failure
 from realgap.evaluation.stressing import Replay, Stress
+from realgap.worlds.devices import CPU
 from realgap.worlds.reach import advice
 
 _TIGHTEST = 12
@@ -142,9 +143,15 @@ def as_text(rows: Rows) -> str:
     return f"{rows.caption}\n{drawn}"
 
 
+def where(stress: Stress) -> str:
+    """What took the trials' steps, unless it was MuJoCo on the CPU."""
+    if stress.engine:
+        return f" in {stress.engine.name}"
+    return f" in MuJoCo Warp ({stress.device})" * (stress.device != CPU)
+
+
 def in_words(stress: Stress) -> str:
-    where = f"simulated in {stress.engine.name}" if stress.engine else "simulated"
-    lines = [f"Success across {stress.tested_on}, {where}: {stress.success}."]
+    lines = [f"Success across {stress.tested_on}, simulated{where(stress)}: {stress.success}."]
     if stress.diverged:
         lines.append(f"{stress.diverged} of the failures are simulations that blew up.")
     if stress.unsound:

@@ -11,6 +11,7 @@ from realgap.project.project import Project, task_of
 from realgap.tasks import EachWorld, Policy, Scenario, TrainedPolicy
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU
 
 POLICY = "policy.json"
 CHECKPOINT = "checkpoint.npz"
@@ -55,7 +56,9 @@ def stored_scenarios(project: Project, twin: Twin) -> list[Scenario]:
     return found
 
 
-def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> TrainedPolicy:
+def train(
+    project: Project, twin: Twin, seed: int, scenarios: bool = False, device: str = CPU
+) -> TrainedPolicy:
     task_of(project)
     files.refuse_newer(project.out / POLICY)
     varied = project.varied(twin)
@@ -65,7 +68,7 @@ def train(project: Project, twin: Twin, seed: int, scenarios: bool = False) -> T
             f"{scenario_folder(project)} has no scenario. `realgap stress` stores them."
         )
     checkpoint = project.out / CHECKPOINT
-    policy = project.train(varied, seed=seed, scenarios=mixed, checkpoint=checkpoint)
+    policy = project.train(varied, seed=seed, scenarios=mixed, checkpoint=checkpoint, device=device)
     policy.save(project.out / POLICY)
     if isinstance(project.training, training.PPO):
         files.remove(checkpoint)
@@ -79,6 +82,7 @@ def stress(
     seed: int,
     trials: int | None = None,
     engine: str = "mujoco",
+    device: str = CPU,
 ) -> Stress:
     """Replays the stored scenarios, and stores each new failure as one."""
     task, varied = task_of(project), project.varied(twin)
@@ -87,7 +91,14 @@ def stress(
     stored = stored_scenarios(project, varied)
     with at(project.path):
         result = evaluation.stress(
-            policy, task, varied, seed=seed, scenarios=stored, engine=engine, **settings
+            policy,
+            task,
+            varied,
+            seed=seed,
+            scenarios=stored,
+            engine=engine,
+            device=device,
+            **settings,
         )
     files.store(project.out / "stress.json", "stress", result)
     for failure in result.search.failures if result.search else ():

@@ -8,15 +8,18 @@ from realgap.effects.catalogue import name_of, spell_effect
 from realgap.errors import InputError, StorageError, at
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
+from realgap.parameters import Randomness
 from realgap.progress import logger
 from realgap.project import versions
 from realgap.project.mending import with_lines
 from realgap.project.policies import export, stress, train
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
-from realgap.tasks import Task, TrainedPolicy
+from realgap.tasks import Episodes, Task, TrainedPolicy
+from realgap.tasks.cases import draw_cases
 from realgap.tasks.task import practised, prepared
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU, device_named
 
 _STAND_IN_TRIALS = 200
 
@@ -127,11 +130,14 @@ def run(
     force: bool = False,
     explain: bool = False,
     boxes: bool = False,
+    device: str = CPU,
 ) -> Run:
     """Record (from a stand-in), check, compare, fit, train, stress and export.
 
     It goes as far as the project allows. An error from the check stops it, unless `force`.
+    `device` is that of `train` and `stress`. The fit needs double precision, and stays on the CPU.
     """
+    device_named(device)
     if boxes:
         extras.require("learn", "learning")
     if project.task and isinstance(project.training, training.PPO):
@@ -147,7 +153,7 @@ def run(
     if project.task:
         varied = project.varied(result.twin)
         with at(project.path):  # a mistake in the task should not wait for the fit
-            prepared(project.task, replace(varied, coverage=_any_range(project)))
+            _try_task(project.task, replace(varied, coverage=_any_range(project)), device)
     if project._files.fit or not project.task:
         logger.info("Comparing the model with the logs")
         compare(project)
@@ -165,9 +171,10 @@ def run(
     if not project.task:
         return result
     logger.info(f"Training on {result.twin.origin}")
-    policy = train(project, result.twin, seed)
+    policy = train(project, result.twin, seed, device=device)
     logger.info("Stress-testing the policy")
-    result = replace(result, policy=policy, stress=stress(project, result.twin, policy, seed))
+    tested = stress(project, result.twin, policy, seed, device=device)
+    result = replace(result, policy=policy, stress=tested)
     logger.info("Exporting the policy")
     try:
         result = replace(result, export=export(project, result.twin, policy, seed))
@@ -179,7 +186,7 @@ def run(
         return result
     logger.info("Training on the unfitted model, and trying both policies on the stand-in")
     real = replace(stand_in.placed(seed), coverage=result.twin.coverage)
-    naive = project.train(unfitted(project, result.twin), seed=seed)
+    naive = project.train(unfitted(project, result.twin), seed=seed, device=device)
     rates = (tried_on(real, project.task, p, seed) for p in (naive, policy))
     return replace(result, stand_in=StandInTrials(real, naive, *rates))
 
@@ -195,6 +202,15 @@ def tried_on(real: Twin, task: Task, policy: TrainedPolicy, seed: int) -> Rate:
     return evaluation.success_rate(
         policy, practised(task), real, trials=_STAND_IN_TRIALS, seed=seed
     )
+
+
+def _try_task(task: Task, twin: Twin, device: str) -> None:
+    task = prepared(task, twin)
+    if device != CPU:  # only a step shows whether its code can be compiled
+        cases = draw_cases(task, twin, Randomness.seeded(0, 1))
+        episodes = Episodes(task, twin, cases, device=device)
+        episodes.step(dict.fromkeys(episodes.ranges, 0.0))
+        _ = episodes.observation
 
 
 def _any_range(project: Project) -> dict[str, tuple[float, float]]:

@@ -23,7 +23,7 @@ def tone_of(share: float) -> Tone:
 
 
 def stress_verdicts(stress: Stress) -> Iterator[Verdict]:
-    where = f" in {stress.engine.name}" if stress.engine else ""
+    where = wording.where(stress)
     blown = f"{stress.diverged} simulations blew up, and count as failures." * bool(stress.diverged)
     details = (
         f"{stress.success}.",

@@ -110,7 +110,7 @@ class Episodes(Carried):
 
     @property
     def over(self) -> bool:
-        return bool(self._device.call(Episodes._over, self))
+        return bool(self.ended.all())
 
     @property
     def success(self) -> Array:
@@ -170,9 +170,6 @@ class Episodes(Carried):
 
     def _observed(self) -> Named:
         return observed(self.task, self.measured, self.previous, self.count)
-
-    def _over(self) -> Array:
-        return self.ended.all()
 
     def _change(self) -> None:
         if changed := self._timeline.parameters(self.age):

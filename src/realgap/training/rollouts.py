@@ -88,7 +88,8 @@ class Practice(Player):
         episodes, device, steps = self.episodes, self.device, list[_Step]()
         self._policy, self._deviations, self._steps = policy, deviations, 0
         while not episodes.over:
-            alive, left = int(device.call(Practice._alive, self)), episodes.length - episodes.steps
+            alive = int((episodes.running & self._explores).sum())
+            left = episodes.length - episodes.steps
             if self._steps >= batch and alive * left >= batch / 2:
                 break
             # Worlds only drop out, so the batch cannot be full any sooner.
@@ -116,9 +117,6 @@ class Practice(Player):
         features = self._policy.features(seen, self._history).astype(np.float32)
         hidden = hidden_state(episodes, self._parameters, self._last)
         return seen, _Step(features, hidden, episodes.running & self._explores, ())
-
-    def _alive(self) -> Array:
-        return (self.episodes.running & self._explores).sum()
 
 
 def _stacked(steps: Sequence[_Step], last: _Step) -> Rollout:

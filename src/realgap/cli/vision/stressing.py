@@ -15,8 +15,9 @@ def stress(options: Namespace) -> Outcome:
     for name in "policy", "scenario", "ideal", "fleet", "trials":
         if getattr(options, name):
             raise InputError(f"--{name} is for a policy, and {options.project} is a locator.")
-    if options.engine != "mujoco":
-        raise InputError(f"--engine is for a policy, and {options.project} is a locator.")
+    for name, usual in ("engine", "mujoco"), ("device", "cpu"):
+        if getattr(options, name) != usual:
+            raise InputError(f"--{name} is for a policy, and {options.project} is a locator.")
     result = sweeping.stress(
         Locator.load(options.project),
         options.photos,

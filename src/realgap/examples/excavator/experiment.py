@@ -49,10 +49,9 @@ def compared(loop: Run) -> Operators:
     return compare_operators(*shifts)
 
 
-def run(out: Path, seed: int = 0) -> Result:
-    loop = rg.run(
-        replace(rg.load(Path(__file__).parent, out=out), history=out / "history"), seed=seed
-    )
+def run(out: Path, seed: int = 0, device: str = "cpu") -> Result:
+    project = replace(rg.load(Path(__file__).parent, out=out), history=out / "history")
+    loop = rg.run(project, seed=seed, device=device)
     if not (trials := loop.stand_in):
         raise rg.InputError(f"the check stopped the run. See {write_report(loop)}.")
     both = compared(loop)

@@ -39,10 +39,9 @@ def on_foam(policy: Policy, gripper: rg.Twin, seed: int, trials: int) -> Outcome
     return run_episodes(policy, sponge.CarrySponge(), sponge.with_sponge(gripper), keys, trace=True)
 
 
-def run(out: Path, seed: int = 0) -> Result:
-    loop = rg.run(
-        replace(rg.load(Path(__file__).parent, out=out), history=out / "history"), seed=seed
-    )
+def run(out: Path, seed: int = 0, device: str = "cpu") -> Result:
+    project = replace(rg.load(Path(__file__).parent, out=out), history=out / "history")
+    loop = rg.run(project, seed=seed, device=device)
     if not ((trials := loop.stand_in) and loop.policy):
         raise rg.InputError(f"the check stopped the run. See {report.write_report(loop)}.")
     tried = {

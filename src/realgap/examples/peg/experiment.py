@@ -56,9 +56,10 @@ class Result:
         )
 
 
-def run(out: Path, seed: int = 0) -> Result:
+def run(out: Path, seed: int = 0, device: str = "cpu") -> Result:
     project = replace(rg.load(Path(__file__).parent, out=out), history=out / "history")
-    done, task, say = rg.run(project, seed=seed), project.task, logging.getLogger("realgap").info
+    done = rg.run(project, seed=seed, device=device)
+    task, say = project.task, logging.getLogger("realgap").info
     if not (task and done.policy and done.stand_in):
         page = report.write_report(done)
         raise rg.InputError(f"the run ended before its trials on a stand-in. {page} says why.")

@@ -42,9 +42,9 @@ class Result:
         )
 
 
-def run(out: Path, seed: int = 0) -> Result:
+def run(out: Path, seed: int = 0, device: str = "cpu") -> Result:
     project = replace(rg.load(Path(__file__).parent, out=out), history=out / "history")
-    loop = rg.run(project, seed=seed)
+    loop = rg.run(project, seed=seed, device=device)
     if not ((trials := loop.stand_in) and loop.policy and (task := project.task)):
         raise rg.InputError(f"the check stopped the run. See {report.write_report(loop)}.")
     rates = {"ideal": trials.ideal, "twin": trials.twin}

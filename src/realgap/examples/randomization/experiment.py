@@ -58,7 +58,7 @@ class Result:
         return "\n".join(lines)
 
 
-def run(out: Path, seed: int = 0, pairs: int = PAIRS) -> Result:
+def run(out: Path, seed: int = 0, pairs: int = PAIRS, device: str = "cpu") -> Result:
     project = rg.load(Path(__file__).parent)
     task, ideal = project.task, rg.Twin.ideal(project.robot)
     assert task is not None and isinstance(project.training, rg.CrossEntropy)
@@ -68,7 +68,7 @@ def run(out: Path, seed: int = 0, pairs: int = PAIRS) -> Result:
     counts = {}
     for kind, twin in zip(KINDS, (ideal, varied), strict=True):
         seeds = range(seed * pairs, (seed + 1) * pairs)
-        policies = train_each(task, twin, project.training, seeds=seeds)
+        policies = train_each(task, twin, project.training, seeds=seeds, device=device)
         counts[kind] = np.array([_successes(policy, task, tests, seed) for policy in policies])
     conditions = {
         key: {

@@ -45,13 +45,13 @@ class Result:
         )
 
 
-def run(out: Path, seed: int = 0) -> Result:
+def run(out: Path, seed: int = 0, device: str = "cpu") -> Result:
     project = rg.load(Path(__file__).parent, out=out)
     task, hidden = project.task, tomllib.loads(project.path.read_text())["stand_in"]
     assert task is not None
     record(project, seed=seed)
     twin = rg.fit(project.robot, project.logs, seed=seed)
-    policy = rg.train(task, twin, project.training, seed=seed)
+    policy = rg.train(task, twin, project.training, seed=seed, device=device)
 
     new = rg.Twin.ideal(project.robot).randomized(hidden)
     drawn = new.randomized(CHANGES).spread.draw(1, seed=seed)

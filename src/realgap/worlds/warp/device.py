@@ -20,7 +20,7 @@ from realgap.worlds.warp.forms import Parts, Saved, assembled, borrowed
 from realgap.worlds.warp.refusing import blaming, refusal
 
 T = TypeVar("T")
-_PROGRAMS = 64  # that are kept, with the memory of Warp's that they use
+_PROGRAMS = 256  # that are kept, with the memory of Warp's that they use
 _SETTLING = 4  # the ticks after which the state must keep its form
 _LOCK = threading.RLock()  # Warp's current device and its capture of a graph are the process's
 
