@@ -4,6 +4,7 @@ import importlib
 import importlib.resources
 from argparse import Namespace
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from realgap.report.excitation import show_excitation, write_picture
 from realgap.report.verdicts import by_message, verdicts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
+from realgap.worlds.devices import CPU
 
 
 def demo(options: Namespace) -> Outcome:
@@ -36,20 +38,26 @@ def demo(options: Namespace) -> Outcome:
     if options.copy:
         return _copy(folder, options.copy)
     if not (folder / "experiment.py").exists():
-        return _run(replace(load(folder, out=out), history=out / "history"), options.seed)
-    result = importlib.import_module(f"realgap.examples.{options.name}.experiment").run(
-        out, options.seed
-    )
+        project = replace(load(folder, out=out), history=out / "history")
+        return _run(project, seed=options.seed, device=options.device)
+    play = importlib.import_module(f"realgap.examples.{options.name}.experiment").run
+    settings = {} if options.device == CPU else {"device": options.device}
+    if settings and "device" not in signature(play).parameters:
+        raise InputError(
+            f'the example "{options.name}" has a LiDAR, which needs the CPU. Leave out --device.'
+        )
+    result = play(out, options.seed, **settings)
     return Outcome(result, terminal.paragraphs(str(result), f"Report: {out / 'report.html'}"))
 
 
 def run(options: Namespace) -> Outcome:
     return _run(
         load(options.project, out=options.out),
-        options.seed,
-        options.force,
-        options.explain,
-        options.boxes,
+        seed=options.seed,
+        force=options.force,
+        explain=options.explain,
+        boxes=options.boxes,
+        device=options.device,
     )
 
 
@@ -143,10 +151,8 @@ def _twin_data(twin: Twin) -> dict[str, Any]:
     }
 
 
-def _run(
-    project: Project, seed: int, force: bool = False, explain: bool = False, boxes: bool = False
-) -> Outcome:
-    result = stages.run(project, seed=seed, force=force, explain=explain, boxes=boxes)
+def _run(project: Project, **settings: Any) -> Outcome:
+    result = stages.run(project, **settings)
     report, said = write_report(result), list(verdicts(result))
     data = {
         "verdict": [verdict.headline for verdict in said],

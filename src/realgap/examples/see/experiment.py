@@ -77,7 +77,7 @@ def placed(out: Path) -> rg.Project:
     return replace(rg.load(folder, out=out), history=out / "history")
 
 
-def run(out: Path, seed: int = 0) -> Result:
+def run(out: Path, seed: int = 0, device: str = "cpu") -> Result:
     mesh, lens = vision.read_mesh(HERE / "carton.obj"), read_calibration(HERE / "camera.yaml")
     locator = vision.train(mesh, lens, distance=DISTANCE, pictures=PICTURES, seed=seed)
     locator.save(out / "project" / "locator")
@@ -87,7 +87,7 @@ def run(out: Path, seed: int = 0) -> Result:
     errors = vision.measure_errors(locator, photos, positions)
     errors.save(out / "project" / "errors.json")
 
-    loop = rg.run(project, seed=seed)
+    loop = rg.run(project, seed=seed, device=device)
     if not ((trials := loop.stand_in) and loop.policy):
         raise rg.InputError(f"the check stopped the run. See {report.write_report(loop)}.")
     covered = with_errors(trials.hidden, replace(errors, missed=1.0))
