@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import re
 import socket
 import time
 import traceback
@@ -69,12 +70,17 @@ class Cluster:
                 begun.popleft()
                 yield result
         finally:
-            for order in begun if ray.is_initialized() and answers(self.address) else ():
+            for order in begun if begun and self.reachable else ():
                 ray.cancel(order)
 
     def close(self) -> None:
         """Let go of what was sent."""
         self._sent.clear()
+
+    @property
+    def reachable(self) -> bool:
+        """If not, a call to Ray would wait for a minute, and then end this process."""
+        return ray.is_initialized() and answers(self.address)
 
     @property
     def cpus(self) -> list[int]:
@@ -136,15 +142,16 @@ class Cluster:
         try:
             return ray.get(order)
         except RayTaskError as error:
+            node = "".join(re.findall(r"ip=([^,)]+)", str(error))[:1])
             raise InputError(
-                f"the node {error.ip} cannot work for this machine: {_last_line(error.cause)}. "
+                f"the node {node} cannot work for this machine: {_last_line(error.cause)}. "
                 "Every node needs the same versions of realgap and its extras."
             ) from None
         except RayError as error:
             self._require_head()
             raise Lost(
                 f"the Ray cluster lost a piece of work again and again ({type(error).__name__}). "
-                "Its nodes may lack memory. Ray's logs there tell more."
+                "Its nodes may lack memory, or the work may crash without --ray too."
             ) from error
 
     def _packed(self, thing: object, whole: object = None) -> tuple[bytes, dict[str, Any]]:

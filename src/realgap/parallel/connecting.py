@@ -4,25 +4,18 @@ import logging
 import os
 import re
 import signal
-import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest import mock
 
-import psutil
-
 from realgap import extras
 from realgap.errors import InputError, listed
+from realgap.parallel.janitor import Janitor
 from realgap.parallel.pieces import CLUSTER, thread_count
 from realgap.progress import logger
-
-_LONGEST_FOLDER = 24  # characters; Ray puts sockets below it, whose paths must be short
-_LOCAL = {
-    "automatic_object_spilling_enabled": False,  # no pickle goes to a file
-    "worker_niceness": 0,
-}
 
 
 @contextmanager
@@ -67,42 +60,30 @@ def loopback_only() -> Iterator[None]:
     constants = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
     unstarted = ("start_api_server", "start_monitor", "start_log_monitor")
     with (
+        warnings.catch_warnings(),
         mock.patch.dict(os.environ, environment),
         mock.patch.multiple(ray_constants, **constants),
         mock.patch.multiple(Node, **dict.fromkeys(unstarted, mock.DEFAULT)),
     ):
+        warnings.filterwarnings("ignore", "os.fork")  # JAX's; each fork becomes a program at once
         yield
 
 
 @contextmanager
 def _started() -> Iterator[None]:
-    short = None if len(tempfile.gettempdir()) <= _LONGEST_FOLDER or os.name == "nt" else "/tmp"
-    with tempfile.TemporaryDirectory(None, "ray", short, ignore_cleanup_errors=True) as folder:
-        try:
-            with _connected(
-                "local",
-                num_cpus=thread_count(),
-                num_gpus=0,
-                resources={"TPU": 0},  # one that it found would be looked up in a metadata service
-                include_dashboard=False,
-                _temp_dir=folder,
-                _system_config=dict(_LOCAL),
-            ):
-                yield
-        finally:
-            _end_processes(folder)
-
-
-def _end_processes(folder: str) -> None:
-    """Those that a start cut short by Ctrl-C has left. Each has the cluster's folder as a flag."""
-    left = []
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            if any(folder in word for word in child.cmdline()):
-                left += [child, *child.children(recursive=True)]
-    for process in left:
-        with suppress(psutil.Error):
-            process.kill()
+    settings = {
+        "num_cpus": thread_count(),
+        "num_gpus": 0,
+        "resources": {"TPU": 0},  # one that it found would be looked up in a metadata service
+        "include_dashboard": False,
+        "_system_config": {
+            "automatic_object_spilling_enabled": False,  # no pickle goes to a file
+            "worker_niceness": 0,
+        },
+    }
+    with Janitor() as janitor, _connected("local", _temp_dir=janitor.folder, **settings):
+        janitor.note()
+        yield
 
 
 @contextmanager

@@ -74,7 +74,7 @@ class _Actors(Home[Resident]):
     def leave(self) -> None:
         import ray
 
-        for actor in self._actors:
+        for actor in self._actors if self._actors and self._cluster.reachable else ():
             ray.kill(actor)
         self._actors, self._plan, self._done = [], (0, 0), 0
 
