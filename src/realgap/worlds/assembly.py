@@ -16,6 +16,7 @@ from realgap.effects.noise import SensorNoise
 from realgap.effects.part import OnPart, Parts
 from realgap.effects.sensors.gps import Gps
 from realgap.errors import InputError, at
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Parameter
 from realgap.parameters.names import select
 from realgap.parameters.parameter import carried
@@ -27,6 +28,7 @@ from realgap.worlds.addresses import Address, add_sensors, sensor_addresses, sta
 from realgap.worlds.runs import runs_of
 
 
+@sent_once
 @dataclass(frozen=True, eq=False)
 class Assembly:
     robot: Robot

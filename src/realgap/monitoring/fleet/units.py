@@ -15,6 +15,7 @@ from realgap.identification.solving import Solution, begin, own_gains, refine, s
 from realgap.identification.unknowns import Unknowns, choose_unknowns
 from realgap.identification.windows import cut_windows, default_seconds
 from realgap.logs import Log, Logs
+from realgap.parallel.pieces import side_by_side
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.worlds.assembly import assemble
@@ -45,16 +46,22 @@ def fit_alone(robot: Robot, units: Mapping[str, Logs]) -> tuple[Unknowns, dict[s
     unknowns = choose_unknowns(assemble(robot), scales_of(assemble(robot), every), robot.priors)
     if not unknowns.names:
         raise InputError("[fit] holds every parameter, so the units cannot differ.")
-    found, first = {}, None
-    with progress("Fitting", len(units), "unit") as advance:
-        for name, logs in units.items():
-            with at(f'unit "{name}"'), progress(f"Fitting {name}", None, "step") as stepped:
-                own = tuple({log.fingerprint: log for log in logs.fit}.values())
-                seconds = logs.window or default_seconds(own)
-                solution = _solved(unknowns, own, seconds, first, stepped)
-                found[name], first = _alone(unknowns, own, solution), first or solution
-            advance()
-    return unknowns, found
+    head, *rest = units.items()
+    alone, first = _unit(unknowns, None, head)
+    others = side_by_side(
+        lambda unit: _unit(unknowns, first, unit)[0], rest, "Fitting", "unit", in_turn=True
+    )
+    return unknowns, dict(zip(units, [alone, *others], strict=True))
+
+
+def _unit(
+    unknowns: Unknowns, first: Solution | None, unit: tuple[str, Logs]
+) -> tuple[Alone, Solution]:
+    name, logs = unit
+    with at(f'unit "{name}"'), progress(f"Fitting {name}", None, "step") as stepped:
+        own = tuple({log.fingerprint: log for log in logs.fit}.values())
+        solution = _solved(unknowns, own, logs.window or default_seconds(own), first, stepped)
+        return _alone(unknowns, own, solution), solution
 
 
 def _require_own_logs(units: Mapping[str, Logs]) -> None:
