@@ -68,3 +68,15 @@ def written(array: Array, index: Array, values: Array) -> Array:
         return array.at[index].set(values)  # type: ignore[attr-defined]
     array[index] = values
     return array
+
+
+def even_indices(count: int, most: int) -> Array:
+    """At most `most` of `count` indices, evenly from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def unique_points(points: Array) -> tuple[Array, Array]:
+    """Each of the (point, 3) once, and for each point its index among those."""
+    points = np.ascontiguousarray(points + 0.0, float)  # so that -0 and 0 have the same bytes
+    _, first, numbers = np.unique(points.view("V24").ravel(), True, True)
+    return points[first], numbers

@@ -22,9 +22,21 @@ _HOMES = {
     "trials": "trials",
     "fleet": "fleet",
     "cycles": "cycles",
-    "site": "sites",
-    "vision": "vision",
-    "people": "people",
+    "site build": "sites.building",
+    **dict.fromkeys(("site compare", "site update"), "sites.comparing"),
+    "site scan": "sites.scanning",
+    "site lidar": "sites.lidar",
+    **dict.fromkeys(("vision calibrate", "vision estimate", "vision compare"), "vision.cameras"),
+    **dict.fromkeys(("vision train", "vision locate", "vision adapt"), "vision.locating"),
+    "vision synth": "vision.synthesising",
+    **dict.fromkeys(("people learn", "people show"), "people.learning"),
+    "people simulate": "people.simulating",
+    "people compare": "people.comparing",
+}
+_EXTRAS = {
+    "site": ("sites", "working with sites"),
+    "vision": ("vision", "working with cameras"),
+    "people": ("people", "working with people"),
 }
 
 
@@ -82,6 +94,8 @@ def _main(arguments: Sequence[str] | None) -> int:
     drafts.changed.clear()
     try:
         with guarded() if arguments is None else nullcontext(), extras.importing("this command"):
+            if options.command in _EXTRAS:
+                extras.require(*_EXTRAS[options.command])
             if arguments is None:
                 with redirect_stdout(sys.stderr):
                     _import_for_good(_home(options))
@@ -92,8 +106,13 @@ def _main(arguments: Sequence[str] | None) -> int:
         raise InputError(cause) from None
 
 
+def _words(options: Namespace) -> list[str]:
+    return [options.command, options.action] if "action" in options else [options.command]
+
+
 def _home(options: Namespace) -> str:
-    return f"realgap.cli.{_HOMES.get(options.command, 'commands')}"
+    """The module with a function named as the command's last word."""
+    return f"realgap.cli.{_HOMES.get(' '.join(_words(options)), 'commands')}"
 
 
 def _import_for_good(module: str) -> None:
@@ -117,7 +136,7 @@ def _run(options: Namespace) -> int:
         # A print in the user's own task must not spoil the JSON.
         with redirect_stdout(sys.stderr), _cluster(options):
             home = importlib.import_module(_home(options))
-            outcome = getattr(home, options.command)(options)
+            outcome = getattr(home, _words(options)[-1])(options)
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)

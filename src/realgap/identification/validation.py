@@ -13,14 +13,19 @@ _WORTHWHILE = 0.97  # a gain of less than this is not called one
 _PROMISING = 0.85
 
 
+def resampled(count: int, seed: int) -> Array:
+    """(1 + resample, window): the windows as they are, and then as a block bootstrap draws them."""
+    firsts = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, -(-count // _BLOCK), 1))
+    block = np.arange(_BLOCK if count >= 4 * _BLOCK else 1)
+    return np.vstack([np.arange(count), np.resize((firsts + block) % count, (_RESAMPLES, count))])
+
+
 def validate(replay: Replay, predicted: Array, data: str, seed: int) -> Validation:
     """Set what the twin `predicted` beside the unfitted model's `replay` of the same windows."""
     windows = replay.windows
     before, after = (distances(windows, of) for of in (replay.predict({})[0], predicted))
     count = len(windows)
-    firsts = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, -(-count // _BLOCK), 1))
-    block = np.arange(_BLOCK if count >= 4 * _BLOCK else 1)
-    rows = np.vstack([np.arange(count), np.resize((firsts + block) % count, (_RESAMPLES, count))])
+    rows = resampled(count, seed)
     # Signals differ in unit, so each is weighed by the error that model and twin have in it.
     totals = np.zeros((2, count))
     for signal in before:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, even_indices
 from realgap.errors import InputError, listed
 from realgap.identification.smoothing import Smooth, smooth
 from realgap.logs import Log, Series, Stretch
@@ -163,7 +163,7 @@ def cut_windows(
             f"replay. That takes {seconds / 2.7:.2g} s."
         )
     if len(places) > most:
-        places = [places[i] for i in np.linspace(0, len(places) - 1, most).round().astype(int)]
+        places = [places[i] for i in even_indices(len(places), most)]
     shape = (len(places), len(robot.measurements), SAMPLES)
     offsets, measured, valid = np.zeros(shape), np.zeros(shape), np.zeros(shape, bool)
     for w, (_, stretch, start) in enumerate(places):

@@ -7,7 +7,7 @@ import numpy as np
 from realgap.arrays import Named
 from realgap.logs import Log, Series, Stretch
 from realgap.parameters import Randomness
-from realgap.tasks import Policy, Task, run_episodes
+from realgap.tasks import Policy, Task, sensing
 from realgap.tasks.cases import Cases, draw_cases
 from realgap.tasks.controllers import started
 from realgap.tasks.episodes import Episodes
@@ -28,12 +28,11 @@ def attempts(
     robot, each = twin.robot, round((rate or task.rate) / task.rate)  # rows to a step
     stride = ticks_per_period(each * task.rate, robot.model.compiled.opt.timestep)
     timestep = 1 / (task.rate * each * stride)
-    outcomes = run_episodes(policy, task, twin, cases, timestep=timestep)
     episodes = Episodes(task, twin, cases, stop=False, timestep=timestep, every_tick=each > 1)
     act, rows = started(policy, episodes), list[Named]()
-    steps = np.minimum(np.round((outcomes.seconds + _REACTION) * task.rate), episodes.length + 1)
-    lengths = (steps.astype(int) - 1) * each + 1
-    while len(rows) < lengths.max():
+    going = success = np.ones(len(cases), bool)
+    steps = np.full(len(cases), episodes.length + 1)  # the last one only logs where the task ended
+    while episodes.steps < steps.max():
         measured, state = episodes.measured, episodes.state
         episodes.step(act())
         # What effects give is there only after a step.
@@ -44,6 +43,14 @@ def attempts(
         )
         between = {**episodes.trace.measured, **followed}
         rows += [{**column(between, k * stride - 1), **episodes.commands} for k in range(1, each)]
+        if episodes.steps <= episodes.length:
+            failed = sensing.each(task, "failed", task.failed(episodes.state), len(cases), bool)
+            ended = going & (failed | ~episodes.running)
+            stopped = round(episodes.steps - 1 + _REACTION * task.rate)
+            steps = np.where(ended, min(max(stopped, 1), episodes.length + 1), steps)
+            going = going & ~ended
+            success = going & episodes.success
+    lengths = (steps - 1) * each + 1
     found = []
     for world, length in enumerate(lengths):
         time, blank = np.arange(length) / (each * task.rate), np.zeros(len(cases))
@@ -57,5 +64,5 @@ def attempts(
         log = Log(
             Path(f"attempt-{world + 1}"), (Stretch(0.0, time[-1], commands, seen),), simulated=True
         )
-        found.append((log, bool(outcomes.success[world])))
+        found.append((log, bool(success[world])))
     return found

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from realgap.arrays import Array
+from realgap.arrays import Array, even_indices
 from realgap.errors import InputError, listed
 from realgap.identification.comparing import without_physics
 from realgap.identification.limits import lift_limits
@@ -143,7 +143,7 @@ def unfamiliar(twin: Twin, windows: Windows) -> Array:
 
 
 def thinned(windows: Windows, rows: Sequence[int] | Array) -> Windows:
-    picked = np.unique(np.linspace(0, len(rows) - 1, _MOST).round().astype(int))
+    picked = even_indices(len(rows), _MOST)
     return windows.only(np.asarray(rows)[picked])
 
 

@@ -84,6 +84,11 @@ class Choice(Distribution):
         return np.sort(self.values)[np.minimum(rank_of(score) * count, count - 1).astype(int)] * 1.0
 
 
+def robust_deviation(errors: Array) -> float:
+    """A normal's standard deviation from the median size of its `errors`, whatever a few are."""
+    return 1.4826 * float(np.median(np.abs(errors)))
+
+
 def heavy(score: Array) -> Array:
     """A score with heavy tails: much the same up to 2, and 12 at 5. Model files hold blunders."""
     return 2 * np.sinh(np.clip(score, -8, 8) / 2)

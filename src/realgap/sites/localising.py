@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from realgap.arrays import Array
+from realgap.arrays import Array, even_indices
 from realgap.errors import InputError
 from realgap.progress import progress
 from realgap.sites.clouds import grouped, thinned
@@ -81,14 +81,9 @@ def map_site(
     if len(points) < FEWEST:
         raise InputError("the LiDAR sees next to nothing. Check --route, --height and --lidar.")
     target = Target(points, flat)
-    again = scanner(caster, poses[spread(len(poses), MOST_FIXES // 3)], seed=seed + 1)
+    again = scanner(caster, poses[even_indices(len(poses), MOST_FIXES // 3)], seed=seed + 1)
     virtual = localise(target, [Scan(points, sweeps=tuple(again))], tolerance, seed)
     return Mapped(site, poses, points, flat, virtual, localise(target, real, tolerance, seed))
-
-
-def spread(count: int, most: int) -> Array:
-    """At most `most` of `count` indices, evenly."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def point_map(
@@ -116,7 +111,7 @@ def localise(
 ) -> tuple[Fix, ...]:
     """A fix for each sweep, or for `most` spread among them. A scan with no poses counts as one."""
     looks = [(scan, sweep) for scan in scans for sweep in scan.sweeps or (None,)]
-    looks = [looks[index] for index in spread(len(looks), most)]
+    looks = [looks[index] for index in even_indices(len(looks), most)]
     generator, fixes = np.random.default_rng(seed), []
     with progress("Localising", len(looks), "sweep") as advance:
         for scan, sweep in looks:

@@ -5,6 +5,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from realgap.arrays import Array
+from realgap.effects.vectors import cross
 
 
 class Regressor:
@@ -70,4 +71,4 @@ class Regressor:
 
 def _cross(a: Array, b: Array) -> Array:
     """Along the first axis. The others broadcast."""
-    return np.array([a[i] * b[k] - a[k] * b[i] for i, k in ((1, 2), (2, 0), (0, 1))])
+    return np.array(cross(list(a), list(b)))

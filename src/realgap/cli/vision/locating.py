@@ -17,7 +17,7 @@ from realgap.project.randomizing import randomized_by
 from realgap.report import terminal
 from realgap.sensors.camera.calibration_files import read_calibration
 from realgap.sensors.camera.photos import listed_photos, read_photo
-from realgap.vision import backbone
+from realgap.vision.backbone import Backbone
 from realgap.vision.labels import Label, object_number, read_labels
 from realgap.vision.locating import adapting, training
 from realgap.vision.locating.accuracy import Accuracy, accuracy, scored
@@ -25,7 +25,7 @@ from realgap.vision.locating.collages import Collages
 from realgap.vision.locating.drawing import drawn_on
 from realgap.vision.locating.locator import EXPORTED, FILE, Locator
 from realgap.vision.locating.marks import read_marks
-from realgap.vision.locating.prospects import farthest, require_reach
+from realgap.vision.locating.prospects import farthest
 from realgap.vision.locating.runner import Sighting
 from realgap.vision.looks.kinds import KINDS
 from realgap.vision.meshes.reading import read_mesh
@@ -34,26 +34,16 @@ from realgap.vision.meshes.reading import read_mesh
 def train(options: Namespace) -> Outcome:
     mesh, calibration = read_mesh(options.mesh, options.unit), read_calibration(options.camera)
     distance = options.distance and tuple(options.distance)
+    pictures = training.PICTURES if options.pictures is None else options.pictures
+    training.require_trainable(mesh, calibration, distance, pictures)
     usual = training.usual_looks(mesh, distance, KINDS if options.vary is None else options.vary)
     spread, folder = randomized_by(usual, options.randomize), options.out or Path("locator")
-    pictures = training.PICTURES if options.pictures is None else options.pictures
-    training.require_pictures(pictures)
-    files.refuse_newer(folder / FILE)
-    require_reach(mesh, calibration, distance)
     base = _backbone(options.backbone)
     # Written first, so that a wrong look or a folder that cannot be written shows at once.
     shown = Collages.of(mesh, spread, 160, options.seed)[range(24)][0]
     _write(folder / "training.jpg", np.vstack([np.hstack([*row]) for row in np.split(shown, 4)]))
     logger.info(f"{folder / 'training.jpg'} shows pictures like those that it learns from.")
-    locator = training.train(
-        mesh,
-        calibration,
-        spread=spread,
-        distance=distance,
-        pictures=pictures,
-        backbone=base,
-        seed=options.seed,
-    )
+    locator = training.trained(mesh, calibration, spread, distance, pictures, base, options.seed)
     return _saved(
         locator, folder, f"Pictures like those it learned from: {folder / 'training.jpg'}"
     )
@@ -117,16 +107,15 @@ def adapt(options: Namespace) -> Outcome:
     return _saved(adapted, folder, "Compare the two on photos that it has not learned from.")
 
 
-def _backbone(name: str | None) -> str | None:
+def _backbone(name: str | None) -> Backbone | None:
     """The one that was asked for. The default one is done without where it cannot be had."""
     if name is not None:
-        return None if name.lower() == "none" else name
+        return None if name.lower() == "none" else Backbone.load(name)
     try:
-        backbone.Backbone.load()
+        return Backbone.load()
     except InputError as error:
         logger.warning(f"{error} Training goes on without one, so clutter will mislead it.")
         return None
-    return backbone.DEFAULT
 
 
 def _saved(locator: Locator, folder: Path, remark: str) -> Outcome:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 
-import numpy as np
-
 from realgap import files
+from realgap.arrays import even_indices
 from realgap.effects.catalogue import name_of, spell_effect
 from realgap.effects.part import OnPart
 from realgap.identification.comparing import describe_logs
@@ -86,7 +85,7 @@ def _on_fewer_windows(solution: Solution, stepped: Callable[..., object]) -> Sol
     windows = solution.objective.replay.windows
     if len(windows) <= _MOST_WINDOWS:
         return solution
-    rows = np.linspace(0, len(windows) - 1, _MOST_WINDOWS).round().astype(int)
+    rows = even_indices(len(windows), _MOST_WINDOWS)
     replay, point = Replay(solution.robot, windows.only(rows)), solution.point
     objective, point = begin(replay, solution.objective.unknowns, point.scores, point.nudges[rows])
     return _converged(replace(solution, objective=objective, point=point), stepped)

@@ -9,13 +9,12 @@ from realgap.arrays import Array, Named
 from realgap.identification.comparing import without_physics
 from realgap.identification.gaps import distances, gap_units, mean_squares, root_mean_square
 from realgap.identification.replay import Replay
+from realgap.identification.validation import resampled
 from realgap.identification.windows import Windows
 from realgap.robot import Robot
 from realgap.worlds import Twin
 
 _NEGLIGIBLE = 0.002  # an error, as a share of how far its signal moves in a window
-_RESAMPLES = 1000
-_BLOCK = 3  # neighbouring windows are resampled together, as their errors are alike
 
 
 @dataclass(frozen=True)
@@ -82,11 +81,7 @@ def gaps_of(robot: Robot, windows: Windows, predicted: Named) -> tuple[BoxGap, .
 
 
 def shares_of(windows: Windows, predicted: Named, seed: int) -> dict[str, Share]:
-    count = len(windows)
-    firsts = np.random.default_rng(seed).integers(count, size=(_RESAMPLES, count, 1))
-    block = np.arange(_BLOCK if count >= 4 * _BLOCK else 1)
-    drawn = ((firsts + block) % count).reshape(_RESAMPLES, -1)[:, :count]
-    rows = np.vstack([np.arange(count), drawn])
+    rows = resampled(len(windows), seed)
     squares = {name: window_squares(windows, values)[:, rows] for name, values in predicted.items()}
     shares = {name: share_of(found, squares["white"]) for name, found in squares.items()}
     return {

@@ -15,7 +15,6 @@ from realgap.logs.readers.messages import Messages
 from realgap.logs.readers.ros_types import Channel, decoder
 from realgap.logs.readers.table import Clock, Contents, Field, Request, Table, several
 
-Wanted = Callable[[Channel], bool]
 Stream = Iterator[tuple[Channel, int, bytes]]  # with the time of arrival, in ns
 
 _PAYLOADS = frozenset(

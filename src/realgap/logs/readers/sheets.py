@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -33,6 +33,31 @@ class Sheet:
     row_word: str  # "line", or 'sheet "Monday", row'
     headings: list[str]
     rows: list[Row]  # below the header
+
+    def place(self, row: Row) -> str:
+        return f"{self.row_word} {row.line}"
+
+    def filled(self, row: Row) -> list[str]:
+        """A row's cells, with empty ones up to the header's width."""
+        return row.cells + [""] * (len(self.headings) - len(row.cells))
+
+    def fitted(self, row: Row, notes: int | None) -> Row:
+        """A row as wide as the header. In text, only `notes` in the last column may run over."""
+        cells, width = self.filled(row), len(self.headings)
+        if len(cells) > width and self.row_word == "line":
+            if notes != width - 1:
+                raise InputError(
+                    f"{self.place(row)} has {len(cells)} cells, and the header {width}. Put a cell "
+                    "that holds the separator in quotes, or give the last column a heading."
+                )
+            cells = [*cells[: width - 1], ", ".join(filter(None, cells[width - 1 :]))]
+        return Row(row.line, cells)
+
+
+def columns_of(roles: Mapping[str, str], names: Sequence[str]) -> dict[str, list[int]]:
+    """The columns whose names match each role's pattern, for the roles that have any."""
+    found = {r: [i for i, n in enumerate(names) if re.fullmatch(p, n)] for r, p in roles.items()}
+    return {role: columns for role, columns in found.items() if columns}
 
 
 def one_line(text: str) -> str:

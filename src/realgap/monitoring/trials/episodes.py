@@ -13,6 +13,7 @@ from realgap.logs import Log, Stretch
 from realgap.logs.readers.moments import in_name
 from realgap.monitoring.runs import judged
 from realgap.monitoring.trials.attempts import Attempt
+from realgap.parameters.distributions import robust_deviation
 from realgap.tasks import Task
 from realgap.worlds import Twin
 
@@ -68,7 +69,7 @@ def recovery_time(level: Array, rate: float) -> float | None:
     if len(level) < 2 * stay or not np.isfinite(level).all():
         return None
     usual = np.median(late)
-    deviation = 1.4826 * np.median(np.abs(late - usual))
+    deviation = robust_deviation(late - usual)
     least = max(_DEVIATIONS * deviation, _LEAST_DIP * max(abs(usual), np.ptp(level)))
     settled = sliding_window_view(level >= usual - least / 2, stay).all(axis=1)
     level = level[settled.argmax() :]

@@ -41,7 +41,7 @@ def _attempts(sheet: Sheet, source: str) -> Iterator[Attempt]:
     rows = list(_rows(sheet, roles, source))
     if "time" in roles and not any(_CLOCK_LIKE.search(row.cells[roles["time"]]) for row in rows):
         del roles["time"]  # it is how long an attempt took, and so a condition
-    places = [f"{sheet.row_word} {row.line}" for row in rows]
+    places = [sheet.place(row) for row in rows]
     typed = [{role: row.cells[column] for role, column in roles.items()} for row in rows]
     when, seconds = _moments(typed, places), _recoveries(sheet, roles, rows)
     for index, (row, own, place) in enumerate(zip(rows, typed, places, strict=True)):
@@ -72,9 +72,9 @@ def _key(row: Attempt) -> str:
 
 def _rows(sheet: Sheet, roles: dict[str, int], source: str) -> Iterator[Row]:
     """Those that are attempts, each as wide as the header at least."""
-    width, column = len(sheet.headings), words.outcome_column(roles) or 0
+    column = words.outcome_column(roles) or 0
     for row in sheet.rows:
-        own, place = row.cells + [""] * (width - len(row.cells)), f"{sheet.row_word} {row.line}"
+        own, place = sheet.filled(row), sheet.place(row)
         if all(_RULE.fullmatch(cell) or headers.time_unit(cell.strip("[]()")) for cell in own) and (
             words.outcome(own[column])[0] is None
         ):
@@ -83,14 +83,7 @@ def _rows(sheet: Sheet, roles: dict[str, int], source: str) -> Iterator[Row]:
             if not row.comment or words.outcome(own[column])[0] is not None:
                 logger.warning(f"{source}: {place} is a remark or a total, and is left out.")
             continue
-        if len(own) > width and sheet.row_word == "line":
-            if roles.get("notes") != width - 1:
-                raise InputError(
-                    f"{place} has {len(own)} cells, and the header {width}. Put a cell that holds "
-                    "the separator in quotes, or give the last column a heading."
-                )
-            own = [*own[: width - 1], ", ".join(filter(None, own[width - 1 :]))]
-        yield Row(row.line, own)
+        yield sheet.fitted(row, roles.get("notes"))
 
 
 def _judged(own: dict[str, str]) -> Attempt:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.parameters.distributions import robust_deviation
 from realgap.people import measures
 from realgap.people.learning.seen import Seen
 from realgap.people.learning.spots import Stands
@@ -55,7 +56,7 @@ def learn_walking(seen: Seen, speeds: Array, too_few: list[str]) -> Walking:
     found = Walking(
         quantiles_of(speeds, 20),
         median,
-        sway=float(1.4826 * np.median(np.abs(speed / own - 1))),
+        sway=robust_deviation(speed / own - 1),
         crowding=tuple(
             (float(density[rows].mean()), float(np.median(speed[rows])))
             for rows in bands

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.parameters.distributions import robust_deviation
 from realgap.people.motion import STRIDE
 from realgap.people.tracks import Tracks
 
@@ -41,7 +42,7 @@ def _jitter(tracks: Tracks) -> float:
     before, after = seconds[:-1][even, None], seconds[1:][even, None]
     moves = np.diff(tracks.position, axis=0)
     bends = np.abs(moves[1:][even] * before - moves[:-1][even] * after) * 2 / (before + after)
-    return float(np.median(bends)) / 0.6745 / 6**0.5 if len(bends) else 0.0
+    return robust_deviation(bends) / 6**0.5 if len(bends) else 0.0
 
 
 def _smoothed(tracks: Tracks, reach: int) -> Array:

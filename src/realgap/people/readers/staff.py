@@ -15,7 +15,7 @@ from realgap.logs.readers import cells, moments
 from realgap.logs.readers.formats import format_of
 from realgap.logs.readers.headers import fold, is_unit, split_unit, words
 from realgap.logs.readers.layout import Row, trimmed
-from realgap.logs.readers.sheets import Score, Sheet, read_sheets
+from realgap.logs.readers.sheets import Score, Sheet, columns_of, read_sheets
 from realgap.logs.readers.table import Field, Table
 from realgap.people.observations import NOTHING, Entry, Observations
 from realgap.people.patterns import DAY
@@ -86,9 +86,7 @@ def _named(heading: str) -> tuple[str, str | None]:
 
 
 def _roles(headings: list[str]) -> dict[str, list[int]]:
-    names = [_named(heading[:100])[0] for heading in headings[:100]]
-    found = {r: [i for i, n in enumerate(names) if re.fullmatch(p, n)] for r, p in _ROLES.items()}
-    return {role: columns for role, columns in found.items() if columns}
+    return columns_of(_ROLES, [_named(heading[:100])[0] for heading in headings[:100]])
 
 
 def _headers(rows: list[Row]) -> Iterator[tuple[Score, Row]]:
@@ -111,7 +109,7 @@ def _entries(sheet: Sheet, notes: list[str]) -> Iterator[tuple[int | None, Entry
         notes.append(f"These columns are not used: {listed(unused)}.")
     rows = list(_rows(sheet, roles))
     typed = [{role: row.cells[column] for role, column in roles.items()} for row in rows]
-    places = [f"{sheet.row_word} {row.line}" for row in rows]
+    places = [sheet.place(row) for row in rows]
     values = _numbers(sheet, roles, rows, notes)
     for index, (day, start, end) in enumerate(_times(typed, places)):
         own = typed[index]
@@ -130,17 +128,10 @@ def _entries(sheet: Sheet, notes: list[str]) -> Iterator[tuple[int | None, Entry
 
 
 def _rows(sheet: Sheet, roles: dict[str, int]) -> Iterator[Row]:
-    width = len(sheet.headings)
     for row in sheet.rows:
-        own = row.cells + [""] * (width - len(row.cells))
-        if row.comment or all(_RULE.fullmatch(c) or is_unit(c.strip("[]()")) for c in own):
-            continue
-        if len(own) > width and sheet.row_word == "line" and roles.get("note") != width - 1:
-            raise InputError(
-                f"line {row.line} has {len(own)} cells, and the header {width}. Put a cell that "
-                "holds the separator in quotes, or give the last column a heading."
-            )
-        yield Row(row.line, own)
+        ruled = all(_RULE.fullmatch(cell) or is_unit(cell.strip("[]()")) for cell in row.cells)
+        if not (row.comment or ruled):
+            yield sheet.fitted(row, roles.get("note"))
 
 
 def _pair(number: dict[str, float], first: str, second: str) -> tuple[float, float] | None:

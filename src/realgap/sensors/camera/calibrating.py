@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
-from realgap.arrays import Array
+from realgap.arrays import Array, even_indices
 from realgap.errors import InputError
 from realgap.progress import progress
 from realgap.sensors.camera.calibration import Calibration
@@ -147,7 +147,7 @@ def _unusable(paths: Sequence[Path], corners: Array, size: tuple[int, int]) -> l
             f"the whole board is seen in {len(kept)} different poses, and {_FEWEST} are the least. "
             f"Ten to twenty are better. {_TILT_IT}"
         )
-    for index in np.delete(kept, np.linspace(0, len(kept) - 1, _MOST).round().astype(int)):
+    for index in np.delete(kept, even_indices(len(kept), _MOST)):
         why[index] = f"{_MOST} photos are enough"
     return why
 

@@ -7,9 +7,6 @@ import numpy as np
 
 from realgap.arrays import Array
 
-BACKGROUND = -1
-"""The label of a pixel that shows nothing."""
-
 
 @dataclass(frozen=True, eq=False)
 class Frames:
@@ -17,7 +14,7 @@ class Frames:
 
     colour: Array  # uint8 sRGB, (world, row, column, 3)
     depth: Array | None = None  # float32 m along the optical axis, (world, row, column); 0 is none
-    labels: Array | None = None  # int32, (world, row, column), such as the geom that is seen
+    labels: Array | None = None  # int32, (world, row, column), such as the geom; -1 for nothing
 
     def __len__(self) -> int:
         return len(self.colour)

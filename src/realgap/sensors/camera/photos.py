@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from realgap.arrays import Array
+from realgap.arrays import Array, even_indices
 from realgap.errors import InputError, at
 from realgap.files import PHOTO_SUFFIXES
 from realgap.sensors.camera.calibration import MOST_PIXELS, Calibration
@@ -92,8 +92,7 @@ def photos_in(folder: Path) -> list[Path]:
 
 def evenly(paths: Sequence[Path], most: int) -> list[Path]:
     """At most so many, from the first to the last."""
-    picked = np.linspace(0, len(paths) - 1, min(most, len(paths))).round().astype(int)
-    return [paths[index] for index in picked]
+    return [paths[index] for index in even_indices(len(paths), most)]
 
 
 @contextmanager

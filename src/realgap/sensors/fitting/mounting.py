@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array
 from realgap.errors import InputError
+from realgap.parameters.distributions import robust_deviation
 from realgap.sensors.beams import rays
 from realgap.sensors.fitting.recording import Recording
 from realgap.sensors.fitting.regression import SAMPLES, Linear
@@ -122,7 +123,7 @@ def _linear(recording: Recording, caster: Caster, values: Array) -> tuple[Linear
     design = np.column_stack([-levers @ axes.T, -normals, cosines, *timing])
     if np.quantile(np.abs(site.aims[used][:, 2]), 0.9) < _LEVEL:  # Walls show no tilt or height.
         design[:, [0, 1, 5]] = 0
-    scale = max(1.4826 * float(np.median(np.abs(errors))), 1e-4)
+    scale = max(robust_deviation(errors), 1e-4)
     squares = (errors / (_WIDTH * scale)) ** 2
     weights = np.exp(-squares / 2)
     slack = weights.sum() / (weights * (1 - squares)).sum()

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import numpy as np
 import trimesh
 
-from realgap.arrays import Array
+from realgap.arrays import Array, unique_points
 from realgap.errors import InputError, listed
 from realgap.sites.readers.content import DOCUMENT_BYTES, FACES, POINTS, Content, hold, promised
 from realgap.sites.readers.polygons import triangulated
@@ -141,7 +141,5 @@ def _scan(scene: Any) -> Scan:
 def _welded(scan: Scan) -> Scan:
     """STL repeats a vertex for each of its faces."""
     assert scan.mesh
-    rows = np.ascontiguousarray(scan.points + 0.0).view("V24").ravel()
-    _, first, numbers = np.unique(rows, return_index=True, return_inverse=True)
-    points = scan.points[first]
+    points, numbers = unique_points(scan.points)
     return Scan(points, mesh=Mesh(points, numbers[scan.mesh.faces], scan.mesh.parts))

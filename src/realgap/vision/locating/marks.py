@@ -1,7 +1,6 @@
 """A table that says where the object's origin is in some photos, as someone clicked it."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 from realgap.errors import InputError, at, choices
 from realgap.logs.readers.headers import split_unit, words
 from realgap.logs.readers.layout import Row, trimmed
-from realgap.logs.readers.sheets import Score, read_sheets
+from realgap.logs.readers.sheets import Score, columns_of, read_sheets
 from realgap.progress import logger
 from realgap.sensors.camera.calibration import Calibration
 
@@ -47,9 +46,9 @@ def read_marks(path: Path, photos: Sequence[Path], calibration: Calibration) -> 
                     both = " and ".join(f'"{sheet.headings[i]}"' for i in (first, more[0]))
                     raise InputError(f"the columns {both} may mean the same. Rename one.")
             for row in sheet.rows:
-                cells = row.cells + [""] * len(sheet.headings)
+                cells = sheet.filled(row)
                 name, *place = (cells[roles[role][-1]].strip() for role in _ROLES)
-                with at(f"{sheet.row_word} {row.line}"):
+                with at(sheet.place(row)):
                     if name or any(place):
                         marks.append(Mark(_photo(name, named), _pixel(place, calibration)))
         pixels = [mark.pixel for mark in marks if mark.pixel]
@@ -67,15 +66,12 @@ def read_marks(path: Path, photos: Sequence[Path], calibration: Calibration) -> 
 
 def _roles(headings: Sequence[str]) -> dict[str, list[int]]:
     names = [" ".join(words(split_unit(heading[:100])[0])) for heading in headings[:100]]
-    return {
-        role: [index for index, name in enumerate(names) if re.fullmatch(pattern, name)]
-        for role, pattern in _ROLES.items()
-    }
+    return columns_of(_ROLES, names)
 
 
 def _headers(rows: list[Row]) -> Iterator[tuple[Score, Row]]:
     for row in rows:
-        if all(_roles(row.cells).values()):
+        if len(_roles(row.cells)) == len(_ROLES):
             yield (True, True, len(_ROLES), len(trimmed(row.cells))), row
             return
 

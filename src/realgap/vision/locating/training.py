@@ -28,11 +28,6 @@ def usual_looks(
     mesh: Mesh, distance: tuple[float, float] | None = None, kinds: Iterable[str] = KINDS
 ) -> Spread:
     """The spread that `train` uses by default, or one in which only some `kinds` vary."""
-    if distance and distance[1] <= mesh.radius:
-        raise InputError(
-            f"at {distance[1]:g} m the camera would be inside the object, whose radius is "
-            f"{mesh.radius:.3g} m. Check the distance, which is in metres, and the mesh's unit."
-        )
     near, far = distance or (radii * mesh.radius for radii in _DISTANCES)
     return looks(kinds, (near, far))
 
@@ -40,6 +35,19 @@ def usual_looks(
 def require_pictures(count: int) -> None:
     if not FEWEST_PICTURES <= count <= MOST_PICTURES:
         raise InputError(f"the pictures must number from {FEWEST_PICTURES} to {MOST_PICTURES}.")
+
+
+def require_trainable(
+    mesh: Mesh, calibration: Calibration, distance: tuple[float, float] | None, pictures: int
+) -> None:
+    require_pictures(pictures)
+    if distance and distance[1] <= mesh.radius:
+        raise InputError(
+            f"at {distance[1]:g} m the camera would be inside the object, whose radius is "
+            f"{mesh.radius:.3g} m. Check the distance, which is in metres, and the mesh's unit."
+        )
+    require_reach(mesh, calibration, distance)
+    warn_of_shape(mesh)
 
 
 def train(
@@ -58,12 +66,22 @@ def train(
     is faster. `backbone` is a ResNet-18's name on the model hub, a file or folder that holds one,
     or None to learn from the pixels alone.
     """
-    require_pictures(pictures)
-    usual = usual_looks(mesh, distance)
-    require_reach(mesh, calibration, distance)
-    warn_of_shape(mesh)
-    spread = spread or usual
+    require_trainable(mesh, calibration, distance, pictures)
     base = None if backbone is None else Backbone.load(backbone)
+    spread = spread or usual_looks(mesh, distance)
+    return trained(mesh, calibration, spread, distance, pictures, base, seed)
+
+
+def trained(
+    mesh: Mesh,
+    calibration: Calibration,
+    spread: Spread,
+    distance: tuple[float, float] | None,
+    pictures: int,
+    base: Backbone | None,
+    seed: int,
+) -> Locator:
+    """As `train`, once its inputs are checked and its backbone is loaded."""
     collages = Collages.of(mesh, spread, pictures, seed)
     eye = Eye.suited(base, collages.cutouts.palette)
     lessons = lessons_from(collages.__getitem__, pictures, eye, "making pictures")
@@ -73,6 +91,6 @@ def train(
     updates = (_PASSES if base else 2 * _PASSES) * pictures // BATCH
     layers = learned(network.layers, loss, [lessons], updates, _RATE, seed, "training")
     made = f"trained on {pictures} rendered pictures with seed {seed}"
-    trained = replace(network, layers=layers)
-    atlas = Atlas.of(collages, trained, seed)
-    return Locator(mesh, calibration, spread, trained, atlas, distance, (made,))
+    network = replace(network, layers=layers)
+    atlas = Atlas.of(collages, network, seed)
+    return Locator(mesh, calibration, spread, network, atlas, distance, (made,))

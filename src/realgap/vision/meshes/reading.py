@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from realgap.arrays import Array
+from realgap.arrays import Array, unique_points
 from realgap.errors import InputError, at
 from realgap.logs.units import FACTORS, factor
 from realgap.progress import logger
@@ -117,6 +117,5 @@ def _assembled(
 
 
 def _welded(corners: Array) -> tuple[Array, Array]:
-    points = np.ascontiguousarray(corners.reshape(-1, 3) + 0.0)
-    _, first, faces = np.unique(points.view("V24").ravel(), True, True)
-    return points[first], faces.reshape(-1, 3)
+    points, faces = unique_points(corners.reshape(-1, 3))
+    return points, faces.reshape(-1, 3)

@@ -1,28 +1,23 @@
 """MuJoCo's coordinates in Bullet's terms, and back. Rows are worlds."""
 
+from collections.abc import Callable
+from typing import Any
+
 import mujoco
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.effects.vectors import composed, cross, turned
 from realgap.worlds.bullet.layout import Layout
 
 _INVERSE = np.array([1, -1, -1, -1])
-_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
-def _cross(a: Array, b: Array) -> Array:
-    return a[:, _NEXT] * b[:, _LAST] - a[:, _LAST] * b[:, _NEXT]
+def _by_rows(function: Callable[[Any, Any], list[Array]]) -> Callable[[Array, Array], Array]:
+    return lambda first, second: np.stack(function(first.T, second.T), axis=1)
 
 
-def _turned(quat: Array, vector: Array) -> Array:
-    twice = 2 * _cross(quat[:, 1:], vector)
-    return vector + quat[:, :1] * twice + _cross(quat[:, 1:], twice)
-
-
-def _product(a: Array, b: Array) -> Array:
-    scalar = (a * b * _INVERSE).sum(axis=1, keepdims=True)
-    vector = a[:, :1] * b[:, 1:] + b[:, :1] * a[:, 1:] + _cross(a[:, 1:], b[:, 1:])
-    return np.hstack([scalar, vector])
+_cross, _turned, _product = map(_by_rows, (cross, turned, composed))
 
 
 class States:
