@@ -73,11 +73,11 @@ def machine() -> str:
     )
 
 
-def rewrite(section: str, text: str) -> None:
-    """Replace what stands between a section's two marks in the page."""
+def rewrite(section: str, text: str, page: Path = PAGE) -> None:
+    """Replace what stands between a section's two marks in a page."""
     opening, closing = f"<!-- {section} -->", f"<!-- end of {section} -->"
-    before, rest = PAGE.read_text("utf-8").split(opening)
-    files.write(PAGE, f"{before}{opening}\n{text}\n{closing}{rest.split(closing)[1]}")
+    before, rest = page.read_text("utf-8").split(opening)
+    files.write(page, f"{before}{opening}\n{text}\n{closing}{rest.split(closing)[1]}")
 
 
 def main() -> None:
