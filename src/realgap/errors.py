@@ -1,6 +1,7 @@
 """The one error that bad input raises, and the wording that its messages share."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -31,6 +32,16 @@ def listed(names: Iterable[str]) -> str:
     names = list(names)
     more = len(names) - _MOST_LISTED
     return ", ".join(names[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
+
+
+def several(count: int, what: str) -> str:
+    """`1 row`, `2 rows`; also `2 parties` and `2 people`."""
+    plural = re.sub(r"(?<=[^aeiou])ys$", "ies", f"{what}s").replace("persons", "people")
+    return f"{count:,} {what if count == 1 else plural}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return f"{100 * share:.{decimals}f} %"
 
 
 def choices(wrong: str, valid: Iterable[str], what: str) -> str:

@@ -227,7 +227,7 @@ def test_a_missing_pybullet_names_the_install_line(pole, monkeypatch):
 
 def test_bullet_prints_nothing():
     script = (
-        "import mujoco; from realgap.worlds.bullet import BulletBatch\n"
+        "import mujoco; from realgap.worlds.bullet.batch import BulletBatch\n"
         f"BulletBatch(mujoco.MjModel.from_xml_string({FLOOR!r}), 2).rollout(2); print('done')"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True)

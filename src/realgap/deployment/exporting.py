@@ -12,7 +12,7 @@ from realgap.deployment.assembling import policy_graph
 from realgap.deployment.metadata import Input, Output, described, loop_gains, origin, reference
 from realgap.deployment.onnx_files import refuse_newer
 from realgap.deployment.parity import Driven, drive, require_parity
-from realgap.errors import InputError, choices, listed
+from realgap.errors import InputError, choices, listed, percent
 from realgap.robot import Robot
 from realgap.tasks import LinearPolicy, NeuralPolicy, Task, TrainedPolicy, sensing
 from realgap.tasks.stamps import require_same_view, stamp
@@ -184,6 +184,7 @@ def _notes(
         yield f"the policy failed its task in {failures} of these episodes."
     if driven.rounding > _COARSE:
         yield (
-            f"rounding the measurements to float32 moved a command by {driven.rounding:.1%} of its "
-            "range. Keep them small, such as positions from a nearby origin."
+            "rounding the measurements to float32 moved a command by "
+            f"{percent(driven.rounding, 1)} of its range. Keep them small, such as positions from "
+            "a nearby origin."
         )

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from realgap.arrays import Array, Named
+from realgap.errors import percent
 from realgap.evaluation.rates import Rate
 from realgap.parameters import Randomness
 from realgap.parameters.names import split, whole
@@ -58,12 +59,12 @@ def conduct(policy: Policy, task: Task, twin: Twin, keys: Randomness) -> tuple[C
         saturation[name] = float((np.abs(sent) > 0.98).mean())
         if chatter[name] > _CHATTER:
             warnings.append(
-                f"{name} chatters: it zigzags by {chatter[name]:.0%} of its limit from step to "
-                "step. A real drive will not follow that, and it heats and wears."
+                f"{name} chatters: it zigzags by {percent(chatter[name])} of its limit from step "
+                "to step. A real drive will not follow that, and it heats and wears."
             )
         if saturation[name] > _SATURATED:
             warnings.append(
-                f"{name} is at its limit {saturation[name]:.0%} of the time, which leaves "
+                f"{name} is at its limit {percent(saturation[name])} of the time, which leaves "
                 "nothing for a weaker motor."
             )
     own_step, finer_step = (Rate.of(o.success.sum(), len(o.success)) for o in (outcomes, finer))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
+from realgap.errors import percent, several
 from realgap.evaluation.courtesy import MEANINGS
 from realgap.evaluation.failures import Search
 from realgap.evaluation.margins import Margin
@@ -24,7 +25,7 @@ class Rows(NamedTuple):
 
 
 def one_in(chance: float) -> str:
-    return f"1 in {float(f'{1 / chance:.2g}'):,.0f}" if 0 < chance < 0.1 else f"{chance:.0%}"
+    return f"1 in {float(f'{1 / chance:.2g}'):,.0f}" if 0 < chance < 0.1 else percent(chance)
 
 
 def search_sentence(search: Search) -> str:
@@ -190,7 +191,8 @@ def in_words(stress: Stress) -> str:
         parts.append(as_text(Rows(caption, headers, rows)))
     if stress.margins:
         parts.append(
-            f"Of {len(stress.margins)} parameters swept, {len(breaking)} broke the policy."
+            f"Of {several(len(stress.margins), 'parameter')} swept, {len(breaking)} broke "
+            "the policy."
         )
     elif not (stress.engine or stress.loop):
         parts.append("There are no margins: the policy fails even at the spread's centre.")

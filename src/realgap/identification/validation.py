@@ -3,6 +3,7 @@
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import percent
 from realgap.identification.gaps import distances, gap_units, mean_squares, root_mean_square
 from realgap.identification.replay import Replay
 from realgap.worlds.twin import Validation
@@ -35,8 +36,10 @@ def validate(replay: Replay, predicted: Array, data: str, seed: int) -> Validati
     ratios = np.sqrt(twin / model)
     ratio, (low, high) = float(ratios[0]), np.percentile(ratios[1:], [5, 95])
     better = bool(high < _WORTHWHILE and count > 2)
-    figure = f"its gap is {ratio:.0%} of the model's (90 % interval {low:.0%} to {high:.0%})"
-    figure = figure.replace("%", " %").replace("90  %", "90 %")
+    figure = (
+        f"its gap is {percent(ratio)} of the model's (90 % interval {percent(low)} to "
+        f"{percent(high)})"
+    )
     if count <= 2:
         verdict = f"The twin is not shown to be better on {data}: that is too little to tell."
     elif better:

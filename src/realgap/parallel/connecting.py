@@ -12,7 +12,7 @@ from typing import Any
 from unittest import mock
 
 from realgap import extras
-from realgap.errors import InputError, listed
+from realgap.errors import InputError, listed, several
 from realgap.parallel.janitor import Janitor
 from realgap.parallel.pieces import CLUSTER, thread_count
 from realgap.progress import logger
@@ -39,7 +39,7 @@ def on_ray(address: str) -> Iterator[None]:
         cluster = Cluster(ray.get_runtime_context().gcs_address)
         stack.callback(cluster.close)
         nodes, cpus = len(cluster.cpus), sum(cluster.cpus)
-        logger.info(f"On Ray: {cpus} CPU{'s' * (cpus != 1)} in {nodes} node{'s' * (nodes != 1)}")
+        logger.info(f"On Ray: {several(cpus, 'CPU')} in {several(nodes, 'node')}")
         stack.callback(CLUSTER.reset, CLUSTER.set(cluster))
         yield
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from realgap.errors import percent, several
 from realgap.people.learning.habits import learn_habits, turn
 from realgap.people.learning.hours import watched_hours
 from realgap.people.learning.manners import ENOUGH
@@ -46,12 +47,15 @@ def changed_people(patterns: Patterns, now: Portrait, too_few: list[str]) -> Ite
     for (name, gate), count in zip(patterns.gates.items(), uses, strict=True):
         if total and uses.any() and _differ(gate.seen, total, count, uses.sum()):
             share, was = count / uses.sum(), gate.seen / total
-            said = f"{share:.0%} of comings and goings are here, and {was:.0%} were."
+            said = f"{percent(share)} of comings and goings are here, and {percent(was)} were."
             yield Change("gate", name, said)
     for (name, spot), count in zip(patterns.spots.items(), now.visits[:-1], strict=True):
         # Visits are counted in a wider ring than the spot was learned in, so more must differ.
         if spot.seen and _differ(spot.seen, before, count, parties, 2 * _FACTOR):
-            said = f"{count} of {parties} parties stand here, and {spot.seen} of {before} did."
+            said = (
+                f"{count} of {several(parties, 'party')} stand here, and {spot.seen} of "
+                f"{before} did."
+            )
             yield Change("spot", name, said)
     if len(places := now.elsewhere[:2000]):
         near = np.linalg.norm(places - places[:, None], axis=2) < _SAME_PLACE
@@ -71,10 +75,14 @@ def _manners(patterns: Patterns, now: Portrait, noise: float) -> Iterator[Change
         yield Change("speed", "walking", f"People walk at {speed:.2f} m/s, and did at {was:.2f}.")
     grouped, was = now.measures.grouped, patterns.watched.grouped
     if abs(grouped - was) > max(_SHARE, _SURE * 0.5 * noise**0.5):
-        yield Change("groups", "groups", f"{grouped:.0%} are in groups, and {was:.0%} were.")
+        yield Change(
+            "groups", "groups", f"{percent(grouped)} are in groups, and {percent(was)} were."
+        )
     right, was = now.measures.right, patterns.passing.right
     if abs(right - was) > max(_SHARE, _SURE * 0.5 * max(noise, 2 / max(len(now.passes), 1)) ** 0.5):
-        yield Change("side", "passing", f"{right:.0%} keep to the right, and {was:.0%} did.")
+        yield Change(
+            "side", "passing", f"{percent(right)} keep to the right, and {percent(was)} did."
+        )
 
 
 def _usual_rate(patterns: Patterns, now: Portrait) -> float:
@@ -109,7 +117,9 @@ def changed_habits(patterns: Patterns, table: Observations, too_few: list[str]) 
             changes += [Change(kind, was, message) for kind, message in differences]
     for name in old:
         if due[name] >= _SIGHTINGS:
-            changes.append(Change("gone", name, f"It was hardly or never seen in {days} days."))
+            changes.append(
+                Change("gone", name, f"It was hardly or never seen in {several(days, 'day')}.")
+            )
         else:
             too_few.append(f'Habits: too few sightings of "{name}" to tell whether it has changed.')
     before = max((habit.days for habit in patterns.habits.values()), default=0)
@@ -144,7 +154,10 @@ def _differences(old: Habit, new: Habit) -> Iterator[tuple[str, str]]:
         now, was = (math.degrees(habit.angle or 0) for habit in (new, old))
         yield "angle", f"It is left at {now:.0f}°, and was at {was:.0f}°."
     if old.blocked and new.blocked and abs(new.blocked - old.blocked) > _BLOCKED:
-        yield "blocked", f"It blocks {new.blocked:.0%} of the way, and did {old.blocked:.0%}."
+        yield (
+            "blocked",
+            f"It blocks {percent(new.blocked)} of the way, and did {percent(old.blocked)}.",
+        )
     if old.usual and new.usual:
         (first, length), (second, lasts) = ((a, (b - a) % DAY) for a, b in (old.usual, new.usual))
         later = (second + lasts / 2 - first - length / 2 + DAY / 2) % DAY - DAY / 2
@@ -153,4 +166,7 @@ def _differences(old: Habit, new: Habit) -> Iterator[tuple[str, str]]:
             yield "time", "It is there from {} to {}, and was from {} to {}.".format(*times)
     apart = max(old.share, new.share) > _FACTOR * min(old.share, new.share)
     if apart and old.days and _differ(old.seen, old.days, new.seen, new.days):
-        yield "share", f"It is there for {new.share:.0%} of the time, and was for {old.share:.0%}."
+        yield (
+            "share",
+            f"It is there for {percent(new.share)} of the time, and was for {percent(old.share)}.",
+        )

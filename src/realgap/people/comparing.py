@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, percent
 from realgap.people.changes import Change, changed_habits, changed_people
 from realgap.people.crowd.simulating import simulate
 from realgap.people.learning.seen import Seen
@@ -86,7 +86,7 @@ def _same_place(patterns: Patterns, recordings: Sequence[Tracks]) -> None:
         outside = ((tracks.position < low - 2) | (tracks.position > high + 2)).any(1).mean()
         if outside > 0.5:
             raise InputError(
-                f"{tracks.name}: {outside:.0%} of it lies outside the area of the patterns. "
+                f"{tracks.name}: {percent(outside)} of it lies outside the area of the patterns. "
                 "Compare recordings of one place, in one frame."
             )
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from realgap import files, monitoring
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, several
 from realgap.monitoring import Diagnosis, Repair
 from realgap.project import policies, versions
 from realgap.project.arrivals import read_whole
@@ -54,7 +54,7 @@ def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accep
     if accept and found.offered:
         old.save(project.history / "policies" / f"{version_of(old)}.json")
         count = len({log.fingerprint for log in logs})
-        reason = f"repaired from {count} log{'s' * (count > 1)}"
+        reason = f"repaired from {several(count, 'log')}"
         with files.together(project.out):
             found.policy.save(project.out / policies.POLICY)
             versions.install(project, twin, new_twin, reason)

@@ -1,7 +1,6 @@
 """What `inspect` prints."""
 
-from realgap.errors import listed
-from realgap.logs.readers.table import several
+from realgap.errors import listed, percent, several
 from realgap.project.inspecting import LogContents, ModelContents
 from realgap.report.terminal import bullets, paragraphs, table, wrapped
 from realgap.sites.readers.conventions import extents
@@ -28,7 +27,7 @@ def _scan(scan: ScanContents, title: str = "") -> str:
     ]
     unit, facts = scan.unit or "units", []
     if scan.missed is not None:
-        facts.append(f"No return: {scan.missed:.1%} of the beams")
+        facts.append(f"No return: {percent(scan.missed, 1)} of the beams")
     if scan.route:
         facts.append(f"Route: {scan.route:.4g} {unit}")
     if scan.cell:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from realgap.errors import several
 from realgap.monitoring.cycles.comparing import Operators
 from realgap.monitoring.cycles.scoring import UNITS, Shift
 from realgap.report.blocks import Figure, Section, Table, Verdict
@@ -23,7 +24,9 @@ _MEANING = (
 
 def cycles_verdict(result: Shift | Operators) -> Verdict:
     shifts = _shifts(result)
-    counts = " and ".join(f"{len(shift.cycles)} cycles of {shift.name}" for shift in shifts)
+    counts = " and ".join(
+        f"{several(len(shift.cycles), 'cycle')} of {shift.name}" for shift in shifts
+    )
     made = ", on a simulated stand-in" * any(shift.simulated for shift in shifts)
     if isinstance(result, Operators):
         return Verdict(result.verdict, f"From {counts}{made}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from realgap.errors import listed
+from realgap.errors import listed, several
 from realgap.project.mending import spelled
 from realgap.report.blocks import Section, Table, Text, Verdict
 from realgap.worlds.twin import Explanation, Tried
@@ -17,11 +17,13 @@ def rows(tried: Iterable[Tried]) -> list[tuple[str, str, float, str]]:
 def explanation_verdict(found: Explanation) -> Verdict:
     count = len(found.kept) + len(found.rejected)
     if not found.kept:
-        return Verdict(f"None of {count} effects explains what is left of the gap.", meaning(found))
+        return Verdict(
+            f"None of {several(count, 'effect')} explains what is left of the gap.", meaning(found)
+        )
     kept = listed(f"{t.name} on {t.part}".removesuffix(" on ") for t in found.kept)
     gains = listed(f"{100 * tried.gain:.0f} %" for tried in found.kept)
     detail = f"Gained: {gains}. {meaning(found)}"
-    return Verdict(f"Of {count} effects tried, the model lacked {kept}.", detail)
+    return Verdict(f"Of {several(count, 'effect')} tried, the model lacked {kept}.", detail)
 
 
 def meaning(found: Explanation) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from realgap.errors import several
 from realgap.evaluation import Replay, Stress, wording
 from realgap.report.blocks import Animation, Figure, Section, Table, Text, Tone, Verdict
 from realgap.report.episodes import Shown, animation, curves
@@ -24,7 +25,9 @@ def tone_of(share: float) -> Tone:
 
 def stress_verdicts(stress: Stress) -> Iterator[Verdict]:
     where = wording.where(stress)
-    blown = f"{stress.diverged} simulations blew up, and count as failures." * bool(stress.diverged)
+    blown = f"{several(stress.diverged, 'simulation')} blew up, which counts as failing." * bool(
+        stress.diverged
+    )
     details = (
         f"{stress.success}.",
         blown,
@@ -44,7 +47,7 @@ def stress_verdicts(stress: Stress) -> Iterator[Verdict]:
         headline, _, detail = wording.search_sentence(search).partition(". ")
         yield Verdict(f"{headline}.", detail)
     if failing := [replay.scenario.name for replay in stress.replays if not replay.success]:
-        headline = f"It fails {len(failing)} of {len(stress.replays)} stored scenarios."
+        headline = f"It fails {len(failing)} of {several(len(stress.replays), 'stored scenario')}."
         yield Verdict(headline, ", ".join(failing), tone="doubt")
     if stress.conduct and stress.conduct.warnings:
         headline = "The policy may be exploiting the simulator."

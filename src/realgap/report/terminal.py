@@ -7,7 +7,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from realgap.errors import listed
+from realgap.errors import listed, several
 from realgap.identification import Boxes, Comparison, Finding
 from realgap.parameters.names import split, whole
 from realgap.report import explanation
@@ -73,7 +73,9 @@ def show_findings(findings: Sequence[Finding]) -> str:
 
 def show_comparison(comparison: Comparison, notes: Iterable[str]) -> str:
     rows = [(g.signal, g.unit, g.horizon, g.gap, g.baseline) for g in comparison.gaps]
-    blown = f"The simulation blew up in {comparison.diverged} windows." * bool(comparison.diverged)
+    blown = f"The simulation blew up in {several(comparison.diverged, 'window')}." * bool(
+        comparison.diverged
+    )
     return paragraphs(
         bullets(notes),
         wrapped(

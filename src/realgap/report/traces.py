@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import several
 from realgap.identification import Comparison
 from realgap.parameters.names import split
 from realgap.report.blocks import Animation, Figure, Section, Table
@@ -36,8 +37,9 @@ def gap_section(robot: Robot, before: Comparison, after: Comparison, real: str) 
             ),
             Figure(
                 lambda figure: _draw_horizons(figure, signals, before, after),
-                f"RMS error by time since the start of a window, over {after.windows} windows of "
-                f"{after.data}. Without physics is the better of standing still and keeping speed.",
+                "RMS error by time since the start of a window, over "
+                f"{several(after.windows, 'window')} of {after.data}. Without physics is the "
+                "better of standing still and keeping speed.",
                 height=0.5 + 1.9 * -(-len(signals) // 4),
             ),
             Table(

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from realgap.errors import listed
+from realgap.errors import listed, several
 from realgap.evaluation.rates import Chance
-from realgap.logs.readers.table import several
 from realgap.monitoring.trials.merging import Change
 from realgap.monitoring.trials.results import Comparison, Trials
 from realgap.monitoring.trials.versions import Claim, Version

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from realgap.errors import several
 from realgap.identification import Finding
 from realgap.project import Run
 from realgap.report.blocks import Tone, Verdict
@@ -67,14 +68,15 @@ def count_findings(findings: Iterable[Finding]) -> str:
     counts = Counter(
         same[0].severity for same in by_message(f for f in findings if not f.is_rival).values()
     )
-    parts = [f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()]
+    parts = [several(count, severity) for severity, count in counts.items()]
     return f"The check found {', '.join(parts) or 'nothing wrong'}."
 
 
 def twin_verdict(twin: Twin) -> Verdict:
     fitted = [found for found in twin.parameters.values() if not found.held]
     told = (
-        f"The logs identify {sum(f.identified for f in fitted)} of {len(fitted)} fitted parameters."
+        f"The logs identify {sum(f.identified for f in fitted)} of "
+        f"{several(len(fitted), 'fitted parameter')}."
     )
     found = twin.validation
     if found is None:
@@ -90,7 +92,7 @@ def twin_verdict(twin: Twin) -> Verdict:
     ]
     return Verdict(
         f"{headline}.",
-        f"{figure[0].upper()}{figure[1:]} RMS error over {found.windows} windows of "
+        f"{figure[0].upper()}{figure[1:]} RMS error over {several(found.windows, 'window')} of "
         f"{found.seconds:g} s: {'; '.join(gaps)}. {told}",
         tone="good" if found.better else "bad",
     )

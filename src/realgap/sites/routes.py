@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from realgap.arrays import Array
-from realgap.errors import InputError, at, listed
+from realgap.errors import InputError, at, listed, several
 from realgap.logs import Column, read_recording, units
 from realgap.logs.readers.headers import words
 from realgap.progress import logger
@@ -72,7 +72,9 @@ def _unnamed(columns: dict[str, Column]) -> list[str]:
     if list(columns) == ["column1", "column2"]:
         return list(columns)
     if all(name.startswith("column") for name in columns) and len(columns) > 2:
-        raise InputError(f"it has {len(columns)} columns and no names. Put x and y above two.")
+        raise InputError(
+            f"it has {several(len(columns), 'column')} and no names. Put x and y above two."
+        )
     return []
 
 

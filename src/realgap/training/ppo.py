@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from realgap.arrays import Array
-from realgap.errors import at
+from realgap.errors import at, percent
 from realgap.parallel.residents import Home, residents
 from realgap.parameters import Randomness
 from realgap.progress import logger, progress
@@ -171,7 +171,10 @@ class _Run:
     @property
     def remark(self) -> str:
         done, reward = min(self.steps / self._method.steps, 1), self._history[-1].reward
-        return f"{done:.0%} of the steps, reward {reward:.3g}, {self._success[0]:.0%} succeed"
+        return (
+            f"{percent(done)} of the steps, reward {reward:.3g}, "
+            f"{percent(self._success[0])} succeed"
+        )
 
     def round(
         self, home: Home[Squad], pace: float, after_update: Callable[[], bool] | None = None

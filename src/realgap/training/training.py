@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from realgap import extras
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.progress import logger
 from realgap.robot import Robot
 from realgap.tasks import LinearPolicy, NeuralPolicy, Scenario, Task, TrainedPolicy
@@ -74,7 +74,7 @@ def train(
         )
     if policy.diverged:
         logger.warning(
-            f"{policy.diverged} episodes of training blew up, and counted as failures. "
+            f"{several(policy.diverged, 'episode')} of training blew up, and counted as failures. "
             "A shorter time step may mend that."
         )
     return policy

@@ -10,7 +10,7 @@ import numpy as np
 
 from realgap import files
 from realgap.arrays import Array
-from realgap.errors import InputError, at, listed
+from realgap.errors import InputError, at, listed, several
 from realgap.progress import logger
 from realgap.sensors.camera.photos import photos_in
 
@@ -139,4 +139,4 @@ def _numbers(entry: Any, key: str, count: int) -> Array:
             return numbers
     except (KeyError, TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f'each object needs "{key}", with {count} finite number{"s" * (count > 1)}.')
+    raise InputError(f'each object needs "{key}", with {several(count, "finite number")}.')

@@ -12,7 +12,7 @@ from realgap import files
 from realgap.arrays import Array
 from realgap.cli.outcome import Outcome
 from realgap.cli.people.options import daytime_of
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, several
 from realgap.parameters import Randomness
 from realgap.people import storing
 from realgap.people.crowd import exporting, simulating
@@ -54,7 +54,9 @@ def simulate(options: Namespace) -> Outcome:
     since = "" if daytime is None else f" from {time_of_day(daytime)}"
     which = "the most typical" if options.episodes is None else "the first"
     among = f", {which} of {footage.count} runs" * (footage.count > 1)
-    headline = f"Simulated {len(tracks.firsts)} people in {seconds:.0f} s{since}{among}."
+    headline = (
+        f"Simulated {several(len(tracks.firsts), 'person')} in {seconds:.0f} s{since}{among}."
+    )
     write_simulated(page, headline, patterns, footage, episode, figures)
     data = {
         "seconds": seconds,

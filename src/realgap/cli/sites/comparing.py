@@ -9,8 +9,7 @@ from typing import Any
 from realgap import files
 from realgap.cli.outcome import Outcome
 from realgap.cli.sites.options import scans_of
-from realgap.errors import InputError
-from realgap.logs.readers.table import several
+from realgap.errors import InputError, several
 from realgap.report.sites import changes as report
 from realgap.report.sites.building import PICTURE, write_views
 from realgap.report.terminal import bullets, paragraphs, show_verdicts, table, wrapped

@@ -12,8 +12,7 @@ from realgap import files
 from realgap.arrays import Array
 from realgap.cli.outcome import Outcome
 from realgap.cli.sites.options import scans_of, spare
-from realgap.errors import InputError, at, choices
-from realgap.logs.readers.table import several
+from realgap.errors import InputError, at, choices, several
 from realgap.report.sites import localisation as report
 from realgap.report.terminal import bullets, paragraphs, show_verdicts, table, wrapped
 from realgap.sensors import Lidar, LidarFit, sweeps

@@ -9,7 +9,7 @@ import numpy as np
 from realgap import files
 from realgap.cli.outcome import Outcome
 from realgap.cli.sites.options import spare
-from realgap.logs.readers.table import several
+from realgap.errors import several
 from realgap.report import terminal
 from realgap.report.cameras.calibrations import show_calibrated, write_calibrated
 from realgap.report.cameras.gaps import randomize_text, show_gaps, write_gaps

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from realgap.cli.outcome import Outcome
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.project.randomizing import randomized_by
 from realgap.report import terminal
 from realgap.sensors.camera.calibration_files import read_calibration
@@ -23,7 +23,7 @@ def synth(options: Namespace) -> Outcome:
     kept = made.pictures - made.rendered
     size = f"{scene.calibration.width} × {scene.calibration.height}"
     text = terminal.paragraphs(
-        f"{made.pictures} simulated pictures of {size} are in {made.folder}."
+        f"{made.folder} holds {several(made.pictures, 'simulated picture')} of {size}."
         + f" {kept} of them were there already." * bool(kept),
         terminal.table(("object", "times seen"), [(n, str(c)) for n, c in made.instances.items()]),
         f"COCO: {made.coco}\nBOP: {made.bop}\nContact sheet: {made.contact_sheet}",

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import listed
+from realgap.errors import listed, several
 from realgap.logs.readers import limits
 from realgap.logs.readers.bag_clocks import topic_clocks
 from realgap.logs.readers.formats import cause
 from realgap.logs.readers.messages import Messages
 from realgap.logs.readers.ros_types import Channel, decoder
-from realgap.logs.readers.table import Clock, Contents, Field, Request, Table, several
+from realgap.logs.readers.table import Clock, Contents, Field, Request, Table
 
 Stream = Iterator[tuple[Channel, int, bytes]]  # with the time of arrival, in ns
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.logs.readers import limits
 from realgap.logs.readers.cells import TEXT, decimal_mark
 from realgap.logs.readers.headers import clock_likeness, split_unit
 from realgap.logs.readers.layout import Layout, Row, find_layout, trimmed
-from realgap.logs.readers.table import Contents, Field, Request, Table, several
+from realgap.logs.readers.table import Contents, Field, Request, Table
 
 HEAD = 400  # rows that are looked at to find the layout
 _VECTOR = re.compile(r"\s*(\[[-+.,\deE\s]+\]|\([-+.\deE]+(, [-+.\deE]+)+\))\s*")

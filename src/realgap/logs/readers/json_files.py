@@ -7,10 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.logs.readers import limits
 from realgap.logs.readers.records import records_table
-from realgap.logs.readers.table import Contents, Request, several
+from realgap.logs.readers.table import Contents, Request
 from realgap.logs.readers.tree import read_tree
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{},]')

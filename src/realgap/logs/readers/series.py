@@ -5,22 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.logs.readers.cells import numbers
 from realgap.logs.readers.clocks import timing
 from realgap.logs.readers.headers import fold
 from realgap.logs.readers.names import numbered
 from realgap.logs.readers.stamps import LARGEST_STAMP, to_clock
-from realgap.logs.readers.table import (
-    EPISODE_NAMES,
-    Clock,
-    Contents,
-    Field,
-    Request,
-    Table,
-    place,
-    several,
-)
+from realgap.logs.readers.table import EPISODE_NAMES, Clock, Contents, Field, Request, Table, place
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,11 +108,6 @@ class Contents:
     topics: dict[str, None] = field(default_factory=dict)  # all, whether or not they were read
 
 
-def several(count: int, what: str) -> str:
-    """`1 row`, `2 rows`."""
-    return f"{count:,} {what}{'' if count == 1 else 's'}"
-
-
 def place(table: Table, row: int) -> str:
     """Where the file has `row`, such as `line 12`."""
     return f"{table.row_word} {row + 1 if table.lines is None else table.lines[row]}"

@@ -8,12 +8,12 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import TextIO
 
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.logs.readers import limits
 from realgap.logs.readers.cells import is_value, is_word
 from realgap.logs.readers.grid import HEAD, Block, read_grid
 from realgap.logs.readers.layout import Row
-from realgap.logs.readers.table import Contents, Request, several
+from realgap.logs.readers.table import Contents, Request
 
 _MARKS = ("#", "%", "//")
 _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [\[(][^\s\])]*[\])](?!\S))?)')

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from pyulog import ULog
 
+from realgap.errors import several
 from realgap.logs.readers import limits
-from realgap.logs.readers.table import Clock, Contents, Field, Request, Table, several
+from realgap.logs.readers.table import Clock, Contents, Field, Request, Table
 
 _FILE_HEADER = 16
 _FRAME = struct.Struct("<HB")

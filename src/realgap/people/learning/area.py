@@ -8,7 +8,7 @@ import shapely
 from scipy import ndimage
 
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, percent, several
 from realgap.people.learning.seen import Seen
 from realgap.people.motion import Motion
 from realgap.people.patterns import BODY, FEWEST, Area, Ring
@@ -36,15 +36,15 @@ def inside(shape: Any, places: Array) -> Array:
 def learn_area(seen: Seen, site: Site | None, name: str = "site") -> Area:
     walked, parties = _walked(seen), len(seen.sizes)
     if site is None:
-        evidence = f"the ground that {parties} parties used; no site gave its walls"
+        evidence = f"the ground that {several(parties, 'party')} used; no site gave its walls"
         return _area(walked, seen=parties, evidence=evidence)
     places = seen.motion.tracks.position
     places = places[:: max(1, len(places) // 20_000)]
     walls = _walls(site, walked.buffer(_AROUND))
     if (straying := shapely.contains_xy(walls.buffer(-0.02), *places.T).mean()) > _STRAYING:
         raise InputError(
-            f"{name}: {straying:.0%} of the tracks lie inside its walls and furniture. Give the "
-            "tracks in the site's frame, or learn without the site."
+            f"{name}: {percent(straying)} of the tracks lie inside its walls and furniture. Give "
+            "the tracks in the site's frame, or learn without the site."
         )
     if walls.is_empty:
         raise InputError(
@@ -57,7 +57,9 @@ def learn_area(seen: Seen, site: Site | None, name: str = "site") -> Area:
     floor = shapely.union_all(used).buffer(BODY, join_style="mitre").difference(walls)
     if floor.is_empty:
         raise InputError(f"{name}: it leaves no room for a person where the tracks are.")
-    evidence = f"the site's free floor within {_AROUND:g} m of where {parties} parties went"
+    evidence = (
+        f"the site's free floor within {_AROUND:g} m of where {several(parties, 'party')} went"
+    )
     return _area(floor.simplify(0.02), site=name, seen=parties, evidence=evidence)
 
 

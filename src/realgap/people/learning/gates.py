@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from realgap.arrays import Array
+from realgap.errors import several
 from realgap.people.learning.area import inside
 from realgap.people.motion import joined
 from realgap.people.patterns import FEWEST, Gate, point
@@ -39,7 +40,7 @@ def learn_gates(places: Array, shape: Any) -> dict[str, Gate]:
         f"gate {number}": Gate(
             (point(ends[k, 0]), point(ends[k, 1])),
             seen=int(counts[k]),
-            evidence=f"{counts[k]} parties came or went here",
+            evidence=f"{several(counts[k], 'party')} came or went here",
         )
         for number, k in enumerate(np.argsort(-counts, kind="stable"), 1)
         if counts[k]

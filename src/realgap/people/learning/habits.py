@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from realgap.arrays import Array
-from realgap.errors import InputError, listed
+from realgap.errors import InputError, listed, several
 from realgap.people.learning.gates import knots
 from realgap.people.learning.links import learn_links
 from realgap.people.learning.presence import MINUTES, Presence, presences
@@ -155,7 +155,8 @@ def _timed(habit: Habit, entries: list[Entry], presence: Presence) -> Habit:
         seconds=quantiles_of(np.array(stays or 60.0 * presence.runs)) if there.any() else (),
         days=days,
         seen=len(entries),
-        evidence=f"{len(entries)} sightings, on {seen} of the {days} days that were watched",
+        evidence=f"{several(len(entries), 'sighting')}, on {seen} of "
+        f"{several(days, 'watched day')}",
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.logs.readers.table import several
+from realgap.errors import several
 from realgap.people import measures
 from realgap.people.companions import TOO_DENSE
 from realgap.people.learning import manners

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from realgap.arrays import Array
+from realgap.errors import percent, several
 from realgap.people.learning.presence import Presence
 from realgap.people.observations import WATCHED
 from realgap.people.patterns import FEWEST, Habit, Link
@@ -72,9 +73,9 @@ def _link(
         return None
     a, b = (habits[name].centre if name in habits else None for name in (given, then))
     due = np.average(second.by_minute, weights=first.there.sum(0))
-    evidence = f"{stays} stays of {given}"
+    evidence = f"{several(stays, 'stay')} of {given}"
     if first.watched.any(1).sum() >= _DAYS:
-        evidence += f"; the time of day alone would give {due:.0%}"
+        evidence += f"; the time of day alone would give {percent(due)}"
     apart = math.dist(a, b) if a and b else None
     return Link(given, then, chance, otherwise, apart, seen=stays, evidence=evidence)
 

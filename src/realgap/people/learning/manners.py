@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import several
 from realgap.parameters.distributions import robust_deviation
 from realgap.people import measures
 from realgap.people.learning.seen import Seen
@@ -63,7 +64,7 @@ def learn_walking(seen: Seen, speeds: Array, too_few: list[str]) -> Walking:
             if len(np.unique(who[rows])) >= ENOUGH
         ),
         seen=len(speeds),
-        evidence=f"{len(speeds)} parties, in {len(speed) * motion.step:.0f} s of walking",
+        evidence=f"{several(len(speeds), 'party')}, in {len(speed) * motion.step:.0f} s of walking",
     )
     if len(speeds) >= ENOUGH:
         return found
@@ -75,7 +76,9 @@ def learn_walking(seen: Seen, speeds: Array, too_few: list[str]) -> Walking:
 def learn_passing(seen: Seen, too_few: list[str]) -> Passing:
     met = measures.meetings(seen.motion)
     near, head_on = len(met.distance), int(met.head_on.sum())
-    found = Passing(seen=near, evidence=f"{near} meetings within 2 m, {head_on} of them head-on")
+    found = Passing(
+        seen=near, evidence=f"{several(near, 'meeting')} within 2 m, {head_on} of them head-on"
+    )
     if head_on >= ENOUGH:
         right, room = met.right[met.head_on].mean(), np.median(met.distance[met.head_on])
         found = replace(found, right=float(right), room=float(room))
@@ -100,8 +103,8 @@ def learn_groups(seen: Seen, stands: Stands, speeds: Array, too_few: list[str]) 
     found = Groups(
         tuple((np.bincount(sizes)[1:] / len(sizes)).tolist()),
         seen=count,
-        evidence=f"{count} groups ({source}) among {len(sizes)} parties; "
-        f"{len(near.row)} strangers came within 2 m of two companions",
+        evidence=f"{several(count, 'group')} ({source}) among {several(len(sizes), 'party')}; "
+        f"{several(len(near.row), 'stranger')} came within 2 m of two companions",
     )
     if not count:
         too_few.append("Groups: none was seen, so everyone comes alone.")

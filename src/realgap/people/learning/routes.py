@@ -8,6 +8,7 @@ import shapely
 from scipy.spatial import cKDTree
 
 from realgap.arrays import Array
+from realgap.errors import several
 from realgap.people.learning.gates import distances
 from realgap.people.learning.hours import arrival_hours
 from realgap.people.learning.seen import Seen
@@ -64,7 +65,7 @@ def learn_routes(
             pace=float(pace),
             hours=hours[index],
             seen=len(own),
-            evidence=f"{len(own)} of {len(journeys.route)} parties{few}",
+            evidence=f"{len(own)} of {several(len(journeys.route), 'party')}{few}",
         )
     return routes
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from realgap.arrays import Array
+from realgap.errors import several
 from realgap.people.learning.area import inside
 from realgap.people.learning.hours import factors, hour_of, stay_factors
 from realgap.people.learning.seen import Seen
@@ -80,7 +81,8 @@ def learn_spots(
             tuple((np.bincount(sizes[came])[1:] / came.sum()).tolist()),
             standing,
             seen=int(came.sum()),
-            evidence=f"{came.sum()} parties stood here, for {seconds.sum():.0f} s in all{few}",
+            evidence=f"{several(came.sum(), 'party')} stood here, for {seconds.sum():.0f} s "
+            f"in all{few}",
         )
         if seen.timed:
             hour = hour_of(seen.clock[seen.ends[:, 0]])

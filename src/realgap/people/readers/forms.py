@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from realgap.errors import InputError, listed
+from realgap.errors import InputError, listed, several
 from realgap.logs.readers.cells import is_stamp, numbers
 from realgap.logs.readers.headers import clock_likeness, is_unit, words
 from realgap.logs.readers.table import Field, Table
@@ -92,7 +92,9 @@ def _unnamed(table: Table, notes: list[str]) -> Form:
         frame, person, x, _, y, vx, _, vy = fields
         return Form(OBSMAT, frame, person, (x, y), True, velocity=(vx, vy))
     if len(fields) not in (4, 5):
-        raise InputError(f"it has {len(fields)} columns and no names for them. {_NAME_THEM}")
+        raise InputError(
+            f"it has {several(len(fields), 'column')} and no names for them. {_NAME_THEM}"
+        )
     first, second, x, y, *rest = fields
     assert first.cells is not None
     if not is_stamp(str(first.cells[0])):

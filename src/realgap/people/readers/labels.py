@@ -8,9 +8,9 @@ import numpy as np
 
 from realgap import files
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.logs.readers.cells import MISSING, numbers
-from realgap.logs.readers.table import Field, Table, several
+from realgap.logs.readers.table import Field, Table
 from realgap.people.motion import joined
 from realgap.people.tracks import ALONE, Tracks
 

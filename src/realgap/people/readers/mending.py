@@ -6,8 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from realgap.arrays import Array
-from realgap.errors import InputError
-from realgap.logs.readers.table import several
+from realgap.errors import InputError, several
 from realgap.people.motion import joined
 from realgap.people.readers.jitter import steadied
 from realgap.people.tracks import ALONE, Tracks

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, several
 from realgap.logs.readers.cells import numbers
 from realgap.logs.readers.formats import format_of
-from realgap.logs.readers.table import Contents, Field, Request, Table, place, several
+from realgap.logs.readers.table import Contents, Field, Request, Table, place
 from realgap.people.readers import labels, mending, scales
 from realgap.people.readers.clocks import clock_of
 from realgap.people.readers.forms import OBSMAT, Form, form_of

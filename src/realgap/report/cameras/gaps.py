@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from realgap.errors import listed
+from realgap.errors import listed, several
 from realgap.parameters.rules import Rule, spell_rule
 from realgap.report.blocks import Figure, Section, Table, Text, Verdict
 from realgap.report.page import number, write_page
@@ -70,8 +70,8 @@ def _entry(rule: Rule) -> str:
 def _verdicts(found: PictureGaps) -> list[Verdict]:
     short = [gap for gap in found.gaps if not gap.covered]
     basis = (
-        f"{100 * found.inside:.0f} % of {len(found.photos)} photos lie within the range of "
-        f"{len(found.renders)} renders in every trait."
+        f"{100 * found.inside:.0f} % of {several(len(found.photos), 'photo')} lie within the "
+        f"range of {several(len(found.renders), 'render')} in every trait."
     )
     if not short:
         return [

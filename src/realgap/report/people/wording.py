@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from realgap.logs.readers.table import several
+from realgap.errors import percent, several
 from realgap.people.patterns import Groups, Habit, Link, Passing, Patterns, drawn, time_of_day
 from realgap.report.blocks import Table, Tone, Verdict
 
@@ -38,8 +38,8 @@ def learned(patterns: Patterns) -> list[Verdict]:
             f"{watched.present:.1f} in view on average.",
         ),
         Verdict(
-            f"They walk at {walking.median:.2f} m/s, and stand for {watched.standing:.0%} of their "
-            f"time, at {several(len(patterns.spots), 'spot')}.",
+            f"They walk at {walking.median:.2f} m/s, and stand for {percent(watched.standing)} of "
+            f"their time, at {several(len(patterns.spots), 'spot')}.",
             f"8 in 10 choose a speed from {slow:.2f} to {fast:.2f} m/s. From {walking.evidence}.",
         ),
         _passing(patterns.passing),
@@ -59,22 +59,24 @@ def _passing(passing: Passing) -> Verdict:
             "The side that they keep to, and their room, are assumed.", source, tone="doubt"
         )
     side = "right" if passing.right > 0.5 else "left"
-    keeping = f"{share:.0%} keep to the {side}" if share >= 0.6 else "They keep to neither side"
+    keeping = (
+        f"{percent(share)} keep to the {side}" if share >= 0.6 else "They keep to neither side"
+    )
     return Verdict(f"{keeping}, and pass {passing.room:.2f} m apart.", source)
 
 
 def _groups(groups: Groups, share: float) -> Verdict:
     space = (
-        f", which claim {groups.claimed:.2f} m around their middle; {groups.crossed:.1%} of near "
-        "strangers pass between companions"
+        f", which claim {groups.claimed:.2f} m around their middle; {percent(groups.crossed, 1)} "
+        "of near strangers pass between companions"
     )
     return Verdict(
-        f"{share:.0%} are in groups{space * groups.measured}.", f"From {groups.evidence}."
+        f"{percent(share)} are in groups{space * groups.measured}.", f"From {groups.evidence}."
     )
 
 
 def habit_sentence(habit: Habit) -> str:
-    parts = [f"there for {habit.share:.0%} of the watched time"]
+    parts = [f"there for {percent(habit.share)} of the watched time"]
     if habit.usual:
         parts.append("usually from {} to {}".format(*map(time_of_day, habit.usual)))
     if habit.centre:
@@ -83,14 +85,14 @@ def habit_sentence(habit: Habit) -> str:
         angle, spread = (round(math.degrees(one)) for one in (habit.angle, habit.angle_spread))
         parts.append(f"at {angle % 180}° ± {spread}°")
     if habit.blocked is not None:
-        parts.append(f"across {habit.blocked:.0%} of the way")
+        parts.append(f"across {percent(habit.blocked)} of the way")
     return f"{', '.join(parts)}."
 
 
 def link_sentence(link: Link) -> str:
     return (
-        f"{link.then} goes with {link.given}: for {link.chance:.0%} of the time with it, and "
-        f"{link.otherwise:.0%} without."
+        f"{link.then} goes with {link.given}: for {percent(link.chance)} of the time with it, and "
+        f"{percent(link.otherwise)} without."
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import several
 from realgap.report.pictures import write_png
 from realgap.report.sites.plans import draw_plan
 from realgap.report.sites.views import view_of
@@ -43,7 +44,7 @@ def _draw_site(site: Site, points: Array, view: Any, plan: Any) -> None:
     view.set_axis_off()
     view.set_title("The site from the south-west" + ", without its ceiling" * cut)
     draw_plan(plan, site)
-    plan.set_title(f"From above: {len(site.pieces)} pieces; those overhead are pale")
+    plan.set_title(f"From above: {several(len(site.pieces), 'piece')}; those overhead are pale")
 
 
 def _draw(built: Built, canvas: Any) -> None:

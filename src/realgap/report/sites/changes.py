@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from realgap.logs.readers.table import several
+from realgap.errors import several
 from realgap.report.blocks import Figure, Section, Table, Text, Verdict
 from realgap.report.page import number, write_page
 from realgap.report.pictures import write_png

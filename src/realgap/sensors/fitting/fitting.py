@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.errors import InputError, listed
+from realgap.errors import InputError, listed, percent
 from realgap.parameters.distributions import SCORE_95
 from realgap.progress import progress
 from realgap.sensors.fitting import faults
@@ -161,13 +161,13 @@ def _notes(
         )
     if found.blocked:
         yield (
-            f"{found.blocked:.1%} of the beams point where hardly any returns, perhaps at the "
-            "robot itself. They are not counted as dropouts."
+            f"{percent(found.blocked, 1)} of the beams point where hardly any returns, perhaps at "
+            "the robot itself. They are not counted as dropouts."
         )
     if not any(p.value for name, p in parameters.items() if name.startswith("dropout")):
         yield "No beam was lost. A file that holds only returns cannot show dropouts."
     elif checked.lost_in_runs["real"] > checked.lost_in_runs["fitted"] + 0.2:
         yield (
-            f"{checked.lost_in_runs['real']:.0%} of the real losses come in runs, as from glass, "
-            "dark surfaces or gaps that the site lacks. Fitted dropouts come one by one."
+            f"{percent(checked.lost_in_runs['real'])} of the real losses come in runs, as from "
+            "glass, dark surfaces or gaps that the site lacks. Fitted dropouts come one by one."
         )

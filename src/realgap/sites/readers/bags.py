@@ -9,12 +9,12 @@ import numpy as np
 from pypcd4.pointcloud2 import PFTYPE_TO_NPTYPE
 
 from realgap.arrays import Array
-from realgap.errors import InputError, choices, listed
+from realgap.errors import InputError, choices, listed, several
 from realgap.logs.readers import ros1, ros2
 from realgap.logs.readers.bag import Bag, Stream, stamp_of
 from realgap.logs.readers.formats import format_of
 from realgap.logs.readers.ros_types import Channel, decoder
-from realgap.logs.readers.table import Request, several
+from realgap.logs.readers.table import Request
 from realgap.progress import progress
 from realgap.sites.readers.content import Content, OpenQuestionError, coordinates
 from realgap.sites.readers.sweeps import aimed, sweep_of

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import InputError, choices, listed
+from realgap.errors import InputError, choices, listed, several
 from realgap.logs.readers import limits
 from realgap.sites.readers.content import HEADER_BYTES, POINTS, Content, hold
 from realgap.sites.readers.sweeps import aimed
@@ -104,7 +104,9 @@ def _sweeps(
     if not sound:
         raise InputError("none of its scans has readings and a finite pose.")
     if len(sound) < len(lines):
-        notes.append(f"Left out {len(lines) - len(sound):,} scans with no readings or no pose.")
+        notes.append(
+            f"Left out {several(len(lines) - len(sound), 'scan')} with no readings or no pose."
+        )
     lowest = _no_return(sound)
     fans: dict[tuple[int, float, float], Array] = {}
     sweeps = []

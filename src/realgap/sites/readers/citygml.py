@@ -9,7 +9,7 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, several
 from realgap.sites.readers import systems
 from realgap.sites.readers.content import DOCUMENT_BYTES, INSTANCED, Content, hold
 from realgap.sites.readers.polygons import CityObject, Polygon, city_scan
@@ -36,7 +36,9 @@ def read(path: Path, topic: str | None) -> Content:
     objects = [city.object(feature) for member in members for feature in member]
     content = Content(city_scan(objects), up="z", crs=city.crs, by_authority=True)
     if city.lost:
-        return content.noting(f"Left out {city.lost:,} links to geometry that is not in the file.")
+        return content.noting(
+            f"Left out {several(city.lost, 'link')} to geometry that is not in the file."
+        )
     return content
 
 

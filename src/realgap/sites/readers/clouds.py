@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.logs.readers.table import several
+from realgap.errors import several
 from realgap.sites.readers.content import colour_bytes, coordinates
 from realgap.sites.readers.placing import FAR
 from realgap.sites.readers.sweeps import has_rings, is_one_view, is_station, sweep_of

@@ -8,8 +8,7 @@ import numpy as np
 from pye57 import ScanHeader, libe57
 
 from realgap.arrays import Array
-from realgap.errors import InputError
-from realgap.logs.readers.table import several
+from realgap.errors import InputError, several
 from realgap.progress import progress
 from realgap.sites.readers import clouds
 from realgap.sites.readers.content import POINTS, Content, colour_bytes, coordinates, hold, promised

@@ -9,7 +9,7 @@ import yaml
 from PIL import Image
 
 from realgap.arrays import Array
-from realgap.errors import InputError
+from realgap.errors import InputError, percent
 from realgap.files import read_text
 from realgap.logs.readers.formats import cause
 from realgap.sites.readers.content import HEADER_BYTES, POINTS, Content, hold
@@ -47,7 +47,7 @@ def read(path: Path, topic: str | None) -> Content:
 
     notes = []
     if occupied.mean() > 0.5:
-        notes.append(f'{occupied.mean():.0%} of its pixels are occupied. Is "negate" right?')
+        notes.append(f'{percent(occupied.mean())} of its pixels are occupied. Is "negate" right?')
     scan = Scan(centres(occupied), flat=True, cell=cell, free=centres(free), notes=tuple(notes))
     return Content(scan, 1.0, up="z")
 

@@ -7,8 +7,7 @@ import numpy as np
 from mapbox_earcut import triangulate_float64
 
 from realgap.arrays import Array
-from realgap.errors import InputError
-from realgap.logs.readers.table import several
+from realgap.errors import InputError, several
 from realgap.progress import progress
 from realgap.sites.readers.conventions import bounds, looks_like_degrees
 from realgap.sites.readers.systems import METRES_A_DEGREE

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from realgap.errors import InputError, at
-from realgap.logs.readers.table import several
+from realgap.errors import InputError, at, several
 from realgap.sites.readers.clouds import are_finite, kept
 from realgap.sites.readers.content import FACES, POINTS, Content, hold
 from realgap.sites.readers.conventions import Given, settled
