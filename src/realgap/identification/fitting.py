@@ -11,6 +11,7 @@ from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
 from realgap.identification.explaining.choosing import explain as explained
 from realgap.identification.limits import lift_limits
+from realgap.identification.loops import with_far_gains
 from realgap.identification.posterior import Posterior, noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.resting import from_rest
@@ -32,6 +33,7 @@ from realgap.worlds.storing import best_world
 from realgap.worlds.twin import LogRecord, Validation
 
 _FITTED_SHARE = 0.75  # of each log, where there are no held-out ones
+_FEW = 10  # windows, for a rough look
 
 
 def fit(
@@ -67,10 +69,15 @@ def fit(
     with threadpool_limits(1), progress("Fitting", None, "step") as stepped:
         first, scored, data = _split(logs, seconds)
         scales = scales_of(assemble(robot), first)
-        unknowns = choose_unknowns(assemble(robot), scales, priors)
-        if not unknowns.names:
-            raise InputError("[fit] holds every parameter, so there is nothing to fit.")
-        solution = solve(unknowns, first, seconds, stepped, free_gains=own_gains(unknowns, priors))
+
+        def solved(entries: Mapping[str, Any]) -> Solution:
+            unknowns = choose_unknowns(assemble(robot), scales, entries)
+            if not unknowns.names:
+                raise InputError("[fit] holds every parameter, so there is nothing to fit.")
+            return solve(unknowns, first, seconds, stepped, own_gains(unknowns, entries))
+
+        few = cut_windows(robot, first, seconds, most=_FEW)
+        solution = with_far_gains(solved(priors), few, priors, solved)
         validation = explanation = None
         if explain is not False:
             own = () if explain is True else tuple(explain)

@@ -181,6 +181,7 @@ class Matcher:
             needed = "kp" if role == "target" else "kd"
             if needed not in guess.entry and not any(a.biasprm[1 + (needed == "kd")] for a in own):
                 inertia = float(compiled.dof_M0[compiled.joint(joint).dofadr[0]])
+                inertia += _rolled(self.model, joint) * (role == "target_velocity")
                 # A geared servo's rotor outweighs a light link, so its rated torque counts too.
                 rated = compiled.jnt_actfrcrange[compiled.joint(joint).id, 1]
                 kp = max(_STIFFNESS * inertia, rated)
@@ -232,6 +233,15 @@ class Matcher:
                 guess.reasons.append("the unit is from the name")
                 break
         return guess
+
+
+def _rolled(model: Model, joint: str) -> float:
+    """The inertia that a wheel feels of a free base, if it drives half of that mass."""
+    compiled = model.compiled
+    wheel = compiled.body(compiled.joint(joint).bodyid[0])
+    base = compiled.body(wheel.rootid[0])
+    radius = compiled.geom_rbound[compiled.geom_bodyid == wheel.id].max(initial=0)
+    return float(base.subtreemass[0] / 2 * radius**2) * bool(free_bodies(compiled))
 
 
 def _units_in(name: str, si: str) -> Iterator[str]:

@@ -1,0 +1,81 @@
+"""Loops whose stated gains are so far from the real ones that a descent cannot get there.
+
+A vendor's model may have fifty times the servo's kp, and a firmware's gain has units of its own.
+Too stiff a loop is always at a force limit, where its gain hardly shows in the motion.
+"""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from realgap.arrays import Array
+from realgap.errors import listed
+from realgap.identification.replay import Replay
+from realgap.identification.solving import Solution
+from realgap.identification.windows import Windows
+from realgap.parameters.rules import resolve
+
+_FACTORS = (1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 10.0, 30.0, 100.0, 1e3)
+_DELAYS = (0.0, 0.03)  # s
+_DOUBT = 5.0  # the factor, either way, within which each loop's gain is then fitted
+_PROMISING = 2.0  # times the fit's errors: so near with nothing fitted, a factor is worth a fit
+_BETTER = 0.7  # of the first fit's errors
+
+
+def with_far_gains(
+    solution: Solution,
+    few: Windows,
+    priors: Mapping[str, Any],
+    solved: Callable[[Mapping[str, Any]], Solution],
+) -> Solution:
+    """A second solution from other gains, if it is clearly better; else the first.
+
+    `solved` fits under some entries of `[fit]`. Gains that `priors` speak of are left alone.
+    """
+    unknowns = solution.objective.unknowns
+    assembly = unknowns.assembly
+    given = resolve(priors, assembly.parameters)
+    loops = [
+        f"actuator.{name}"
+        for name in assembly.actuators.values()
+        if assembly.model.actuator(name).biastype[0] == mujoco.mjtBias.mjBIAS_AFFINE
+        and f"actuator.{name}.gain" in assembly.parameters.keys() - given.keys()
+    ]
+    if not loops:
+        return solution
+    factors, delays = np.array(list(itertools.product(_FACTORS, _DELAYS))).T
+    tried = unknowns.values(np.zeros((len(factors), len(unknowns.names))))
+    tried |= {f"{loop}.gain": factors for loop in loops}
+    tried |= {name: delays for loop in loops if (name := f"{loop}.delay") not in given}
+    replay = Replay(solution.robot, few)
+    errors, fitted = (_errors(replay, values) for values in (tried, solution.values))
+    shares = _share(errors, fitted)
+    if shares.min() > _PROMISING:
+        return solution
+    factor = float(factors[shares.argmin()])
+    prior = {"log_uniform": [factor / _DOUBT, factor * _DOUBT]}
+    gains = [f"{loop}.gain" for loop in loops]
+    second = solved({**dict.fromkeys(gains, prior), **priors})
+    if _share(second.objective.deviations, solution.objective.deviations) > _BETTER:
+        return solution
+    note = (
+        f"The loops act far unlike their stated gains, so {listed(gains)} were fitted from "
+        f"{factor / _DOUBT:.2g} to {factor * _DOUBT:.2g}. Give the real kp and kd if you know them."
+    )
+    return replace(second, notes=(*second.notes, note))
+
+
+def _errors(replay: Replay, values: Mapping[str, Array]) -> Array:
+    """(set, signal): the mean over windows of the RMS error, which is huge after a blow-up."""
+    misses = (replay.predict(values) - replay.windows.measured) * replay.windows.valid
+    misses = np.nan_to_num(misses, nan=1e9).clip(-1e9, 1e9)
+    return np.sqrt((misses**2).mean(axis=3)).mean(axis=1)
+
+
+def _share(errors: Array, of: Array) -> Array:
+    """The geometric mean, over the signals, of one error as a share of another."""
+    return np.exp(np.log((errors + 1e-9) / (of + 1e-9)).mean(axis=-1))
