@@ -50,7 +50,7 @@ class Effect:
     3. `step` alters signals as the worlds run, where `stage` is set.
 
     The first two run at the engine's speed and survive in `twin.xml`. Every method is pure, and
-    every array has the worlds on its first axis.
+    every array has the worlds on its first axis. `step` alone may get a device's arrays.
     """
 
     stage: ClassVar[Literal["commands", "physics", "measurements"] | None] = None
