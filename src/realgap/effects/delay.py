@@ -85,7 +85,9 @@ class _Delay(Effect):
         rows = np.subtract(ends, count + 1)[:, None] - whole.astype(int)
         onwards = np.arange((count + 1) * worlds).reshape(-1, 1, worlds)
         taken = series.take(rows * worlds + onwards)
-        arrived = taken[1:] + (ticks - whole) * (taken[:-1] - taken[1:])
+        arrived = taken[:-1] - taken[1:]
+        arrived *= ticks - whole
+        arrived += taken[1:]
         for signal, end in zip(late, ends, strict=True):
             kept[signal] = series.reshape(-1, worlds)[end - state[signal].shape[1] : end].T
         return kept, by_name(late, arrived)

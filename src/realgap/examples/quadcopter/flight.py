@@ -87,11 +87,13 @@ class Flight(rg.Task):
 
     def start(self, randomness: Randomness) -> dict[str, Any]:
         yaw = randomness.uniform("yaw", -0.1, 0.1)
+        direction = randomness.uniform("direction", -np.pi, np.pi)
         return {
             **{f"{BODY}.position[{a}]": randomness.uniform(a, -0.05, 0.05) for a in "xy"},
             f"{BODY}.orientation[w]": np.cos(yaw / 2),
             f"{BODY}.orientation[z]": np.sin(yaw / 2),
-            "goal.direction": randomness.uniform("direction", -np.pi, np.pi),
+            "goal.direction[x]": np.cos(direction),
+            "goal.direction[y]": np.sin(direction),
         }
 
     def practise(self, randomness: Randomness) -> dict[str, Any]:
@@ -185,7 +187,7 @@ class Flight(rg.Task):
         time, xp = state["world.time"], rg.namespace(state["world.time"])
         step = xp.round(time * self.rate).astype(int)
         x, y, z = xp.take(self.route[:derivatives], step, axis=2, mode="clip").swapaxes(0, 1)
-        cos, sin = xp.cos(state["goal.direction"]), xp.sin(state["goal.direction"])
+        cos, sin = state["goal.direction[x]"], state["goal.direction[y]"]
         wanted = [cos * x - sin * y, sin * x + cos * y, z]
         if "goal.sway[x]" not in state:
             return wanted
