@@ -67,7 +67,9 @@ class Group:
             self._draft = self._draft or _new_draft(self._folder)
             place = self._draft / path.parent.resolve().relative_to(self._real)
             place.mkdir(parents=True, exist_ok=True)
-            _fill(place / (path.name + (_GONE if content is None else _NEW)), content or b"")
+            # The caller may go on after an error, so half a file must never bear the suffix.
+            _fill(filling := self._draft / "filling", content or b"")
+            filling.replace(place / (path.name + (_GONE if content is None else _NEW)))
 
     def commit(self) -> None:
         if self._draft is None:

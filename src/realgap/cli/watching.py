@@ -4,8 +4,10 @@ import functools
 import time
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
+from realgap import files
 from realgap.cli.outcome import Outcome
 from realgap.cli.stopping import until_stopped
 from realgap.errors import InputError
@@ -68,25 +70,15 @@ class _Watcher:
 
 def watch(options: Namespace) -> Outcome:
     watcher = _Watcher(options)
-    if options.follow:
-        seen = _follow(watcher, options.logs)
-    else:
-        paths, seen = watcher.camera.listed(options.logs), []
+    seen = _follow(watcher, options.logs) if options.follow else []
+    # Logs count as seen only with their update, or --new would pass them by after an interrupt.
+    with files.together(watcher.project.history) if watcher.project else nullcontext():
+        paths = [] if options.follow else watcher.camera.listed(options.logs)
         with progress("Watching", len(paths), "file") as advance:
             for path in paths:
                 seen += filter(None, [watcher.look_at(path)])
                 advance()
-    logs, photos = watcher.apart(seen)
-    version, stored = None, []
-    if options.update and watcher.project and watcher.twin:
-        version = watching.update(watcher.project, watcher.twin, logs, options.note, options.seed)
-    if version:
-        stored.append(f"The twin is now version {version.number}.")
-    elif options.update and (logs or not photos):
-        stored.append("No log can update the twin.")
-    if options.update and photos:
-        count = watcher.camera.update(photos)
-        stored.append(f"The reference is now {count} of these photos." * bool(count))
+        version, stored = _update(watcher, seen) if options.update else (None, [])
     courses = watcher.write(seen)
     nothing = f"There is no {'new ' * options.new}{'log' if watcher.project else 'photo'}."
     text = terminal.paragraphs(
@@ -105,6 +97,24 @@ def watch(options: Namespace) -> Outcome:
         "report": watcher.page,
     }
     return Outcome(data, text, 1 if any(own.drift for own in seen) else 2 * bool(unread))
+
+
+def _update(
+    watcher: _Watcher, seen: Sequence[Watched]
+) -> tuple[versions.Version | None, list[str]]:
+    """The twin's new version, if any, and what was stored, in words."""
+    (logs, photos), options = watcher.apart(seen), watcher.options
+    version, stored = None, []
+    if watcher.project and watcher.twin:
+        version = watching.update(watcher.project, watcher.twin, logs, options.note, options.seed)
+    if version:
+        stored.append(f"The twin is now version {version.number}.")
+    elif logs or not photos:
+        stored.append("No log can update the twin.")
+    if photos:
+        count = watcher.camera.update(photos)
+        stored.append(f"The reference is now {count} of these photos." * bool(count))
+    return version, stored
 
 
 def _follow(watcher: _Watcher, given: Sequence[Path]) -> list[Watched]:

@@ -69,7 +69,8 @@ def update(
     record = LogRecord(last.path, last.fingerprint, last.seconds, last.simulated)
     reason = f"{Path(last.path).name}: {listed(changed) or 'nothing'} moved"
     version = versions.install(project, twin, updated(twin, [record], changed, seed), reason)
-    versions.annotate(version, note)
+    with files.apart():  # the version is stored already
+        versions.annotate(version, note)
     return versions.numbered(project, version.number)
 
 

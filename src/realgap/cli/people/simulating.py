@@ -45,7 +45,8 @@ def simulate(options: Namespace) -> Outcome:
                 patterns, options.episodes, seconds, options.seed, hours, values
             )
             episode, daytime = 0, None if hours is None else float(np.ravel(hours)[0])
-            written += exporting.save_episodes(out / "episodes", footage, patterns)
+    if options.episodes is not None:
+        written += exporting.save_episodes(out / "episodes", footage, patterns)
     _set_aside(path, record)
     exporting.write_tracks(path, footage, episode)
     tracks = footage.tracks(episode)
