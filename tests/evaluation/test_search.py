@@ -131,7 +131,7 @@ def test_an_event_too_rare_for_the_trials_is_searched_and_weighed(sled):
 
 
 def test_a_failure_in_a_later_batch_of_trials_is_not_lost(sled, monkeypatch):
-    monkeypatch.setattr("realgap.tasks.cutting.LIGHT", 10)
+    monkeypatch.setattr("realgap.tasks.cutting.MOST", 10)
     task = Slow(
         rate=10, seconds=1, limit=1, events=(rg.Event("push", "joint.x", size=9, chance=0.1),)
     )

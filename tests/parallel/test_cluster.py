@@ -92,7 +92,7 @@ def joined(nodes):
 @pytest.fixture
 def both(joined, monkeypatch):
     """Gives a job's result on the cluster and here, and checks that it had several pieces there."""
-    monkeypatch.setattr("realgap.tasks.cutting.LIGHT", 24)
+    monkeypatch.setattr("realgap.tasks.cutting.MOST", 24)
 
     def run(job):
         counts, shares = [], joined.shares

@@ -50,7 +50,7 @@ def test_episodes_in_pieces_are_those_of_one_batch(pole, monkeypatch):
     weights = np.random.default_rng(0).normal(size=(50, 1, 2))
     each = LinearPolicy(like.inputs, like.ranges, like.rate, weights, weights[..., 0] / 9)
     whole = run_episodes(each, task, twin, Randomness.seeded(0, 50))
-    monkeypatch.setattr("realgap.tasks.cutting.LIGHT", 16)
+    monkeypatch.setattr("realgap.tasks.cutting.MOST", 16)
     assert files.plain(run_episodes(each, task, twin, Randomness.seeded(0, 50))) == files.plain(
         whole
     )

@@ -172,7 +172,8 @@ def _trials(
         searched = replace(part, root=part.root + first) if first < _SEARCHED else None
         return counts, outcomes.social, searched
 
-    pieces = [(rows.start, keys[rows]) for rows in cut(len(keys.keys), piece_size(twin, device))]
+    parts = cut(len(keys.keys), piece_size(task, twin, device))
+    pieces = [(rows.start, keys[rows]) for rows in parts]
     batches = side_by_side(batch, pieces, "Testing", "batch", in_turn=True)
     each, social, searched = zip(*batches, strict=True)
     counts, kept = np.sum(each, axis=0), [part for part in searched if part]

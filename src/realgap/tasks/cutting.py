@@ -1,16 +1,17 @@
 """How many episodes make a piece of work."""
 
-import mujoco
-
 from realgap.errors import InputError
 from realgap.parallel.pieces import CLUSTER
+from realgap.tasks.task import Task
 from realgap.worlds import Twin
-from realgap.worlds.assembly import assemble
 from realgap.worlds.devices import CPU
+from realgap.worlds.worlds import ticks_per_period
 
-# Each piece repeats Python's part of a step. That takes as long as the physics of 5 to 20 worlds
-# with contacts, and of 100 to 250 worlds otherwise, so these keep the loss to a few percent.
-HEAVY, LIGHT = 512, 2048
+FEWEST, MOST = 512, 2048
+_LOSS = 0.04  # of the time, that a cut may cost
+# In what one degree of freedom of one world costs in one tick: a step's or an effect's call for
+# the whole batch, and an effect's work for one world.
+_CALL, _EFFECT = 500, 3
 ON_DEVICE = 8192  # a GPU needs thousands of worlds to be busy, and memory for each
 
 
@@ -19,13 +20,15 @@ def require_local(device: str) -> None:
         raise InputError(f'the device "{device}" cannot be used on Ray. Choose one of the two.')
 
 
-def piece_size(twin: Twin, device: str = CPU) -> int:
-    """The fewest episodes in a piece. It depends on the robot alone, since an effect that sleeps
-    or the rounding of a matrix product may depend on which worlds share a batch."""
+def piece_size(task: Task, twin: Twin, device: str = CPU) -> int:
+    """The fewest episodes in a piece. It does not depend on the cores or the cluster, since an
+    effect's sleep or a matrix product's rounding may depend on which worlds share a batch."""
     if device != CPU:
         require_local(device)
         return ON_DEVICE
-    assembly = assemble(twin.robot)
-    touches = not assembly.model.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
-    interrupted = any(effect.stage == "physics" for effect in twin.robot.effects)
-    return HEAVY if touches and not interrupted else LIGHT
+    model = twin.robot.model.compiled
+    ticks = ticks_per_period(task.rate, model.opt.timestep)
+    calls = ticks * sum(effect.stage == "physics" for effect in twin.robot.effects)
+    # Each piece repeats Python's part of a step, which takes about as long as this many worlds do.
+    python = _CALL * (1 + calls) / (ticks * model.nv + _EFFECT * calls + 1)
+    return min(max(round(python / _LOSS), FEWEST), MOST)

@@ -62,7 +62,7 @@ def run_episodes(
     run = partial(_run, task, twin, trace, after_step, settings)
     if trace or after_step:  # both follow all the worlds, step by step
         return run((policy, cases))
-    size = piece_size(twin, settings.get("device", CPU))
+    size = piece_size(task, twin, settings.get("device", CPU))
     pieces = [(_share(policy, rows), cases[rows]) for rows in cut(len(cases), size)]
     return _joined(list(side_by_side(run, pieces, in_turn=True)))
 

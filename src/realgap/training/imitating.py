@@ -73,7 +73,7 @@ def imitate(
         count = max(round(method.lessons / (len(_HELP) * lasts * task.rate)), _LEAST_WORLDS)
         keys = Randomness.seeded(seed, count, "imitate")
         begin = partial(Episodes, task, twin, timestep=method.timestep)
-        parts, jolt = cut(count, piece_size(twin)), _JOLT * method.exploration
+        parts, jolt = cut(count, piece_size(task, twin)), _JOLT * method.exploration
         with progress("Imitating", len(_HELP), "round") as advance:
             for number, share in enumerate(_HELP):
                 cases = draw_cases(task, twin, keys.fold(number), practice=True)

@@ -188,7 +188,7 @@ class _Run:
         keys = Randomness.seeded(self._seed, exploring + tests + probes, "train").fold(number)
         cases, picked = self._cases(exploring, tests, probes, keys)
         explores, begin = np.arange(len(cases)) < exploring, partial(self._episodes, device=device)
-        count = exploring // piece_size(self._twin) if device == CPU else 1
+        count = exploring // piece_size(task, self._twin) if device == CPU else 1
         squads = Squads(home, begin, cases, explores, self._varied, max(count, 1))
         generator, learner, taken = np.random.default_rng([self._seed, number]), self.learner, 0
         while not squads.over:
