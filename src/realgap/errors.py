@@ -27,6 +27,13 @@ def at(place: object) -> Iterator[None]:
         raise kind(f"{place}: {error}") from None
 
 
+def expect(value: object, kind: type, advice: str = "") -> None:
+    """Raise InputError for an argument of the wrong kind, as where two were swapped."""
+    if not isinstance(value, kind):
+        given = "None" if value is None else f"a {type(value).__name__}"
+        raise InputError(f"expected a {kind.__name__}, not {given}. {advice}".strip())
+
+
 def listed(names: Iterable[str]) -> str:
     """Names joined by commas, cut short where there are too many to read."""
     names = list(names)

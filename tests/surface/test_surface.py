@@ -32,9 +32,15 @@ def test_every_promise_is_kept(now):
 
 
 def test_every_addition_is_recorded(now):
-    assert promises.recorded(PROMISED, now) == PROMISED, (
-        "If users need this addition for good, record it: uv run python tests/surface/record.py"
-    )
+    added = [
+        f"{name} {member}{detail}"
+        for title, entries in promises.recorded(PROMISED, now).items()
+        for name, members in entries.items()
+        for member, detail in members.items()
+        if PROMISED[title].get(name, {}).get(member) != detail
+    ]
+    advice = "If users need these for good, run `uv run python tests/surface/record.py`:"
+    assert not added, "\n".join([advice, *added])
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,8 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n")  # a spreadsheet would run a c
 
 @dataclass(frozen=True)
 class Handover:
+    """The files that were written for other trainers, and what they could not hold."""
+
     files: tuple[Path, ...]
     notes: tuple[str, ...]  # what the URDF lacks
 

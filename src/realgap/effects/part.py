@@ -96,6 +96,7 @@ class OnPart(Effect):
         return {}
 
     def value(self, parameters: Named, name: str) -> Array:
+        """One of its own quantities, in each world."""
         return parameters[f"{self.stem}.{name}"]
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
@@ -128,6 +129,8 @@ def _joint_units(joint: Any) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class OnJoint(OnPart):
+    """An effect on one joint. Each `quantity` is a parameter, `joint.<joint>.<quantity>`."""
+
     kind: ClassVar = "joint"
     joint: str = "*"
 
@@ -150,6 +153,8 @@ class OnJoint(OnPart):
 
 @dataclass(frozen=True)
 class OnActuator(OnPart):
+    """An effect on one actuator. Each `quantity` is a parameter, `actuator.<name>.<quantity>`."""
+
     kind: ClassVar = "actuator"
     actuator: str = "*"
 
@@ -237,6 +242,8 @@ class OnSensor(OnPart):
 
 @dataclass(frozen=True)
 class OnBody(OnPart):
+    """An effect on one body. Each `quantity` is a parameter, `body.<body>.<quantity>`."""
+
     kind: ClassVar = "body"
     body: str = "*"
 

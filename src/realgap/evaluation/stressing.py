@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, expect
 from realgap.evaluation.conduct import Conduct, conduct
 from realgap.evaluation.courtesy import Courtesy, courtesies
 from realgap.evaluation.failures import Search, search, tried
@@ -22,6 +22,7 @@ from realgap.tasks import Policy, Scenario, Task, run_episodes
 from realgap.tasks.cutting import piece_size
 from realgap.tasks.scenario import extended, scenario_cases
 from realgap.tasks.stamps import require_same_view
+from realgap.tasks.task import NO_TASK
 from realgap.worlds import Twin
 from realgap.worlds.devices import CPU
 from realgap.worlds.engine import require_engine
@@ -155,6 +156,7 @@ def replay(
 
 
 def _keys(policy: Policy, task: Task, twin: Twin, trials: int, seed: int) -> Randomness:
+    expect(task, Task, NO_TASK)
     if not 1 <= trials <= 10**7:
         raise InputError("the number of trials must be from 1 to 10 million.")
     require_same_view(policy, task, twin)

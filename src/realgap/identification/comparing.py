@@ -33,6 +33,8 @@ class Gap:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The gap between simulated and logged signals, for each signal and horizon."""
+
     subject: str  # what was simulated
     data: str  # on which logs
     logs: tuple[str, ...]

@@ -6,7 +6,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from realgap.errors import InputError, listed
+from realgap.errors import InputError, expect, listed
 from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
 from realgap.identification.explaining.choosing import explain as explained
@@ -53,6 +53,7 @@ def fit(
     With `explain`, the bundled effects that could apply are tried, and the twin gets those that
     predict left-out parts of the fit logs better. Effects given there are tried as well.
     """
+    expect(robot, Robot, "A twin has one, as `twin.robot`.")
     logs, priors = Logs.of(logs), {**robot.priors, **(priors or {})}
     robot = lift_limits(robot, logs.all)
     cut_windows(robot, logs.fit, logs.window, most=1)  # says what is lacking, before any work

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import expect
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,8 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class Log:
+    """One recording's commands and measurements, under the robot's names and in SI units."""
+
     path: Path
     stretches: tuple[Stretch, ...]
     _: KW_ONLY
@@ -127,7 +130,10 @@ class Logs:
     def of(cls, logs: "Logs | Log | Iterable[Log]") -> "Logs":
         if isinstance(logs, Logs):
             return logs
-        return cls((logs,) if isinstance(logs, Log) else tuple(logs))
+        each = tuple(logs) if isinstance(logs, Iterable) else (logs,)
+        for log in each:
+            expect(log, Log, "`project.read_log(path)` reads one.")
+        return cls(each)
 
     @property
     def all(self) -> tuple[Log, ...]:

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from realgap.arrays import Array
 from realgap.identification.comparing import describe_logs
 from realgap.identification.limits import lift_limits
-from realgap.logs import Log
+from realgap.logs import Log, Logs
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.deployed import Deployed, check_deployed
 from realgap.monitoring.lens import Lens, short_windows
@@ -45,6 +45,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """Why a logged run failed. Its `causes` come likeliest first."""
+
     log: str
     data: str  # what kind of log it is, in words
     outcome: str  # by the task; empty without one
@@ -69,7 +71,7 @@ def diagnose(
 ) -> Diagnosis:
     """Rank the causes of a logged run's failure. With its task and policy, also check how the
     policy was deployed, and build a scenario in which the failure happens again."""
-    twin = Twin.of(twin)
+    twin, (log,) = Twin.of(twin), Logs.of(log).fit
     return diagnose_part(twin, *failed_part(twin, log, task), task, policy, seed)
 
 

@@ -12,7 +12,7 @@ from realgap.errors import InputError, listed
 from realgap.identification.comparing import without_physics
 from realgap.identification.limits import lift_limits
 from realgap.identification.windows import Windows
-from realgap.logs import Log
+from realgap.logs import Log, Logs
 from realgap.monitoring.changes import Reading, find_changes
 from realgap.monitoring.lens import Lens, Values, short_windows
 from realgap.parameters.distributions import SCORE_95
@@ -28,6 +28,8 @@ _MOST = 100
 
 @dataclass(frozen=True)
 class Watched:
+    """What one new log says of the robot: whether it has drifted, and which parameters moved."""
+
     path: str
     drift: bool
     changed: tuple[str, ...]
@@ -42,6 +44,7 @@ class Watched:
 
 def watch(twin: Twin, log: Log) -> Watched:
     """Only motion of a kind that the twin was fitted on can show a change in the robot."""
+    twin, (log,) = Twin.of(twin), Logs.of(log).fit
     if not twin.logs:
         raise InputError("only a fitted twin can be watched.")
     twin = replace(twin, robot=lift_limits(twin.robot, [log]))

@@ -32,6 +32,8 @@ class Distribution:
 
 @dataclass(frozen=True)
 class Uniform(Distribution):
+    """Any value from `low` to `high` with equal chance."""
+
     low: float
     high: float
 
@@ -45,6 +47,8 @@ class Uniform(Distribution):
 
 @dataclass(frozen=True)
 class LogUniform(Distribution):
+    """Uniform in the logarithm, for a value of which only the order of magnitude is known."""
+
     low: float
     high: float
 
@@ -58,6 +62,8 @@ class LogUniform(Distribution):
 
 @dataclass(frozen=True)
 class Normal(Distribution):
+    """A bell curve, with a standard `deviation`."""
+
     mean: float
     deviation: float
 

@@ -39,6 +39,8 @@ class Likeness:
 
 @dataclass(frozen=True, eq=False)
 class CrowdComparison:
+    """Real people beside simulated ones, and the patterns that have changed."""
+
     figures: dict[str, Likeness]
     overlaps: dict[str, float]  # the share that the real and simulated distributions have in common
     changes: tuple[Change, ...]

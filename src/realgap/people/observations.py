@@ -25,6 +25,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Observations:
+    """The rows of a table that staff kept, of what was where and when."""
+
     entries: tuple[Entry, ...]
     date: int | None = None  # of day 0, in days since 1970
     name: str = "observations"

@@ -5,7 +5,6 @@ from realgap.report.cycles import cycles_section, cycles_verdict
 from realgap.report.episodes import animation
 from realgap.report.page import write_page
 from realgap.report.run_report import write_report
-from realgap.report.sites.drives import route_map
 
 __all__ = [
     "Animation",
@@ -17,7 +16,6 @@ __all__ = [
     "animation",
     "cycles_section",
     "cycles_verdict",
-    "route_map",
     "write_page",
     "write_report",
 ]

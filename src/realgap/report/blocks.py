@@ -19,6 +19,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Text:
+    """A paragraph."""
+
     text: str
 
 
@@ -38,6 +40,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of text and numbers. Numbers are rounded, and None is a dash."""
+
     headers: Sequence[str]
     rows: Sequence[Sequence[str | float | Bar | None]]
     caption: str = ""
@@ -48,6 +52,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
+    """A plot, drawn when the page is written."""
+
     draw: Callable[[Any], None]  # given a Matplotlib figure
     caption: str
     _: KW_ONLY
@@ -56,11 +62,15 @@ class Figure:
 
 @dataclass(frozen=True)
 class Animation:
+    """Moving robots or people, as `animation` makes them."""
+
     scene: Mapping[str, Any]
     caption: str
 
 
 @dataclass(frozen=True)
 class Section:
+    """A heading, and the blocks under it."""
+
     title: str
     blocks: Sequence[Text | Table | Figure | Animation]

@@ -23,6 +23,7 @@ _MEANING = (
 
 
 def cycles_verdict(result: Shift | Operators) -> Verdict:
+    """One line for the top of a page, on a shift or on two operators."""
     shifts = _shifts(result)
     counts = " and ".join(
         f"{several(len(shift.cycles), 'cycle')} of {shift.name}" for shift in shifts

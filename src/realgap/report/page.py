@@ -1,8 +1,6 @@
 """The one writer of HTML."""
 
-import io
 import math
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,22 +8,7 @@ from markupsafe import Markup
 
 from realgap import files
 from realgap.report.blocks import Figure, Section, Verdict
-
-STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "realgap",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#98a2ad",
-    "axes.titlesize": 9,
-    "axes.titlelocation": "left",
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#eceff2",
-    "legend.frameon": False,
-}
+from realgap.report.pictures import picture
 
 
 def write_page(
@@ -53,15 +36,6 @@ def number(value: float | None) -> str:
 
 
 def _svg(figure: Figure) -> Markup:
-    import matplotlib.figure  # slow to import, and only pages need it
-
-    text = io.StringIO()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
-        canvas = matplotlib.figure.Figure((10, figure.height), layout="constrained")
-        figure.draw(canvas)
-        canvas.savefig(
-            text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    drawn = text.getvalue()
+    unstamped = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    drawn = picture(figure.draw, (10, figure.height), format="svg", metadata=unstamped).decode()
     return Markup(drawn[drawn.index("<svg") :])

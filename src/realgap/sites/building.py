@@ -29,6 +29,8 @@ _FACES_A_PIECE = 5  # a mesh with more, for the pieces allowed, is not even trie
 
 @dataclass(frozen=True, eq=False)
 class Built:
+    """A site, with what building it found out about the scans."""
+
     site: Site
     scans: tuple[Scan, ...]  # aligned, and with `classes` that say what each point was taken for
     registrations: tuple[Registration | None, ...]  # None for a scan that was not moved

@@ -99,6 +99,8 @@ class TrainedPolicy:
 
 @dataclass(frozen=True, eq=False)
 class LinearPolicy(TrainedPolicy):
+    """What the cross-entropy method trains: a weighted sum of the inputs for each command."""
+
     kind: ClassVar = "linear"
     weights: Array  # (command, input), or (world, command, input) for a policy in each world
     bias: Array  # (command,) or (world, command)

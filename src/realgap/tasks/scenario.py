@@ -21,6 +21,8 @@ from realgap.worlds.assembly import assemble
 
 @dataclass(frozen=True)
 class Scenario:
+    """A world, a start and timed events, which replay as the same episode."""
+
     name: str
     _: KW_ONLY
     about: str = ""

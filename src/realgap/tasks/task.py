@@ -7,7 +7,7 @@ from typing import ClassVar, Self, TypeVar
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, expect
 from realgap.parallel.pieces import sent_once
 from realgap.parameters import Randomness
 from realgap.parameters.names import select
@@ -18,6 +18,7 @@ from realgap.worlds.assembly import assemble
 MOST_STEPS = 1_000_000  # of the policy, in one episode
 _NEAR = 0.2
 T = TypeVar("T")
+NO_TASK = "A project has one only if its file has a [task]."
 
 
 @sent_once
@@ -125,10 +126,12 @@ def apart(start: Mapping[str, T]) -> tuple[dict[str, T], dict[str, T]]:
 
 def practised(task: Task) -> Task:
     """The task with only the events that training may use."""
+    expect(task, Task, NO_TASK)
     return replace(task, events=tuple(event for event in task.events if event.train))
 
 
 def prepared(task: Task, twin: Twin) -> Task:
+    expect(task, Task, NO_TASK)
     found = task.prepare(twin)
     if not isinstance(found, Task):
         raise InputError(f"{type(task).__name__}.prepare must return the task, not {found!r}.")

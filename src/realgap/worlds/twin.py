@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from realgap.effects import Effect, Learned
+from realgap.errors import expect
 from realgap.logs import Log
 from realgap.parallel.pieces import sent_once
 from realgap.parameters import Spread
@@ -105,7 +106,10 @@ class Twin:
     @classmethod
     def of(cls, subject: "Twin | Robot") -> "Twin":
         """A twin as it is, or a robot's unfitted model."""
-        return subject if isinstance(subject, Twin) else cls.ideal(subject)
+        if isinstance(subject, Robot):
+            return cls.ideal(subject)
+        expect(subject, Twin, "A Robot serves too, as its unfitted model.")
+        return subject
 
     @property
     def origin(self) -> str:

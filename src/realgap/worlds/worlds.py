@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array, Named, namespace
-from realgap.errors import InputError
+from realgap.errors import InputError, expect
 from realgap.parameters import Randomness
 from realgap.parameters.parameter import carried
 from realgap.robot import Robot
@@ -72,6 +72,7 @@ class Worlds(Carried):
     ) -> None:
         values = values or {}
         self.robot = robot
+        expect(robot, Robot, "A twin has one, as `twin.robot`.")
         self._assembly = assembly = assemble(robot, tuple(reads))
         sizes = [np.size(value) for value in values.values()]
         self.count: int = count or max([*sizes, len(randomness.keys) if randomness else 1])

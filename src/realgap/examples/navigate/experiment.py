@@ -11,7 +11,7 @@ import realgap as rg
 from realgap import sensors, sites
 from realgap.evaluation import Rate
 from realgap.parameters import Randomness
-from realgap.report import Section, Table, Verdict, route_map, write_page
+from realgap.report import Section, Table, Verdict, animation, write_page
 from realgap.tasks import run_episodes
 
 SCANNER: dict[str, Any] = {"mount": "laser", "beams": 36, "max_range": 8.0}
@@ -118,7 +118,7 @@ def run(out: Path, seed: int = 0) -> Result:
         f"the fitted one, {result.fitted.percent}."
     )
     sections = [
-        Section("Drives", [route_map(runs, task, stand_in, "The simulated stand-in's building.")]),
+        Section("Drives", [animation(runs, task, stand_in, "The simulated stand-in's building.")]),
         Section("The LiDAR", [Table(("Fault", "Fitted", "Truth"), faults)]),
     ]
     write_page(

@@ -21,6 +21,8 @@ class Remap:
 
 @dataclass(frozen=True)
 class Finding:
+    """One mistake or doubt, with its evidence and the project file's lines that mend it."""
+
     kind: str
     name: str  # the joint, signal, body or clock that it concerns
     severity: Severity

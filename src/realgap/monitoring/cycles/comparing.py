@@ -34,6 +34,8 @@ class Difference:
 
 @dataclass(frozen=True)
 class Operators:
+    """Two operators' shifts, and the difference in each score with its 90 % interval."""
+
     first: Shift
     second: Shift
     differences: Mapping[str, Difference]

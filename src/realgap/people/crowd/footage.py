@@ -20,6 +20,8 @@ _COLUMNS = {
 
 @dataclass(frozen=True, eq=False)
 class Footage:
+    """The people and things in a batch of traced episodes, for `save_episodes`."""
+
     step: float  # s between frames
     people: Named  # (row,): episode, frame, id, group, x, y, yaw, vx and vy; in that order of rows
     values: Named  # (episode,): the parameters

@@ -52,6 +52,8 @@ class Check:
 
 @dataclass(frozen=True, eq=False)
 class LidarFit:
+    """A LiDAR's faults as real scans show them. `on` gives the effect, and `spread` its doubt."""
+
     lidar: Lidar  # the scanner, with the best values
     parameters: Mapping[str, Fitted]  # by quantity, such as "noise" and "turn[z]"
     samples: Named = field(repr=False)  # joint, (sample,) by quantity

@@ -54,6 +54,8 @@ def finest(pixels: int) -> float:
 
 
 class Runner:
+    """Opens an exported locator, and finds its object in pictures."""
+
     def __init__(self, model: str | bytes, *, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = threads, 4
