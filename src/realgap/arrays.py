@@ -44,7 +44,7 @@ def scanned(step: Callable[[Array, Array], Array], state: Array, inputs: Array) 
     if namespace(state, inputs) is not np:
         from jax import lax
 
-        return lax.scan(lambda last, new: (step(last, new),) * 2, state, inputs)[1]  # type: ignore[return-value]
+        return lax.scan(lambda last, new: (step(last, new),) * 2, state, inputs)[1]
     states = np.empty((len(inputs), *state.shape), np.result_type(state, inputs))
     for place, value in enumerate(inputs):
         states[place] = state = step(state, value)
