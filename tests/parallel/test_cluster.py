@@ -215,8 +215,8 @@ def test_errors_warnings_and_prints_of_a_worker_are_shown_as_if_local(
     with rg.on_ray("auto"), caplog.at_level(logging.WARNING):
         list(side_by_side(talk, ["one", "two"]))
         assert caplog.messages == ["one", "two"] and capsys.readouterr().out.endswith("one\ntwo\n")
-        with pytest.raises(rg.InputError, match=r"cannot be sent to the cluster.*generator"):
-            list(side_by_side(next, [(n for n in "ab")]))
+    with pytest.raises(rg.InputError, match=r"cannot be sent.*generator"), rg.on_ray("auto"):
+        list(side_by_side(next, [(n for n in "ab")]))
     (folder / "faulty.py").write_text(
         "def crashes(measured):\n    return 1 // 0\ndef errs(measured):\n    return {'tau': 0}"
     )
@@ -229,7 +229,7 @@ def test_errors_warnings_and_prints_of_a_worker_are_shown_as_if_local(
 def test_a_node_with_other_software_is_refused_by_name(joined, monkeypatch):
     monkeypatch.setattr("realgap.parallel.cluster.software", lambda: {"mujoco": "1.0"})
     said = r"the node 127.0.0.1 cannot .* it has mujoco \d.* this machine has 1.0"
-    with rg.on_ray("auto"), pytest.raises(rg.InputError, match=said):
+    with pytest.raises(rg.InputError, match=said), rg.on_ray("auto"):
         list(side_by_side(abs, [1]))
 
 
@@ -252,6 +252,7 @@ def test_ppo_from_a_teacher_is_the_local_one_though_a_node_is_killed(both, own, 
 def test_a_lost_head_is_said_to_be_lost(joined, nodes, monkeypatch):
     monkeypatch.setattr("realgap.parallel.cluster._HEAD_PATIENCE", 0.0)
     (head,) = nodes.head_node.all_processes["gcs_server"]
-    threading.Timer(0.3, head.process.kill).start()
-    with pytest.raises(rg.InputError, match=r"head of the Ray cluster, at .* no longer answers"):
-        list(joined.map(time.sleep, [5]))
+    said = r"head of the Ray cluster, at .* no longer answers"
+    with pytest.raises(rg.InputError, match=said), rg.on_ray("auto"):
+        threading.Timer(0.3, head.process.kill).start()
+        list(side_by_side(time.sleep, [5]))

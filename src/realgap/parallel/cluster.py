@@ -16,7 +16,6 @@ import numpy as np
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from realgap.errors import InputError
 from realgap.parallel.parcels import packed, unpacked
 from realgap.parallel.software import processor, software
 from realgap.parallel.worker import Order, Reply, serve
@@ -29,7 +28,12 @@ _LOOK_EVERY = 1.0  # s
 _HEAD_PATIENCE = 10.0  # s; after 60, Ray would end this process itself
 
 
-class Lost(InputError):
+class ClusterError(RuntimeError):
+    """The cluster failed. It becomes an InputError only on leaving `on_ray`, or a stage might take
+    it for a fault of its input: name the project file, or pass over a candidate and go on."""
+
+
+class Lost(ClusterError):
     """A piece was lost with its worker."""
 
 
@@ -143,7 +147,7 @@ class Cluster:
             return ray.get(order)
         except RayTaskError as error:
             node = "".join(re.findall(r"ip=([^,)]+)", str(error))[:1])
-            raise InputError(
+            raise ClusterError(
                 f"the node {node} cannot work for this machine: {_last_line(error.cause)}. "
                 "Every node needs the same versions of realgap and its extras."
             ) from None
@@ -167,7 +171,7 @@ class Cluster:
         try:
             return packed(thing, key_of), stored
         except (TypeError, pickle.PicklingError) as error:
-            raise InputError(
+            raise ClusterError(
                 f"the work cannot be sent to the cluster: {error}. In your own task, effect or "
                 "policy, make such an object where it is used, not in the module or a setting."
             ) from error
@@ -182,9 +186,9 @@ class Cluster:
         began = time.monotonic()
         while not answers(self.address):
             if time.monotonic() - began > _HEAD_PATIENCE:
-                raise InputError(
+                raise ClusterError(
                     f"the head of the Ray cluster, at {self.address}, no longer answers. "
-                    "Earlier results are unchanged."
+                    "The results that were finished are kept."
                 )
             time.sleep(_LOOK_EVERY)
 

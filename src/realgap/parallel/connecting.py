@@ -29,7 +29,7 @@ def on_ray(address: str) -> Iterator[None]:
     extras.require("ray", "--ray")
     import ray
 
-    from realgap.parallel.cluster import Cluster
+    from realgap.parallel.cluster import Cluster, ClusterError
 
     with ExitStack() as stack:
         if not ray.is_initialized():
@@ -41,7 +41,10 @@ def on_ray(address: str) -> Iterator[None]:
         nodes, cpus = len(cluster.cpus), sum(cluster.cpus)
         logger.info(f"On Ray: {several(cpus, 'CPU')} in {several(nodes, 'node')}")
         stack.callback(CLUSTER.reset, CLUSTER.set(cluster))
-        yield
+        try:
+            yield
+        except (ClusterError, ray.exceptions.RayError) as error:
+            raise InputError(str(error)) from error
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def packed(thing: object, key_of: Callable[[object], str | None]) -> bytes:
         def persistent_id(self, part: object) -> str | None:
             return key_of(part) if hasattr(type(part), "_sent_once") else None
 
-    _send_own_code(len(sys.modules))
+    _send_own_code(len(sys.modules), next(reversed(sys.modules)))
     with io.BytesIO() as stream:
         Packer(stream).dump(thing)
         return stream.getvalue()
@@ -73,7 +73,8 @@ def _is_importable(function: Any) -> bool:
 
 
 @functools.lru_cache(maxsize=1)
-def _send_own_code(imported: int) -> None:
+def _send_own_code(imported: int, latest: str) -> None:
+    """Done again whenever its arguments show that a module has been imported."""
     for name, module in list(sys.modules.items()):
         named = isinstance(module, ModuleType) and vars(module).get("__name__") == name
         if named and _is_own(module):

@@ -4,7 +4,6 @@ import io
 import logging
 import logging.handlers
 import os
-import platform
 import queue
 import traceback
 from collections import OrderedDict
@@ -12,7 +11,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
-from realgap.errors import InputError
 from realgap.parallel.parcels import packed, unpacked
 from realgap.parallel.pieces import run_piece
 from realgap.parallel.software import processor, software
@@ -50,7 +48,7 @@ def serve(expected: Mapping[str, str], order: Order, *parcels: Any) -> bytes:
     """A packed `Reply`. It raises an error only where the node is unfit for any work."""
     for name, own in software().items():
         if expected.get(name, own) != own:
-            raise InputError(f"it has {name} {own}, and this machine has {expected[name]}")
+            raise RuntimeError(f"it has {name} {own}, and this machine has {expected[name]}")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # or it takes every core of the node
     sent = dict(zip(order.keys, parcels, strict=True))
 
@@ -81,6 +79,8 @@ def _attempt(work: Callable[[Any], Any], piece: Any, threads: int) -> Reply:
     try:
         with redirect_stdout(printed):
             result = run_piece(work, piece, threads)
+    except ModuleNotFoundError:  # the node's fault, and not the piece's
+        raise
     except Exception as raised:
         frames = [
             (f.filename, f.lineno, f.name) for f in traceback.extract_tb(raised.__traceback__)
@@ -93,8 +93,6 @@ def _attempt(work: Callable[[Any], Any], piece: Any, threads: int) -> Reply:
 
 
 def _portable(error: Exception) -> Exception:
-    if isinstance(error, ModuleNotFoundError):
-        return InputError(f'the node {platform.node()} lacks the module "{error.name}".')
     try:
         return unpacked(packed(error, lambda _: None), str)
     except Exception:  # as with a class of error whose arguments are its own
