@@ -28,7 +28,10 @@ class Cases:
         return len(self.noise.keys)
 
     def __getitem__(self, rows: Any) -> "Cases":
-        values, start = ({n: v[rows] for n, v in of.items()} for of in (self.values, self.start))
+        values, start = (
+            {name: value[rows] if np.ndim(value) else value for name, value in of.items()}
+            for of in (self.values, self.start)
+        )
         return Cases(values, start, tuple(i[rows] for i in self.incidents), self.noise[rows])
 
 

@@ -1,7 +1,7 @@
 """An effect that might explain a gap, with what a fit of it would estimate."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from realgap.effects.catalogue import bundled
 from realgap.effects.part import OnPart
 from realgap.errors import InputError
-from realgap.identification.unknowns import Unknowns
 from realgap.parameters import Distribution
 from realgap.parameters.distributions import Amount, Near, Times
 from realgap.parameters.names import whole
+from realgap.robot import Robot
 from realgap.robot.effect import Effect
 from realgap.worlds.assembly import Assembly, assemble
 
@@ -20,7 +20,7 @@ from realgap.worlds.assembly import Assembly, assemble
 @dataclass(frozen=True, eq=False)
 class Candidate:
     effect: Effect
-    unknowns: Unknowns  # of the robot with it
+    assembly: Assembly  # of the robot with it
     priors: Mapping[str, Distribution]  # of its own parameters; the first is its strength
 
     @property
@@ -51,7 +51,7 @@ class Candidate:
 
     def stretched(self, name: str, score: float, factor: float) -> float:
         """The score at which a parameter is `factor` times as far from nominal as at `score`."""
-        nominal, scores = self.unknowns.assembly.parameters[name].nominal, np.linspace(-2.5, 3, 111)
+        nominal, scores = self.assembly.parameters[name].nominal, np.linspace(-2.5, 3, 111)
         wanted = nominal + factor * (self.value(name, score) - nominal)
         return float(np.interp(wanted, self.priors[name].at(scores), scores))
 
@@ -62,30 +62,28 @@ def suspects(assembly: Assembly) -> list[Effect]:
     return [effect for made in kinds for effect in made.suspects(assembly.parts)]
 
 
-def candidates(
-    unknowns: Unknowns,
-    effects: Iterable[Effect],
-    scales: Mapping[str, float],
-    own: Iterable[Effect],
-) -> Iterator[Candidate]:
-    """Those of the `effects` that the robot can still take. The user's `own` must suit it."""
-    robot = unknowns.assembly.robot
-    for effect in effects:
-        if any(_same(effect, other) for other in robot.effects):
-            continue
-        try:
-            assembly = assemble(replace(robot, effects=(*robot.effects, effect)))
-        except InputError:
-            if effect in own:
-                raise
-            continue
-        priors = {p.name: p.prior for p in effect.parameters(assembly.model) if p.prior}
-        priors |= effect.priors(assembly.model, scales)
-        if priors:
-            yield Candidate(effect, unknowns.adding(assembly, priors), priors)
-        elif effect in own:
-            name = type(effect).__name__
-            raise InputError(f"{name} has no parameter with a prior, so there is nothing to try.")
+def candidate_of(
+    robot: Robot, effect: Effect, scales: Mapping[str, float], own: bool = False
+) -> Candidate | None:
+    """None if the robot cannot take the effect, or has it. The user's `own` must suit it."""
+    if any(_same(effect, other) for other in robot.effects):
+        return None
+    try:
+        assembly = with_effect(robot, effect)
+    except InputError:
+        if own:
+            raise
+        return None
+    priors = {p.name: p.prior for p in effect.parameters(assembly.model) if p.prior}
+    priors |= effect.priors(assembly.model, scales)
+    if own and not priors:
+        name = type(effect).__name__
+        raise InputError(f"{name} has no parameter with a prior, so there is nothing to try.")
+    return Candidate(effect, assembly, priors) if priors else None
+
+
+def with_effect(robot: Robot, effect: Effect) -> Assembly:
+    return assemble(replace(robot, effects=(*robot.effects, effect)))
 
 
 def _same(one: Effect, other: Effect) -> bool:

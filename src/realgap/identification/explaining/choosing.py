@@ -8,7 +8,7 @@ from realgap.arrays import even_indices
 from realgap.effects.catalogue import name_of, spell_effect
 from realgap.effects.part import OnPart
 from realgap.identification.comparing import describe_logs
-from realgap.identification.explaining.candidate import candidates, suspects
+from realgap.identification.explaining.candidate import suspects
 from realgap.identification.explaining.residuals import describe_residual
 from realgap.identification.explaining.screening import Lead, Screen
 from realgap.identification.explaining.trials import (
@@ -22,6 +22,8 @@ from realgap.identification.optimiser import descend
 from realgap.identification.replay import Replay
 from realgap.identification.solving import Solution, begin, refine
 from realgap.logs import Log
+from realgap.parallel.pieces import side_by_side
+from realgap.progress import progress
 from realgap.robot.effect import Effect
 from realgap.worlds.twin import Explanation, Tried
 
@@ -52,25 +54,21 @@ def explain(
     kept: list[Tried] = []
     rejected: dict[int, Tried] = {}
     while len(kept) < _MOST_EFFECTS:
-        screen, leads = Screen(current), []
-        for candidate in candidates(current.objective.unknowns, effects, scales, own):
-            stepped(f"screening {name_of(candidate.effect)}")
-            leads.append(screen.lead(candidate))
-        leads.sort(key=lambda lead: -lead.gain)
+        leads = Screen(current).leads(effects, scales, own, stepped)
         for lead in leads:
             reason = "others promised more" if lead.gain > _PROMISING else "it promised too little"
-            rejected[id(lead.candidate.effect)] = _tried(lead, lead.gain, False, reason)
-        trials = _trials(current, leads[: _FITS[bool(kept)]], stepped)
+            rejected[id(lead.effect)] = _tried(lead, lead.gain, False, reason)
+        trials = _trials(current, leads[: _FITS[bool(kept)]])
         best = max(filter(_passes, trials), key=_merit, default=None)
         for trial in trials:
             tried = _tried(trial.lead, trial.gain, True, _verdict(trial, best))
-            rejected[id(trial.lead.candidate.effect)] = tried
+            rejected[id(trial.lead.effect)] = tried
         if best is None:
             break
-        kept.append(rejected.pop(id(best.lead.candidate.effect)))
+        kept.append(rejected.pop(id(best.lead.effect)))
         current = _converged(best.solution, stepped)  # or the next effect would take up the slack
         # A first effect may have hidden any other, so all are screened once more.
-        effects = [lead.candidate.effect for lead in leads[: _SHORTLIST if kept[1:] else None]]
+        effects = [lead.effect for lead in leads[: _SHORTLIST if kept[1:] else None]]
     if kept:
         solution = refine(current, logs, solution.objective.replay.windows.seconds, stepped)
     return solution, Explanation(
@@ -98,14 +96,20 @@ def _converged(solution: Solution, stepped: Callable[..., object]) -> Solution:
     return replace(solution, point=point, evidence=evidence)
 
 
-def _trials(base: Solution, leads: Sequence[Lead], stepped: Callable[..., object]) -> list[Trial]:
-    leads, trials = [lead for lead in leads if lead.gain > _PROMISING], list[Trial]()
+def _trials(base: Solution, leads: Sequence[Lead]) -> list[Trial]:
+    leads = [lead for lead in leads if lead.gain > _PROMISING]
     before = left_out_errors(base) if leads else base.point
-    for lead in leads:
-        if lead.gain < _RIVAL * leads[0].gain and any(map(_passes, trials)):
+
+    def trial(lead: Lead) -> Trial:
+        with progress(f"Fitting {name_of(lead.effect)}", None, "step") as stepped:
+            return judge(base.objective, before, lead, fit_lead(base, lead, stepped))
+
+    rivals = [lead for lead in leads if lead.gain >= _RIVAL * leads[0].gain]
+    trials = list(side_by_side(trial, rivals, "Trying effects", "effect", in_turn=True))
+    for lead in leads[len(rivals) :]:
+        if any(map(_passes, trials)):
             break
-        stepped(f"fitting {name_of(lead.candidate.effect)}")
-        trials.append(judge(base.objective, before, lead, fit_lead(base, lead, stepped)))
+        trials.append(trial(lead))
     return trials
 
 
@@ -114,7 +118,7 @@ def _passes(trial: Trial) -> bool:
 
 
 def _merit(trial: Trial) -> float:
-    return -(1 - trial.gain) * (1 + _PER_PARAMETER * len(trial.lead.candidate.priors))
+    return -(1 - trial.gain) * (1 + _PER_PARAMETER * len(trial.lead.priors))
 
 
 def _verdict(trial: Trial, best: Trial | None) -> str:
@@ -128,11 +132,11 @@ def _verdict(trial: Trial, best: Trial | None) -> str:
 
 
 def _tried(lead: Lead, gain: float, left_out: bool, reason: str) -> Tried:
-    effect = lead.candidate.effect
+    effect = lead.effect
     entry = spell_effect(effect)
     part = ""
     if isinstance(effect, OnPart):
         default = {field.name: files.plain(field.default) for field in fields(effect)}
         entry = {key: v for key, v in entry.items() if key == "name" or v != default.get(key)}
         part = " ".join(str(value) for key, value in entry.items() if key != "name")
-    return Tried(name_of(effect), part, entry, tuple(lead.candidate.priors), gain, left_out, reason)
+    return Tried(name_of(effect), part, entry, tuple(lead.priors), gain, left_out, reason)
