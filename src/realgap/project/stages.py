@@ -207,7 +207,7 @@ def tried_on(real: Twin, task: Task, policy: TrainedPolicy, seed: int) -> Rate:
 def _try_task(task: Task, twin: Twin, device: str) -> None:
     task = prepared(task, twin)
     if device != CPU:  # only a step shows whether its code can be compiled
-        cases = draw_cases(task, twin, Randomness.seeded(0, 1))
+        cases = draw_cases(task, twin, Randomness.seeded(0, 64))
         episodes = Episodes(task, twin, cases, device=device)
         episodes.step(dict.fromkeys(episodes.ranges, 0.0))
         _ = episodes.observation

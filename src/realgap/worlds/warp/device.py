@@ -17,7 +17,7 @@ from realgap.parameters import Randomness
 from realgap.worlds.devices import CPU, Carried, Device
 from realgap.worlds.warp.finding import find
 from realgap.worlds.warp.forms import Parts, Saved, assembled, borrowed
-from realgap.worlds.warp.refusing import blaming, refusal
+from realgap.worlds.warp.refusing import blaming, refusal, within_memory
 
 T = TypeVar("T")
 _PROGRAMS = 256  # that are kept, with the memory of Warp's that they use
@@ -90,7 +90,7 @@ class WarpDevice(Device):
 
     def _surely(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
         """Make the calls, and again from the same state for as long as an object mends itself."""
-        with _LOCK, jax.default_device(self._jax):
+        with _LOCK, jax.default_device(self._jax), within_memory(self.name):
             if self._needs is not None:
                 return [function(*arguments) for arguments in calls]
             while True:

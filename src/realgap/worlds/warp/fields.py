@@ -22,6 +22,7 @@ _OWN = {
     for field in dataclasses.fields(kind)
 }
 """Whether each field of Warp's model can differ between worlds."""
+_KEPT = "which MuJoCo Warp keeps as the model has it"
 _PLACING = {"body_pos", "body_quat", "geom_pos", "geom_quat"}
 
 
@@ -54,13 +55,12 @@ def _shared(assembly: Assembly, batch: Batch, name: str) -> str:
     values = assembly.complete({}, batch.nsim)
     for effect in assembly.effects:
         if any(field.name == name for field in effect.fields(batch.model, values)):
-            who = f"the effect {type(effect).__name__}"
-            return f"{who} gives each world its own {name}, and in MuJoCo Warp all share one"
-    return f"its worlds differ in {name}, and in MuJoCo Warp all share one"
+            return f"the effect {type(effect).__name__} changes {name}, {_KEPT}"
+    return f"its parameters change {name}, {_KEPT}"
 
 
 def _refusal(assembly: Assembly, device: WarpDevice, cause: str) -> InputError:
     return InputError(
         f'{assembly.robot.model.name} cannot run on the device "{device.name}": {cause}. '
-        f'Leave that out, or use the device "{CPU}".'
+        f'Do without that, or use the device "{CPU}".'
     )

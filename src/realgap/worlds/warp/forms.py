@@ -35,12 +35,21 @@ class _Same:
         return hash(type(self.value))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Same) or type(self.value) is not type(other.value):
-            return False
-        try:
-            return self.value is other.value or bool(self.value == other.value)
-        except ValueError:  # it holds arrays
-            return False
+        return isinstance(other, _Same) and _equal(self.value, other.value)
+
+
+def _equal(one: Any, other: Any) -> bool:
+    """As `==`, but arrays may be within, and a dataclass's every field counts."""
+    if one is other or type(one) is not type(other) or type(one).__eq__ is object.__eq__:
+        return one is other
+    if dataclasses.is_dataclass(one):
+        names = (field.name for field in dataclasses.fields(one))
+        return all(_equal(getattr(one, name), getattr(other, name)) for name in names)
+    if isinstance(one, Mapping):
+        return _equal(list(one.items()), list(other.items()))
+    if isinstance(one, tuple | list):
+        return len(one) == len(other) and all(map(_equal, one, other))
+    return np.array_equal(one, other) if isinstance(one, _ARRAYS) else bool(one == other)
 
 
 class Parts:

@@ -1,5 +1,6 @@
-"""Naming the effect or task whose code cannot be compiled."""
+"""Saying which effect or task a device cannot run, and why."""
 
+import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from realgap.errors import InputError
 from realgap.robot.effect import Effect
 from realgap.worlds.devices import CPU, Carried
 
+_NO_MEMORY = ("RESOURCE_EXHAUSTED", "Failed to allocate")  # in the words of JAX, and of Warp
 _CAUSES = {
     jax.errors.TracerArrayConversionError: "it gives the device's arrays to NumPy",
     jax.errors.TracerBoolConversionError: "it branches on the values of an array",
@@ -30,6 +32,19 @@ def refusal(part: Any, device: str) -> InputError:
 
 
 @contextmanager
+def within_memory(device: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        if not any(words in str(error) for words in _NO_MEMORY):
+            raise
+        raise InputError(
+            f'the device "{device}" has too little memory for so many worlds. Lower `batch` or '
+            f'`candidates` in [train], end other programs on it, or use the device "{CPU}".'
+        ) from error
+
+
+@contextmanager
 def blaming(device: str) -> Iterator[None]:
     """Inside, what JAX cannot trace is laid to the object that the batch had called."""
     try:
@@ -43,11 +58,11 @@ def blaming(device: str) -> Iterator[None]:
             raise
         code = frames[found][0].f_code
         line = [line for frame, line in frames if frame.f_code.co_filename == code.co_filename][-1]
-        cause = next((words for kind, words in _CAUSES.items() if isinstance(error, kind)), None)
+        said = re.split(r"\.\s|\.$|\n", str(error))[0]
+        cause = next((words for kind, words in _CAUSES.items() if isinstance(error, kind)), said)
         raise InputError(
             f'{type(owners[found]).__name__}.{code.co_name} cannot run on the device "{device}": '
-            f"{cause or str(error).partition(chr(10))[0].partition('. ')[0].rstrip('.')} "
-            f"({Path(code.co_filename).name}, line {line}). Compute with "
-            "`xp = array.__array_namespace__()` in place of NumPy, choose with `xp.where`, and "
+            f"{cause} ({Path(code.co_filename).name}, line {line}). Compute with "
+            "`xp = realgap.namespace(array)` in place of NumPy, choose with `xp.where`, and "
             f'change no array in place; or use the device "{CPU}".'
         ) from error
