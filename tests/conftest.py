@@ -326,7 +326,7 @@ def same_compiled():
     import jax
 
     def check(function, arguments, expected, share=1e-4, least=1e-6):
-        quickly = {"xla_backend_optimization_level": 0}
+        quickly = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
         found = jax.jit(function, compiler_options=quickly)(*arguments)
         assert jax.tree.structure(found) == jax.tree.structure(expected)
         for (place, wanted), got in zip(
