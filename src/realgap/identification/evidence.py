@@ -20,7 +20,7 @@ _FAINT = 0.02  # a direction with less evidence than this, beside the prior's 1,
 _MOST_LEVERAGE = 0.8
 _INEXACT = 0.005  # of each value: what smoothing and time steps leave, however clean the logs
 _ABSORBED = 0.04  # of the errors' structure: as much again may have gone into each direction
-_SETTLED = 1e-4  # a step in the scores that ends a search; the next would be about its square
+_NEARLY, _SETTLED = 0.05, 1e-3  # steps in the scores that end the search along a ridge, and onto it
 _LAGS = 3  # windows over which errors may stay alike
 
 
@@ -104,20 +104,27 @@ class Evidence:
         return self.quadratic().root[self._sizes * self.redundancy > _FAINT**2]
 
     def nudges(self, features: Array, shares: Array) -> Array:
-        """The starts that go best with each of several sets of features."""
+        """The starts that go best with each of several sets of features. Each heeds its own errors
+        by its share, (set, window)."""
         steps = (features - self.features) @ self._steps.T
-        pull = shares[:, None, None] * self._pull + np.einsum("wnd,sd->swn", self._coupling, steps)
+        pull = shares[..., None] * self._pull + np.einsum("wnd,sd->swn", self._coupling, steps)
         return self.point.nudges - np.linalg.solve(self._own, pull[..., None])[..., 0]
 
     def falls(self, scores: Array, nudges: Array) -> Array:
-        """How far the chi-square should fall on moving to each of several points."""
+        """(set, window): how far the chi-square should fall, with the priors, at these points."""
         along = (self._unknowns.features(scores) - self.features) @ self._steps.T
         along = np.repeat(along[:, None], nudges.shape[1], axis=1)
         moves = np.concatenate([along, nudges - self.point.nudges], axis=2).transpose(1, 0, 2)
         curvatures, gradients = self._products[:, :-1, :-1], self._products[:, -1:, :-1]
-        logs = ((moves @ curvatures + 2 * gradients) * moves).sum(axis=(0, 2)) / self.redundancy
-        before = (self.point.scores**2).sum() + (self.point.nudges**2).sum()
-        return before - (scores**2).sum(axis=1) - (nudges**2).sum(axis=(1, 2)) - logs
+        logs = ((moves @ curvatures + 2 * gradients) * moves).sum(axis=2).T / self.redundancy
+        shared = (self.point.scores**2 - scores**2).sum(axis=1, keepdims=True) / nudges.shape[1]
+        return shared + (self.point.nudges**2 - nudges**2).sum(axis=2) - logs
+
+    def squared_length(self, scores: Array) -> float:
+        """Of the step to these scores, in the deviations that the twin's intervals would have."""
+        moved = self._unknowns.features(scores[None])[0] - self.features
+        seen = self.quadratic(by_direction=True).root @ moved
+        return float(seen @ seen)
 
     def _pulls(self, curvatures: Array, gradients: Array) -> Array:
         """The whitened gradient of each part of the logs, as if it had not drawn the fit to it."""
@@ -168,18 +175,18 @@ def settle(
     if not len(root):
         return anchors
     scores = np.broadcast_to(start, anchors.shape).copy()
+    anchored = rounds
     for turn in range(rounds + 3):
         features, slopes = unknowns.linearised(scores)
         slopes, reached = root @ slopes, features @ root.T
-        free = (anchors - scores) * (turn < rounds)
+        free = (anchors - scores) * (turn < anchored)
         miss = targets - reached - (slopes @ free[..., None])[..., 0]
-        gram = slopes @ slopes.transpose(0, 2, 1) + pulls[:, None, None] * np.eye(len(root))
-        step = free + (slopes.transpose(0, 2, 1) @ np.linalg.solve(gram, miss[..., None]))[..., 0]
-        if turn == rounds - 1:
-            targets = reached + (slopes @ step[..., None])[..., 0]
-        longest = 2 / (1 + min(turn, rounds) / 3)
+        gram = slopes @ slopes.mT + pulls[:, None, None] * np.eye(len(root))
+        step = free + (slopes.mT @ np.linalg.solve(gram, miss[..., None]))[..., 0]
         lengths = np.abs(step).max(axis=1, keepdims=True)
-        scores += step / np.maximum(1, lengths / longest)
-        if lengths.max() < _SETTLED:
+        if turn < anchored and (turn == rounds - 1 or lengths.max() < _NEARLY):
+            targets, anchored = reached + (slopes @ step[..., None])[..., 0], turn + 1
+        scores += step / np.maximum(1, lengths * (1 + min(turn, rounds) / 3) / 2)
+        if lengths.max() < _SETTLED or turn == anchored + 2:
             break
     return scores

@@ -9,6 +9,7 @@ from realgap.identification.replay import Replay
 from realgap.identification.unknowns import Unknowns
 from realgap.identification.windows import SAMPLES
 
+_TINY = 1e-6  # in the scores
 _BAD = 10.0  # a window whose mean square is this many times the usual has half a say
 _WILD = 3.0  # a sample this many deviations off counts less, after Huber
 _BLOWN = 1e3  # the error, in deviations, of a window whose simulation blew up
@@ -80,15 +81,17 @@ class Objective:
 
         Errors are always found at the model's own step, so this moves the result very little.
         """
-        replay, values = self.replay, self.unknowns.values(point.scores[None])
+        replay, values = self.replay, self.unknowns.values(point.scores + np.c_[[0, _TINY]])
         exact = point.errors + replay.windows.measured
         for factor in (5, 2):
             if replay.ticks < 10 * factor:
                 continue
             rough = Replay(replay.robot, replay.windows, replay.timestep * factor)
-            apart = (rough.predict(values, point.nudges[None])[0] - exact) * replay.windows.valid
-            typical = np.percentile(np.nan_to_num(np.abs(apart), nan=1e9).max(axis=2), 80, axis=0)
-            if (typical < 200 * self._floors + self.deviations).all():
+            found, moved = rough.predict(values, np.stack([point.nudges] * 2))
+            apart = np.abs(found - [exact, moved]) * replay.windows.valid
+            off, erratic = np.percentile(np.nan_to_num(apart, nan=1e9).max(axis=3), 80, axis=1)
+            # A stiff loop may chatter at the longer step, with derivatives that are mere noise.
+            if ((off < 200 * self._floors + self.deviations) & (erratic < self._floors)).all():
                 self.rough = rough
                 return
         self.rough = replay

@@ -19,8 +19,8 @@ from realgap.worlds.assembly import assemble
 from realgap.worlds.moves import Move
 
 _MOST_NUMBERS = 12_000_000  # in one batch's trace; it bounds the memory
-_LEAST_WORK = 50_000  # in a part: worlds times ticks times degrees of freedom
-_LEAST_WORLDS = 3000  # in a part, where Python runs at every tick
+_LEAST_WORK, _USUAL_WORK = 40_000, 200_000  # in a part: worlds times ticks times degrees of freedom
+_LEAST_WORLDS = 1000  # in a part, where Python runs at every tick
 _MOMENT = 1e-4  # s, for carrying a rate of change through an effect's `undo`
 
 
@@ -33,7 +33,6 @@ class Replay:
         self.timestep = timestep or float(self.assembly.model.opt.timestep)
         self.ticks = math.ceil(windows.seconds / self.timestep - 1e-6)
         self.starts = choose_starts(self.assembly, windows.at_start)
-        self._stepwise = bool(robot.prescribed) or any(e.stage == "physics" for e in robot.effects)
 
     def predict(self, values: Named, nudges: Array | None = None) -> Array:
         """What each set of values, (set,) by name, measures: (set, window, signal, sample).
@@ -60,15 +59,16 @@ class Replay:
             return reduce(piece[0], self._run(values, sets, *piece, lasting))
 
         pieces = [(rows, None if nudges is None else nudges[:, rows]) for rows in parts]
-        return zip(parts, side_by_side(part, pieces, in_turn=self._stepwise), strict=True)
+        return zip(parts, side_by_side(part, pieces), strict=True)
 
     def _parts(self, sets: int, lasting: int) -> list[slice]:
         """Each is worth building worlds for. Their number is a power of two, as that of cores."""
         model, count = self.assembly.model, len(self.windows)
         width = 2 * (model.nq + model.nv + model.nsensordata + model.nu)
         numbers = sets * (count * self.ticks * width + 3 * lasting)
-        worth = sets * count * self.ticks * model.nv / _LEAST_WORK
-        if self._stepwise:
+        work = sets * count * self.ticks * model.nv
+        worth = max(work / _USUAL_WORK, min(work / _LEAST_WORK, 2))
+        if self.robot.prescribed or any(effect.stage == "physics" for effect in self.robot.effects):
             worth = min(worth, sets * count / _LEAST_WORLDS)
         parts = max(2 ** int(math.log2(max(worth, 1))), math.ceil(numbers / _MOST_NUMBERS))
         edges = np.linspace(0, count, min(parts, count) + 1).round().astype(int).tolist()

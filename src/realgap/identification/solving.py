@@ -20,6 +20,7 @@ from realgap.logs import Log
 from realgap.parameters.rules import resolve
 from realgap.robot import Robot
 
+_TO_BEGIN = 50  # short windows
 _FEW = 40  # windows; with fewer, they overlap, so that where they fall matters less
 _PLENTY = 400
 _MOST_OVERLAP = 4
@@ -51,7 +52,7 @@ def solve(
 ) -> Solution:
     """From the priors to the optimum, by way of short windows, which have few false optima."""
     robot = unknowns.assembly.robot
-    short = Replay(robot, cut_windows(robot, logs, seconds / 4, most=100))
+    short = Replay(robot, cut_windows(robot, logs, seconds / 4, most=_TO_BEGIN))
     # A sensor as late as a short window is long would only repeat the log, and so seem perfect.
     late = [n for n in unknowns.names if n.startswith("sensor.") and n.endswith((".delay", ".lag"))]
     everything, usual = unknowns, unknowns.values(np.zeros((1, len(unknowns.names))))

@@ -8,9 +8,8 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.effects.catalogue import name_of, spell_effect
-from realgap.identification.explaining.candidate import Candidate, candidates, suspects
+from realgap.identification.explaining.candidate import Candidate, candidate_of, suspects
 from realgap.identification.scales import scales_of
-from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.changes import Changes
@@ -96,13 +95,12 @@ def _told(name: str, value: float, usual: float, unit: str) -> str:
 def effects(lens: Lens, log: Log) -> Iterator[Cause]:
     """The bundled effects that `fit --explain` would try, each at its best strength."""
     assembly = assemble(lens.twin.robot)
-    nothing, scales = Unknowns(assembly, {}, (), {}), scales_of(assembly, [log])
+    scales = scales_of(assembly, [log])
+    candidates = (candidate_of(assembly.robot, effect, scales) for effect in suspects(assembly))
     tried = []
-    for candidate in candidates(nothing, suspects(assembly), scales, ()):
-        robot = candidate.unknowns.assembly.robot
-        usual = {
-            name: p.nominal for name, p in candidate.unknowns.assembly.parameters.items()
-        } | lens.usual
+    for candidate in filter(None, candidates):
+        robot = candidate.assembly.robot
+        usual = {name: p.nominal for name, p in candidate.assembly.parameters.items()} | lens.usual
         for name in candidate.strengths:
             if not name.endswith(".position.offset"):  # that one is a convention
                 setting = partial(_strength, candidate, name)
@@ -112,11 +110,11 @@ def effects(lens: Lens, log: Log) -> Iterator[Cause]:
                 tried.append((costs.min(), candidate, setting, usual))
     for _, candidate, setting, usual in sorted(tried, key=lambda entry: entry[0])[:_REFINED]:
         (score,), (errors,) = turned(
-            lens, [setting], cost_of, usual, candidate.unknowns.assembly.robot, _SCORES
+            lens, [setting], cost_of, usual, candidate.assembly.robot, _SCORES
         )
         values, effect = setting(score), candidate.effect
         name = next(iter(values))
-        unit = candidate.unknowns.assembly.parameters[name].unit
+        unit = candidate.assembly.parameters[name].unit
         message = f'The twin lacks "{name_of(effect)}": {name} is about {values[name]:.3g} {unit}'
         cost = float(cost_of(lens.misfit(errors)))
         yield Cause(
@@ -136,7 +134,7 @@ def _strength(candidate: Candidate, name: str, score: float) -> dict[str, float]
     value = candidate.value(name, score)
     if not candidate.scales(name):  # a limit, which a fault may put far below its prior
         value = candidate.value(name, 0) * 2.5 ** (score - 2)
-    if candidate.unknowns.assembly.parameters[name].unit == "s":
+    if candidate.assembly.parameters[name].unit == "s":
         value = min(value, _SLOWEST)
     return {
         name: value,

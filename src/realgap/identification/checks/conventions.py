@@ -77,10 +77,13 @@ def _search(
             distinct.setdefault(key, mistake)
         tried = []
         for mistake in distinct.values():
-            tried.append(_try(judge, reading, mistake))
+            tried.append(_scanned(judge, reading, mistake, now))
             advance()
         tried.sort(key=_cost)
-        tried = sorted([_refined(judge, reading, t) for t in tried[:6]] + tried[6:], key=_cost)
+        # The size nearest to a real mistake's would hardly be worse than doing nothing.
+        near = [t for t in tried[:6] if t.cost - t.mistake.odds < now + _FAINT]
+        tried = [_refined(judge, reading, t) if t in near else t for t in tried]
+        tried.sort(key=_cost)
         tried = [t for t in tried if t.cost < now - _FAINT and _matters(t)]
         tried = _without_vague([t for t in tried if _eases(judge, reading, t)], reading)
         if not tried:
@@ -133,6 +136,19 @@ def _try(judge: Judge, reading: Reading, mistake: Mistake, sizes: Sequence[float
     costs = {size: judge.cost(mistake.undo(reading, size)) for size in sizes or mistake.sizes}
     size = min(costs, key=costs.__getitem__)
     return _Tried(mistake, size, costs[size] + mistake.odds)
+
+
+def _scanned(judge: Judge, reading: Reading, mistake: Mistake, now: float) -> _Tried:
+    """Try each size. Factors are tried outwards from 1, until one is clearly worse than none."""
+    if mistake.kind not in _LEAST_FACTOR:
+        return _try(judge, reading, mistake)
+    sizes, tried = sorted(mistake.sizes), []
+    for outwards in ([s for s in sizes[::-1] if s < 1], [s for s in sizes if s > 1]):
+        for size in outwards:
+            tried.append(_try(judge, reading, mistake, [size]))
+            if tried[-1].cost - mistake.odds > now + _CLEAR:
+                break
+    return min(tried, key=_cost)
 
 
 def _refined(judge: Judge, reading: Reading, tried: _Tried) -> _Tried:

@@ -4,24 +4,30 @@ An effect is switched on at a few settings. What it changes, less all that the o
 the windows' starts could have changed too, is compared with the errors that are left.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.identification.explaining.candidate import Candidate
+from realgap.effects.catalogue import name_of
+from realgap.identification.explaining.candidate import Candidate, candidate_of
 from realgap.identification.replay import Replay
 from realgap.identification.slopes import Slopes
 from realgap.identification.solving import Solution
-from realgap.parameters.distributions import Amount
+from realgap.parallel.pieces import sent_once, side_by_side
+from realgap.parameters.distributions import Amount, Distribution
+from realgap.robot.effect import Effect
 
 _FURTHEST = 20.0  # times a probe's strength
 _LIMIT_FURTHEST = 1.5  # for a limit, whose effect does not scale
 
 
-@dataclass(frozen=True)
+@sent_once
+@dataclass(frozen=True, eq=False)
 class Lead:
-    candidate: Candidate
+    effect: Effect
+    priors: Mapping[str, Distribution]  # of its own parameters
     gain: float  # the share by which the RMS gap should fall
     scores: dict[str, float]  # where its fit should start
 
@@ -42,7 +48,29 @@ class Screen:
         self._total = (self._errors**2).sum() + objective.negligible.sum()
         self._before = objective.rough.predict(solution.values, point.nudges[None])
 
-    def lead(self, candidate: Candidate) -> Lead:
+    def leads(
+        self,
+        effects: Sequence[Effect],
+        scales: Mapping[str, float],
+        own: Sequence[Effect],
+        stepped: Callable[[str], object],
+    ) -> list[Lead]:
+        """For those of the effects that the robot can take, the most promising first."""
+
+        def screened(effect: Effect) -> Lead | None:
+            candidate = candidate_of(self._solution.robot, effect, scales, effect in own)
+            return candidate and self._lead(candidate)
+
+        # A lasting effect's past is rebuilt when it is first met, and its trial will need the same.
+        found = side_by_side(screened, effects, here=any(effect.lasting for effect in effects))
+        leads = []
+        for effect, lead in zip(effects, found, strict=True):
+            stepped(f"screening {name_of(effect)}")
+            if lead:
+                leads.append(replace(lead, effect=effect))  # and not a cluster's copy of it
+        return sorted(leads, key=lambda lead: -lead.gain)
+
+    def _lead(self, candidate: Candidate) -> Lead:
         probes = list(candidate.probes())
         changes = self._changes(candidate, [scores for _, scores in probes])
         new = self._past_starts(changes)
@@ -61,11 +89,11 @@ class Screen:
                 best[name] = (fall, scores)
         share = min(sum(fall for fall, _ in best.values()) / self._total, 1)
         start = {name: score for _, scores in best.values() for name, score in scores.items()}
-        return Lead(candidate, float(1 - np.sqrt(1 - share)), start)
+        return Lead(candidate.effect, candidate.priors, float(1 - np.sqrt(1 - share)), start)
 
     def _changes(self, candidate: Candidate, probes: list[dict[str, float]]) -> Array:
         """What each probe does to the predictions, (window, probe, sample)."""
-        solution, assembly = self._solution, candidate.unknowns.assembly
+        solution, assembly = self._solution, candidate.assembly
         values = {name: value.repeat(len(probes)) for name, value in solution.values.items()}
         for name in candidate.priors:
             nominal = assembly.parameters[name].nominal

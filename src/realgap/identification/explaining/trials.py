@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.identification.explaining.candidate import with_effect
 from realgap.identification.explaining.screening import Lead
 from realgap.identification.objective import Objective, Point
 from realgap.identification.optimiser import descend
@@ -31,13 +32,13 @@ def left_out_errors(solution: Solution) -> Point:
     rows = np.arange(len(solution.point.errors))
     folds = rows * min(FOLDS, len(rows)) // len(rows)
     scores = evidence.without(folds == np.unique(folds)[:, None])
-    nudges = evidence.nudges(objective.unknowns.features(scores), np.ones(len(scores)))
+    nudges = evidence.nudges(objective.unknowns.features(scores), np.ones((len(scores), 1)))
     errors = np.stack([point.errors for point in objective.points(scores, nudges)])
     return Point(solution.point.scores, solution.point.nudges, errors[folds, rows])
 
 
 def fit_lead(base: Solution, lead: Lead, stepped: Callable[[], object]) -> Solution:
-    unknowns = lead.candidate.unknowns
+    unknowns = base.objective.unknowns.adding(with_effect(base.robot, lead.effect), lead.priors)
     known = dict(zip(base.objective.unknowns.names, base.point.scores, strict=True)) | lead.scores
     replay = Replay(unknowns.assembly.robot, base.objective.replay.windows)
     objective, point = begin(replay, unknowns, unknowns.scores(known), base.point.nudges)
