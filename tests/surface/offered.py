@@ -232,6 +232,13 @@ _WRONG_KEYS = {
     **{f"[task] {name}": f'task = {{ name = "{name}", x = 1 }}' for name in BUNDLED},
     **{f"[train] {name}": f'train = {{ method = "{name}", x = 1 }}' for name in METHODS},
 }
+_UNLISTED_KEYS = {  # taken out before the others are checked, so that no answer names them
+    "[task]": ("name",),
+    "[train]": ("method", "imitate"),
+    "[stand_in]": ("effects", "each"),
+    "effects lidar": ("fitted",),
+    "effects soil": ("site",),
+}
 _OUTPUTS = {"outputs": ["joint.j.torque"]}
 _WRONG_LAYOUTS = {
     "[policy] inputs": {**_OUTPUTS, "inputs": [{"x": 1}]},
@@ -242,7 +249,7 @@ _WRONG_LAYOUTS = {
 
 def project_file():
     """Each table is given a wrong key, and answers with the right ones."""
-    keys = {"[task]": ["name"], "[train]": ["method", "imitate"]}
+    keys = {table: list(own) for table, own in _UNLISTED_KEYS.items()}
     with tempfile.TemporaryDirectory() as folder, mock.patch.object(errors, "_MOST_LISTED", 999):
         Path(folder, "robot.xml").write_text(_MODEL)
         for table, line in _WRONG_KEYS.items():
@@ -251,7 +258,7 @@ def project_file():
         keys |= {table: _answer(parse_layout, wrong) for table, wrong in _WRONG_LAYOUTS.items()}
     for name in BUNDLED:  # events have tables of their own
         keys[f"[task] {name}"].remove("events")
-    keys |= {"effects name": bundled(), "[[events]] kind": EVENTS}
+    keys |= {"effects name": (*bundled(), "lidar", "camera"), "[[events]] kind": EVENTS}
     return {table: dict.fromkeys(("", *keys[table]), "") for table in sorted(keys)}
 
 

@@ -8,6 +8,7 @@ from realgap.errors import InputError, at
 from realgap.evaluation import Replay, Stress
 from realgap.progress import logger
 from realgap.project.project import Project, task_of
+from realgap.project.teaching import pupil_beside
 from realgap.tasks import EachWorld, Policy, Scenario, TrainedPolicy
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
@@ -72,6 +73,7 @@ def train(
     policy.save(project.out / POLICY)
     if isinstance(project.training, training.PPO):
         files.remove(checkpoint)
+        files.remove(pupil_beside(checkpoint))
     return policy
 
 

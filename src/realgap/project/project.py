@@ -20,10 +20,11 @@ from realgap.project.log_files import LogFiles
 from realgap.project.setting import Setting
 from realgap.project.signals import Signals
 from realgap.project.stand_in import StandIn
+from realgap.project.teaching import pupil
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
 from realgap.tasks import Task, TrainedPolicy
-from realgap.training import PPO, CrossEntropy, imitate, train
+from realgap.training import PPO, CrossEntropy, train
 from realgap.worlds import Twin
 
 
@@ -80,7 +81,9 @@ class Project:
             if self._teacher and isinstance(self.training, PPO) and "start" not in settings:
                 logged = self._teacher == "logs"
                 teacher = self.logs.fit if logged else plugins.find(self._teacher, self.path.parent)
-                settings["start"] = imitate(task, twin, teacher, self.training, seed=seed)
+                settings["start"] = pupil(
+                    task, Twin.of(twin), teacher, self.training, seed, settings.get("checkpoint")
+                )
             return train(task, twin, self.training, seed=seed, **settings)
 
     def read_log(self, path: str | Path) -> Log:

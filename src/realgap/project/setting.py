@@ -15,7 +15,7 @@ from realgap.project.cameras import camera
 from realgap.project.people import Company
 from realgap.project.tables import Table, expanded
 from realgap.robot import Robot
-from realgap.sites.layout import Layout, parse_layout
+from realgap.sites.layout import KEYS, Layout, parse_layout
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -124,7 +124,7 @@ def parse_setting(
 ) -> Setting:
     if entries is None:
         return Setting(robot, folder, lidars)
-    settings = dict(Table(entries).entries)
+    settings = dict(Table(entries, ("path", "version", *KEYS)).entries)
     if "path" not in settings:
         raise InputError('it needs path = "...": the folder that `site build` wrote, or any MJCF.')
     path, version = folder / expanded(settings.pop("path")), settings.pop("version", None)

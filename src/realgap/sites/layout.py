@@ -13,6 +13,7 @@ from realgap.parameters.distributions import is_number
 
 MOST_MARKS = 64  # of each kind
 SURFACES = ("glass", "dark", "puddle")
+KEYS = ("start", "height", "clutter", "free", "places", "objects", "passages", "areas")
 _OBJECT_HEIGHT = 1.0  # m
 
 
@@ -62,7 +63,7 @@ class Layout:
 
 def parse_layout(settings: Mapping[str, Any]) -> Layout:
     readers = {"places": _place, "objects": _object, "passages": _passage, "areas": _area}
-    table_of(settings, ("start", "height", "clutter", "free", *readers))
+    table_of(settings, KEYS)
     clutter, height = settings.get("clutter", 0), settings.get("height")
     if type(clutter) is not int or not 0 <= clutter <= MOST_MARKS:
         raise InputError(f"clutter must be a whole number from 0 to {MOST_MARKS}.")

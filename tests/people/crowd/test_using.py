@@ -169,7 +169,7 @@ def test_stress_reports_how_people_are_treated(place):
         ("", "it needs path"),
         ('path = "nowhere"', "people learn"),
         ('path = "people"\nmost = 0', "from 1 to"),
-        ('path = "people"\npatience = 2', "for a replay"),
+        ('path = "people"\npatience = 2', "for recorded people"),
         ('path = "people"\ndaytime = "noon"', "14:30"),
     ],
 )
