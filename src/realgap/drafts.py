@@ -9,13 +9,12 @@ import errno
 import functools
 import os
 import shutil
-import signal
 import stat
 import threading
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from socket import gethostname
@@ -27,8 +26,9 @@ _NEW, _GONE = ".new", ".gone"  # suffixes, which also keep drafts from matching 
 _ABANDONED = 86400.0  # s, after which another machine's draft is taken to be left over
 
 moving = threading.RLock()  # while it is held, no other thread changes a result
-changed: dict[Path, None] = {}  # the files that this process has written, in order
+changed: dict[str, None] = {}  # the files that this process has written, in order
 _unfinished: set[Path] = set()
+_thread = threading.local()
 
 
 def replace(path: Path, content: bytes) -> None:
@@ -39,7 +39,7 @@ def replace(path: Path, content: bytes) -> None:
             _fill(draft, content)
             with _undisturbed():
                 draft.replace(path)
-                changed[path] = None
+                changed[str(path)] = None
         finally:
             _discard(draft)
 
@@ -86,7 +86,11 @@ class Group:
                     except OSError:
                         if not tries_left:
                             raise
-                _move_in(self._folder)
+                try:
+                    _move_in(self._folder)
+                except KeyboardInterrupt:  # from a handler that does not wait
+                    _move_in(self._folder)
+                    raise
 
     def discard(self) -> None:
         if self._draft:
@@ -103,6 +107,14 @@ def settle(path: Path) -> None:
         if os.path.isdir(folder / READY) and not _is_foreign(folder / READY):  # noqa: PTH112
             with _undisturbed():
                 _move_in(folder)
+
+
+def between_moves(action: Callable[[], None]) -> None:
+    """For a signal's handler: act now, or once the files that are being moved are in place."""
+    if hasattr(_thread, "waiting"):
+        _thread.waiting.append(action)
+    else:
+        action()
 
 
 def discard_all() -> None:
@@ -133,7 +145,7 @@ def _move_in(folder: Path) -> None:
         with naming(path), suppress(FileNotFoundError):  # another command has moved it
             if inside and draft.suffix == _NEW:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                changed[path] = None
+                changed[str(path)] = None
                 draft.replace(path)
                 continue
             if inside and draft.suffix == _GONE:
@@ -156,22 +168,15 @@ def _is_foreign(ready: Path) -> bool:
 
 @contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Ctrl-C and SIGTERM wait until the block is over."""
-    waiting: list[int] = []
-    handlers = {}
+    outermost = not hasattr(_thread, "waiting")
     try:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                if (handler := signal.getsignal(number)) is not None:
-                    handlers[number] = handler
-                    signal.signal(number, lambda caught, _: waiting.append(caught))
+        if outermost:
+            _thread.waiting = []
         with moving:
             yield
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if waiting:
-            signal.raise_signal(waiting[0])
+        for action in vars(_thread).pop("waiting", ()) if outermost else ():
+            action()
 
 
 def _fill(draft: Path, content: bytes) -> None:

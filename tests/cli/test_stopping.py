@@ -80,6 +80,16 @@ def test_sigterm_says_what_was_written_and_leaves_no_draft(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
+def test_a_signal_waits_for_the_files_that_are_being_moved(tmp_path):
+    lines = (
+        "move = Path.replace",
+        "Path.replace = lambda *paths: (move(*paths), signal.raise_signal(signal.SIGINT))",
+        "files.write(Path('a'), 'new')",
+    )
+    with started(tmp_path, *lines) as process:
+        assert "finished writing a." in process.communicate()[1]
+
+
 def test_work_without_an_end_is_finished_after_a_signal(tmp_path):
     lines = "with stopping.until_stopped(): wait()", "time.sleep(1.2 * stopping._GRACE)"
     assert stopped(tmp_path, signal.SIGTERM, *lines) == (0, "done\n", "")

@@ -4,7 +4,6 @@ import errno
 import itertools
 import os
 import shutil
-import signal
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -173,12 +172,12 @@ def test_ctrl_c_leaves_all_or_nothing_and_is_told_truly(family, samples, content
 
         def interrupt(_, count=count, moment=moment):
             if next(count) == moment:
-                signal.raise_signal(signal.SIGINT)
+                raise KeyboardInterrupt
 
         with pytest.raises(KeyboardInterrupt), before_each_step(interrupt):
             write()
         drafts.discard_all()
         found = contents(folder)
-        differing = {folder / name for name in found if found[name] != old.get(name)}
+        differing = {str(folder / name) for name in found if found[name] != old.get(name)}
         assert differing == set(drafts.changed)
         assert found == old or found.keys() == new.keys()  # whose times of day differ

@@ -75,12 +75,16 @@ def last_words() -> str:
     if not drafts.changed:
         return "Interrupted. Earlier results are unchanged."
     return (
-        f"Interrupted. It had finished writing {listed(map(str, drafts.changed))}. "
+        f"Interrupted. It had finished writing {listed(drafts.changed)}. "
         "Other results are unchanged."
     )
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
+    drafts.between_moves(lambda: _unwind(number, frame))
+
+
+def _unwind(number: int, frame: FrameType | None) -> None:
     if _process.signal or (_is_importing(frame) and not _process.waits):
         _end(number)
     _process.signal = number

@@ -22,6 +22,7 @@ import numpy as np
 import warp as wp
 
 from realgap.arrays import Array
+from realgap.drafts import naming
 from realgap.sensors.camera.assets import Surface
 from realgap.sensors.camera.backdrop import Backdrop
 from realgap.sensors.camera.views import MOST_LIGHTS
@@ -122,7 +123,8 @@ def _template() -> Any:
     )
     tracer = Tracer(Library([], [], None, None, context), 1)
     tracer.place({}, np.zeros(0, int), np.zeros((0, 3)), np.zeros((0, 3)))
-    tracer.trace(np.zeros((1, 3), np.float32))
+    with naming(Path(str(wp.config.kernel_cache_dir))):
+        tracer.trace(np.zeros((1, 3), np.float32))
     return tracer.context
 
 
