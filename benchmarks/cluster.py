@@ -75,7 +75,9 @@ def jobs() -> dict[str, Job]:
 
     return {
         "fit": Job("Fit, real pendulum", lambda: fit(3), lambda: fit(1), False),
-        "explain": Job("Fit and explain, real pendulum", lambda: fit(1, True), int, False),
+        "explain": Job(
+            "Fit and explain, real pendulum", lambda: fit(3, True), lambda: fit(1), False
+        ),
         "stress": Job("Stress, 1,024 trials", lambda: test(1024), lambda: test(2)),
         "search": Job("Cross-entropy, 1,024 episodes", lambda: search(128), lambda: search(8)),
         "ppo": Job("PPO, 1,024 worlds", lambda: practise(steps), lambda: practise(256)),
@@ -96,7 +98,7 @@ def jobs() -> dict[str, Job]:
 
 def comparisons() -> Iterator[Row]:
     """Each job on `--ray local` beside the same job in one process, both on every core."""
-    every = {name: job for name, job in jobs().items() if name != "explain"}
+    every = jobs()
 
     def timed(job: Job) -> tuple[float, object]:
         job.warm()

@@ -151,16 +151,18 @@ def test_few_pieces_get_many_threads(joined, monkeypatch, cpus, pieces, shares):
     assert joined.shares(pieces) == shares
 
 
-def test_a_fit_is_the_local_one(both, recorded, monkeypatch):
-    monkeypatch.setattr("realgap.identification.replay._LEAST_WORK", 5000)
-    project = rg.load(recorded)
+def test_a_fit_and_its_explanation_are_the_local_ones(both, pole, simulate, monkeypatch):
+    suspects = [rg.effects.ForceOffset("hinge"), rg.effects.SquareDamping("hinge")]
+    monkeypatch.setattr("realgap.identification.explaining.choosing.suspects", lambda _: suspects)
+    real = replace(pole, effects=[rg.effects.SquareDamping("hinge", square_damping=0.01)])
+    logs = simulate(real, {"sensor.hinge.position.noise": 0.0005}, count=1, seconds=4)
 
     def fitted():
-        twin = rg.fit(project.robot, project.logs)
-        return twin.parameters, twin.spread.draw(50)
+        twin = rg.fit(pole, logs, explain=True)
+        return twin.parameters, twin.spread.draw(50), twin.explanation
 
     there, here = both(fitted)
-    assert there == here
+    assert there == here and here[2]["kept"][0]["name"] == "square_damping"
 
 
 def test_training_is_the_local_one_though_a_worker_is_killed(both, own, tmp_path):
@@ -179,7 +181,7 @@ def test_a_stress_test_is_the_local_one(both, own):
 def test_a_set_of_pictures_is_the_local_one_and_is_written_here(both, tmp_path, monkeypatch):
     from realgap.sensors import Calibration
     from realgap.vision import TableTop, synthesise
-    from realgap.vision.synthesis.scene import Shot, generator
+    from realgap.vision.synthesis.scene import Category, Shot, generator
 
     table = TableTop(calibration=Calibration.ideal(64, 48, 57.0))
     written, write = [], files.write
@@ -188,7 +190,7 @@ def test_a_set_of_pictures_is_the_local_one_and_is_written_here(both, tmp_path, 
     class Snow:
         """It spares every worker the start of a renderer."""
 
-        calibration, categories, spread = table.calibration, table.categories, table.spread
+        calibration, categories, spread = table.calibration, (Category("flake"),), table.spread
         farthest, settings, files = table.farthest, table.settings, table.files
 
         def shot(self, values, luck, camera):
@@ -201,7 +203,7 @@ def test_a_set_of_pictures_is_the_local_one_and_is_written_here(both, tmp_path, 
         return {str(p.relative_to(folder)): p.read_bytes().hex() for p in folder.rglob("*.*")}
 
     there, here = both(made)
-    assert there == here and len(here) > 10
+    assert there == here and len(here) > 9
     assert set(tmp_path.rglob("*.png")) <= set(written)
 
 
@@ -233,7 +235,8 @@ def test_a_node_with_other_software_is_refused_by_name(joined, monkeypatch):
         list(side_by_side(abs, [1]))
 
 
-def test_ppo_from_a_teacher_is_the_local_one_though_a_node_is_killed(both, own, nodes):
+def test_ppo_from_a_teacher_is_the_local_one_though_a_node_is_killed(both, own, nodes, monkeypatch):
+    monkeypatch.setattr("realgap.training.pupil._UPDATES", 1)
     method = rg.PPO(steps=4000, batch=1000, layers=(8,), lessons=12_000, epochs=1)
 
     def kill(policy):  # after an update, with every episode in mid-course

@@ -3,6 +3,7 @@
 import importlib.util
 import ipaddress
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -42,7 +43,18 @@ def lives(process):
     return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
 
-def test_a_local_cluster_keeps_to_loopback_and_ctrl_c_leaves_nothing(folder, tmp_path):
+@pytest.fixture
+def no_web(monkeypatch):
+    """Any web request would come to this proxy instead of leaving the machine, and none may."""
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for scheme in "http", "https":
+            monkeypatch.setenv(f"{scheme}_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        yield
+        assert not select.select([proxy], [], [], 0)[0]
+
+
+def test_a_local_cluster_keeps_to_loopback_and_ctrl_c_leaves_nothing(folder, tmp_path, no_web):
     (folder / "stuck.py").write_text(STUCK.format(flag=str(flag := tmp_path / "flag")))
     arguments = "stress", folder, "--ideal", "--policy", "stuck:waits", "--json", "--ray", "local"
     with subprocess.Popen(

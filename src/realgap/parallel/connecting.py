@@ -81,6 +81,7 @@ def _started() -> Iterator[None]:
         "include_dashboard": False,
         "_system_config": {
             "automatic_object_spilling_enabled": False,  # no pickle goes to a file
+            "kill_idle_workers_interval_ms": 0,  # a new one would import everything again
             "worker_niceness": 0,
         },
     }
