@@ -17,7 +17,7 @@ from realgap.identification.slopes import Slopes
 from realgap.identification.unknowns import Unknowns
 
 _FAINT = 0.02  # a direction with less evidence than this, beside the prior's 1, is unseen
-_MOST_LEVERAGE = 0.8
+_TERMS = 5
 _INEXACT = 0.005  # of each value: what smoothing and time steps leave, however clean the logs
 _ABSORBED = 0.04  # of the errors' structure: as much again may have gone into each direction
 _NEARLY, _SETTLED = 0.05, 1e-3  # steps in the scores that end the search along a ridge, and onto it
@@ -128,12 +128,17 @@ class Evidence:
 
     def _pulls(self, curvatures: Array, gradients: Array) -> Array:
         """The whitened gradient of each part of the logs, as if it had not drawn the fit to it."""
-        leverage = self._whiten.T @ curvatures @ self._whiten
+
+        def leveraged(pulls: Array) -> Array:
+            return (curvatures @ (pulls @ self._whiten.T)[..., None])[..., 0] @ self._whiten
+
         gradients = gradients @ self._whiten
-        gradients = gradients - leverage @ gradients.sum(axis=0)  # as at the logs' own optimum
-        sizes, axes = np.linalg.eigh(leverage)
-        kept = np.sqrt(1 - sizes.clip(0, _MOST_LEVERAGE))
-        return np.einsum("wij,wj->wi", axes, np.einsum("wij,wi->wj", axes, gradients) / kept)
+        pulls = term = gradients - leveraged(gradients.sum(axis=0))  # as at the logs' own optimum
+        # The series of 1 / √(1 - leverage). Cut short, it stays finite where one part decides all.
+        for power in range(1, _TERMS + 1):
+            term = (1 - 0.5 / power) * leveraged(term)
+            pulls = pulls + term
+        return pulls
 
     def _between(self, within: Array) -> Array:
         """The covariance that whole logs show beyond what their windows' scatter accounts for."""

@@ -12,12 +12,14 @@ from realgap.identification.noise import noise_of
 from realgap.identification.unknowns import Unknowns
 from realgap.logs import Log
 from realgap.logs.log import samples
+from realgap.parallel.pieces import cut, side_by_side
 from realgap.parameters import Parameter
 from realgap.parameters.distributions import SCORE_95
 from realgap.robot.signals import sensor_of
 from realgap.worlds.twin import Estimate
 
 SAMPLES = 400
+_AT_ONCE = 400_000  # samples times unknowns squared
 _STEP = 1e-6
 _WIDER = 10.0  # an identified parameter stays so when every prior is this many times wider
 
@@ -46,7 +48,13 @@ def posterior_of(
     if errors is None:
         errors = _paired_normals(generator, len(logs.target))
     targets = logs.target + errors
-    drawn = unknowns.values(settle(unknowns, logs.root, targets, anchors, np.ones(SAMPLES), best))
+
+    def settled(rows: slice) -> Array:
+        pulls = np.ones(SAMPLES)[rows]
+        return settle(unknowns, logs.root, targets[rows], anchors[rows], pulls, best)
+
+    parts = cut(SAMPLES, max(_AT_ONCE // len(best) ** 2, 25))
+    drawn = unknowns.values(np.vstack(list(side_by_side(settled, parts, here=True))))
     assembly, nearby = unknowns.assembly, best + _STEP * np.eye(len(best) + 1, len(best))
     prior = unknowns.values(_paired_normals(np.random.default_rng(0), len(best), 4000))
     # For each parameter and combination: under the prior, after the fit, and around the optimum.

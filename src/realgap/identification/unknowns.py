@@ -101,7 +101,8 @@ class Unknowns:
     def linearised(self, scores: Array) -> tuple[Array, Array]:
         """The features and their slopes, for the price of the slopes."""
         features, slopes = self._linearised(scores)
-        return features / self._widths, slopes / self._widths[:, None]
+        slopes /= self._widths[:, None]
+        return features / self._widths, slopes
 
     @functools.cached_property
     def _widths(self) -> Array:
@@ -165,8 +166,9 @@ class Unknowns:
         moves = _STEP * (turn == np.arange(-1, turn.max() + 1)[:, None])
         moved = self._features((scores[:, None] + moves).reshape(-1, len(turn)))
         moved = moved.reshape(len(scores), len(moves), -1)
-        changes = (moved[:, 1:] - moved[:, :1]).transpose(0, 2, 1) / _STEP
-        return moved[:, 0], changes[:, :, turn] * moved_by
+        slopes = (moved[:, 1:] - moved[:, :1]).take(turn, axis=1)
+        slopes *= moved_by.T / _STEP
+        return moved[:, 0], slopes.mT
 
     def _inertia(self, body: Body, mass: Array, scores: Array) -> Array:
         """The model's own spread of mass, stretched and sheared. That keeps it possible."""

@@ -26,7 +26,7 @@ def to_moments(inertia: Array) -> Array:
 
 
 def from_moments(moments: Array) -> Array:
-    return np.trace(moments, axis1=-2, axis2=-1)[..., None, None] * np.eye(3) - moments
+    return np.einsum("...ii", moments)[..., None, None] * np.eye(3) - moments
 
 
 def made_possible(inertia: Array) -> Array:
