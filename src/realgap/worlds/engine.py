@@ -69,7 +69,8 @@ class Engine(Carried):
             for i, slot in enumerate(model.actuator_ctrladr)
         }
         fields = dict.fromkeys(address.field for address in self.addresses.values())
-        self._widths = {field: batch.bind(field).shape[1] for field in fields}
+        self._views = {field: batch.bind(field) for field in (*fields, "ctrl")}
+        self._widths = {field: self._views[field].shape[1] for field in fields}
         self.now: dict[str, Array] = {}
         """The true signals at present, (world,)."""
         self.failed = np.zeros(self.count, bool)
@@ -189,17 +190,23 @@ class Engine(Carried):
         return self._places[name]
 
     def _roll(self, sent: Named, ids: Array | None, records: Named, first: int, last: int) -> None:
-        batch = self.batch
+        batch, ticks = self.batch, last - first
         rows, count = (slice(None), self.count) if ids is None else (ids, len(ids))
-        control = np.zeros((self.count, last - first, batch.model.nu))
+        control = np.zeros((self.count, ticks, batch.model.nu))
         for name, values in sent.items():
             control[:, :, self._slot(name)] = values
-        out = {field: np.zeros((count, last - first, w)) for field, w in self._widths.items()}
+        if single := ticks == 1 and type(batch) is Batch:  # `step` is a few percent quicker
+            self._views["ctrl"][:] = control[:, 0]
+        else:
+            out = {field: np.zeros((count, ticks, w)) for field, w in self._widths.items()}
         try:
-            batch.rollout(last - first, control[rows], record=list(out), ids=ids, out=out)
+            if single:
+                batch.step(ids)
+            else:
+                batch.rollout(ticks, control[rows], record=list(out), ids=ids, out=out)
         except SimulationError as error:
             self.failed[error.ids] = True
         if (warnings := batch.warning).max():  # far quicker than the search below
             self.failed |= warnings[:, _UNSTABLE, 1].any(axis=1)
-        for field, values in out.items():
-            records[field][rows, first:last] = values
+        for field, record in records.items():
+            record[rows, first:last] = self._views[field][rows, None] if single else out[field]

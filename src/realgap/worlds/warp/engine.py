@@ -43,7 +43,7 @@ class WarpEngine(Engine):
 
     _given = ("_fields", "_rest")
     _constant = ("_assembly",)
-    _at_home = ("batch", "addresses", "slots", "_widths", "_places", "_edits")
+    _at_home = ("batch", "addresses", "slots", "_views", "_widths", "_places", "_edits")
 
     def __init__(self, assembly: Assembly, batch: Batch, device: WarpDevice) -> None:
         require_model(assembly, device)
