@@ -26,10 +26,10 @@ from realgap.sites.writing import write_cloud
 Job = Callable[[], object]
 
 
-def fitting(size: int, folder: Path) -> Job:
+def on_logs(stage: Callable[..., object], size: int, folder: Path) -> Job:
     robot = stand_ins.robot_of("arm")
     logs = stand_ins.logs_of("arm", stand_ins.hidden(robot, [], 0), 0, seconds=size / 2)
-    return lambda: (rg.check(robot, logs), rg.fit(robot, logs))
+    return partial(stage, robot, logs)
 
 
 def trials(size: int, folder: Path) -> Job:
@@ -43,7 +43,10 @@ def building(size: int, folder: Path) -> Job:
 
 
 JOBS = {
-    "Checking and fitting {} s of an arm's logs": (fitting, 60),
+    "`check` on {} s of an arm's logs": (partial(on_logs, rg.check), 60),
+    "`compare` on {} s": (partial(on_logs, rg.compare), 60),
+    "`fit` on {} s": (partial(on_logs, rg.fit), 60),
+    "`fit --explain` on {} s": (partial(on_logs, partial(rg.fit, explain=True)), 60),
     "A success rate from {} cart-poles": (trials, 10_000),
     "A site from {} points": (building, 300_000),
 }

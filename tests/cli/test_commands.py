@@ -130,5 +130,16 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "mujoco"} & set(loaded)
 
 
+def test_a_fit_imports_nothing_slow_that_it_can_do_without(folder):
+    code = (
+        "import sys, json, realgap.cli; assert not realgap.cli.main(); "
+        "print(json.dumps(list(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, "fit", folder], text=True)
+    slow = {f"scipy.{part}" for part in ("special", "linalg", "spatial", "ndimage", "optimize")}
+    slow |= {"matplotlib", "jinja2", "onnx", "jax", "ray", "warp", "trimesh"}
+    assert not slow & set(json.loads(printed.splitlines()[-1]))
+
+
 def test_every_public_name_exists():
     assert all(getattr(rg, name) for name in rg.__all__)

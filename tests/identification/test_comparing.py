@@ -51,6 +51,17 @@ def test_smoothing_is_exact_on_a_cubic_with_irregular_stamps(coefficients):
     assert found.rate == pytest.approx(curve.deriv()(at), abs=1e-4)
 
 
+def test_smoothing_states_the_errors_that_noise_gives_it():
+    generator = np.random.default_rng(3)
+    time = np.cumsum(generator.uniform(0.001, 0.003, 20_000))
+    found = smooth(Series(time, np.sin(time) + generator.normal(0, 0.01, len(time))), time[::10])
+    for missed, stated in (
+        (found.value - np.sin(time[::10]), found.value_error),
+        (found.rate - np.cos(time[::10]), found.rate_error),
+    ):
+        assert np.std(missed / stated) == pytest.approx(1, abs=0.12)
+
+
 def test_noise_is_told_from_motion():
     generator = np.random.default_rng(2)
     time = np.cumsum(generator.uniform(0.002, 0.006, 3000))

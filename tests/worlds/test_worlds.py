@@ -6,9 +6,11 @@ import mujoco
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
+from scipy.spatial.transform import Rotation
 
 import realgap as rg
 from realgap.parameters import Randomness
+from realgap.robot.inertias import principal
 from realgap.worlds.assembly import assemble
 from realgap.worlds.profiler import stop_profiler
 from realgap.worlds.regressor import Regressor
@@ -191,3 +193,26 @@ def test_worlds_stop_mujocos_profiler_and_a_user_can_start_it_again(pole):
     rg.Worlds(pole)
     assert timed()
     stop_profiler.cache_clear()
+
+
+def test_worlds_that_repeat_their_neighbours_are_built_as_the_others_are(arm):
+    values = {
+        "body.lower.mass": [0.3, 0.5, 0.5],
+        "body.upper.com[x]": [0.0, 0.0, 0.02],
+        "body.upper.inertia[xz]": [0.001, 0.1, 0.0],
+        "joint.elbow.friction": [0.02, 0.0, 0.05],
+    }
+    ends = []
+    for spread in (np.repeat, np.tile):
+        worlds = rg.Worlds(arm, {name: spread(each, 20) for name, each in values.items()})
+        ends.append(worlds.advance({"joint.elbow.torque": 0.1}, 50).true["joint.elbow.position"])
+    assert np.array_equal(ends[0], ends[1][:3].repeat(20, axis=0))
+    assert len(set(ends[0][:, -1])) == 3
+
+
+def test_principal_axes_give_the_inertia_back():
+    roots = np.random.default_rng(0).normal(size=(200, 3, 3))
+    inertias = np.vstack([roots @ roots.mT, np.diag([3.0, 2, 1])[None], np.eye(3)[None]])
+    moments, turns = principal(inertias)
+    axes = Rotation.from_quat(turns, scalar_first=True).as_matrix()
+    assert axes * moments[:, None] @ axes.mT == pytest.approx(inertias, abs=1e-12)
