@@ -83,21 +83,29 @@ def line(extra: str) -> str:
 
     realgap is on no package index, where its bare name could fetch a stranger's package.
     """
-    import shlex
-    import subprocess
     from importlib.metadata import distribution
 
     own = distribution("realgap")
-    if (own.read_text("INSTALLER") or "").strip() == "uv":  # whose environments have no pip
-        command = ["uv", "pip", "install", "--python", sys.executable]
-    else:
-        command = [sys.executable, "-m", "pip", "install"]
-    command += _from_origin(extra, json.loads(own.read_text("direct_url.json") or "{}")) or [
+    its_packages = [
         requirement.partition(";")[0]
         for requirement in own.requires or ()
         if re.search(rf"extra == .({extra.replace(',', '|')}).$", requirement)
     ]
-    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(command)
+    origin = json.loads(own.read_text("direct_url.json") or "{}")
+    return installing(*_from_origin(extra, origin) or dict.fromkeys(its_packages))
+
+
+def installing(*packages: str) -> str:
+    """The command that installs packages beside realgap, with the tool that installed it."""
+    import shlex
+    import subprocess
+    from importlib.metadata import distribution
+
+    if (distribution("realgap").read_text("INSTALLER") or "").strip() == "uv":  # it brings no pip
+        command = ["uv", "pip", "install", "--python", sys.executable, *packages]
+    else:
+        command = [sys.executable, "-m", "pip", "install", *packages]
+    return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
 
 def _from_origin(extra: str, origin: Mapping[str, Any]) -> list[str]:

@@ -27,6 +27,13 @@ from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 from realgap.worlds.devices import CPU
 
+_NEEDS = {  # the examples' extras, to be named all at once and before minutes of work
+    **dict.fromkeys(("excavator", "grasp", "peg", "quadcopter", "quadruped"), "learn"),
+    "hotel": "learn,people,sites",
+    "navigate": "learn,sites",
+    "see": "vision",
+}
+
 
 def demo(options: Namespace) -> Outcome:
     examples = Path(str(importlib.resources.files("realgap"))) / "examples"
@@ -37,6 +44,8 @@ def demo(options: Namespace) -> Outcome:
     folder, out = examples / options.name, options.out or Path("realgap-demo")
     if options.copy:
         return _copy(folder, options.copy)
+    if options.name in _NEEDS:
+        extras.require(_NEEDS[options.name], f'the example "{options.name}"')
     if not (folder / "experiment.py").exists():
         project = replace(load(folder, out=out), history=out / "history")
         return _run(project, seed=options.seed, device=options.device)
