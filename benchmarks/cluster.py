@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 from speed import figure, machine, rewrite
-from stepping import example
+from stepping import EXAMPLES, example
 from tabulate import tabulate
 from timing import Row, data, seconds
 
@@ -50,7 +50,8 @@ class Job(NamedTuple):
 def jobs() -> dict[str, Job]:
     """The episodes are the bundled quadruped's, of one second, in one or two pieces."""
     data()
-    pendulum, (task, twin, teacher) = rg.load(ROOT / "studies/pendulum"), example("quadruped")
+    pendulum, legged = rg.load(ROOT / "studies/pendulum"), rg.load(EXAMPLES / "quadruped")
+    (task, _, teacher), twin = example("quadruped"), legged.varied(legged._declared)
     task, scene = replace(task, seconds=1.0, hold=0.0, events=()), vision.TableTop()
     steps = round(1024 * task.seconds * task.rate)
 

@@ -18,7 +18,7 @@ _LONGEST_FOLDER = 24  # characters; Ray puts sockets below it, whose paths must 
 
 class Janitor:
     """Has a `folder` for a cluster. The end of its block, or of this process, removes that folder
-    and the processes that were noted."""
+    and the cluster's processes."""
 
     def __enter__(self) -> "Janitor":
         fits = len(tempfile.gettempdir()) <= _LONGEST_FOLDER or os.name == "nt"
@@ -48,11 +48,12 @@ class Janitor:
 
 
 def _clear_up(folder: str) -> None:
-    for line in sys.stdin.readlines():
-        number, born = line.split()
+    noted = {int(number): float(born) for number, born in map(str.split, sys.stdin)}
+    for process in psutil.process_iter():
         with suppress(psutil.Error):
-            process = psutil.Process(int(number))
-            if abs(process.create_time() - float(born)) < 1:  # else the number has been reused
+            same = abs(process.create_time() - noted.get(process.pid, 0)) < 1  # numbers are reused
+            # A worker that is still starting has not been noted, but is told the folder.
+            if same or any(word.startswith(f"--temp-dir={folder}") for word in process.cmdline()):
                 process.kill()
     shutil.rmtree(folder, ignore_errors=True)
 

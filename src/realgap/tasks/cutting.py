@@ -7,7 +7,7 @@ from realgap.worlds import Twin
 from realgap.worlds.devices import CPU
 from realgap.worlds.worlds import ticks_per_period
 
-FEWEST, MOST = 512, 2048
+FEWEST, MOST = 512, 8192
 _LOSS = 0.04  # of the time, that a cut may cost
 # In what one degree of freedom of one world costs in one tick: a step's or an effect's call for
 # the whole batch, and an effect's work for one world.
@@ -26,6 +26,8 @@ def piece_size(task: Task, twin: Twin, device: str = CPU) -> int:
     if device != CPU:
         require_local(device)
         return ON_DEVICE
+    if any(effect.cpu_only for effect in twin.robot.effects):
+        return FEWEST  # rays and crowds take far more time and memory in each world than physics
     model = twin.robot.model.compiled
     ticks = ticks_per_period(task.rate, model.opt.timestep)
     calls = ticks * sum(effect.stage == "physics" for effect in twin.robot.effects)
