@@ -20,6 +20,7 @@ from realgap.worlds.devices import CPU, device_named
 TRIALS = 10
 HOLDS = 0.9  # the share of successes at which a policy still holds
 _HALVINGS = 6
+_FEWEST = 16  # values that a device tries at once
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,7 @@ def _try(
     before = {name: np.array(value) for name, value in centre.items()}
     moved = ({name: np.array(value) for name, value in move.items()} for move in moves)
     rows = [carried(twin.spread.parameters, before, changed) for changed in moved]
-    rows += rows[-1:] * (device_named(device).padded(len(rows)) - len(rows))
+    rows += rows[-1:] * (device_named(device).padded(len(rows), _FEWEST) - len(rows))
     values = {name: np.repeat([row[name] for row in rows], TRIALS) for name in centre}
     everyone = keys[np.tile(np.arange(TRIALS), len(rows))]
     successes = run_episodes(policy, task, twin, everyone, values, device=device).success

@@ -26,6 +26,7 @@ from realgap.robot.effect import Effect
 from realgap.tasks import Task, TrainedPolicy
 from realgap.training import PPO, CrossEntropy, train
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU, device_named
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +78,7 @@ class Project:
     def train(self, twin: Twin | Robot, *, seed: int = 0, **settings: Any) -> TrainedPolicy:
         """`rg.train` on this very twin, as `[task]` and `[train]` say, with any imitation first."""
         task = task_of(self)
+        device_named(settings.get("device", CPU))  # a missing GPU should not wait for the lessons
         with at(self.path):
             if self._teacher and isinstance(self.training, PPO) and "start" not in settings:
                 logged = self._teacher == "logs"

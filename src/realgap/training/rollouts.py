@@ -14,7 +14,6 @@ from realgap.tasks.episodes import Episodes, Player
 from realgap.tasks.timeline import Timeline
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
-from realgap.worlds.devices import CPU
 
 _PROBES = 64
 _FEWEST = 16  # steps of a rollout on a device
@@ -96,9 +95,8 @@ class Practice(Player):
             count = -((self._steps - batch) // alive) if self._steps < batch and alive else left
             shape = self._last.shape
             steps += self.turns(generator.standard_normal(shape, np.float32) for _ in range(count))
-        if device.name != CPU:
-            idle = steps[0]._replace(alive=np.zeros(episodes.count, bool))
-            steps[:0] = [idle] * (device.padded(max(len(steps), _FEWEST)) - len(steps))
+        idle = steps[0]._replace(alive=np.zeros(episodes.count, bool))
+        steps[:0] = [idle] * (device.padded(len(steps), _FEWEST) - len(steps))
         return device.call(_stacked, steps, device.call(Practice._look, self)[1])
 
     def turn(self, noise: Array) -> _Step:

@@ -66,7 +66,7 @@ class Device:
         """An array, or a container of them, in NumPy and in double precision."""
         return arrays
 
-    def padded(self, size: int) -> int:
+    def padded(self, size: int, least: int = 1) -> int:
         """The size to give an axis that varies, so that few shapes need compiling."""
         return size
 

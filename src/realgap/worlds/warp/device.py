@@ -85,8 +85,8 @@ class WarpDevice(Device):
         parts = Parts(arrays)
         return assembled(parts.form, [_doubled(part) for part in jax.device_get(parts.moving)])
 
-    def padded(self, size: int) -> int:
-        return 1 << (size - 1).bit_length()
+    def padded(self, size: int, least: int = 1) -> int:
+        return 1 << (max(size, least) - 1).bit_length()
 
     def _surely(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> list[T]:
         """Make the calls, and again from the same state for as long as an object mends itself."""

@@ -11,6 +11,7 @@ from mujoco.batch import MODEL_FIELDS, Batch
 
 from realgap.arrays import Array
 from realgap.errors import InputError
+from realgap.progress import logger
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.devices import CPU
 from realgap.worlds.warp.device import WarpDevice
@@ -22,6 +23,8 @@ _OWN = {
     for field in dataclasses.fields(kind)
 }
 """Whether each field of Warp's model can differ between worlds."""
+_OWN["opt.impratio"] = False  # Warp has it under another name
+del _OWN["bvh_aabb"]  # the bodies' part follows their inertial frames, but Warp reads only meshes'
 _KEPT = "which MuJoCo Warp keeps as the model has it"
 _PLACING = {"body_pos", "body_quat", "geom_pos", "geom_quat"}
 
@@ -32,6 +35,11 @@ def require_model(assembly: Assembly, device: WarpDevice) -> None:
         warp_model(assembly.model, device.warp)
     except InputError as error:
         raise _refusal(assembly, device, f"MuJoCo Warp says: {error}") from None
+    if assembly.model.nhfield:
+        logger.warning(
+            "MuJoCo Warp finds fewer contacts with a height field than MuJoCo, and for a flat "
+            f'shape other ones. Stress-test the policy on the device "{CPU}" too.'
+        )
 
 
 def fields_of(assembly: Assembly, batch: Batch, device: WarpDevice) -> dict[str, Array]:

@@ -1,12 +1,12 @@
 """The device that both Warp and JAX use, or what is missing for that."""
 
-import importlib.metadata
 import os
 from typing import Any
 
 import jax
 import warp as wp
 
+from realgap import extras
 from realgap.errors import InputError
 from realgap.worlds.devices import CPU, WARP_CPU
 
@@ -22,7 +22,7 @@ def find(name: str, ordinal: int | None) -> tuple[Any, Any]:
     if ordinal is None:
         return wp.get_device("cpu"), jax.devices("cpu")[0]
     major = (wp.get_cuda_toolkit_version() or (13,))[0]
-    line = f'`pip install "jax[cuda{major}]=={importlib.metadata.version("jax")}"`'
+    line = "`" + extras.installing(f"jax[cuda{major}]=={jax.__version__}") + "`"
     if not (count := wp.get_cuda_device_count()):
         raise InputError(
             f'the device "{name}" needs an NVIDIA GPU with a driver for CUDA {major}, and Warp '
