@@ -60,7 +60,10 @@ def loopback_only() -> Iterator[None]:
     from ray._private.node import Node
 
     environment = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    constants = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
+    constants: dict[str, Any] = {
+        "ENABLE_RAY_CLUSTER": False,
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False,
+    }
     unstarted = ("start_api_server", "start_monitor", "start_log_monitor")
     with (
         warnings.catch_warnings(),
@@ -96,7 +99,7 @@ def _joined(address: str) -> Iterator[None]:
 
     from realgap.parallel.cluster import answers
 
-    find_gcs_addresses.cache_clear()
+    find_gcs_addresses.cache_clear()  # type: ignore[attr-defined]
     heads = sorted(find_gcs_addresses())  # of the clusters that this machine is a node of
     if address == "auto":
         address = os.environ.get("RAY_ADDRESS", "auto")

@@ -23,7 +23,8 @@ from realgap.progress import progress
 if TYPE_CHECKING:
     from realgap.parallel.cluster import Cluster
 
-Piece, Result = TypeVar("Piece"), TypeVar("Result")
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 Kind = TypeVar("Kind", bound=type)
 
 CLUSTER: "ContextVar[Cluster | None]" = ContextVar("cluster", default=None)

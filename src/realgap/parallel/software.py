@@ -7,8 +7,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import numpy  # noqa: F401  (its BLAS must be loaded to be asked)
-from threadpoolctl import threadpool_info
+import numpy as np
 
 _PACKAGES = ("realgap", "mujoco", "numpy", "scipy", "mujoco-warp", "opencv-python-headless")
 
@@ -29,5 +28,5 @@ def software() -> dict[str, str]:
 @functools.cache
 def processor() -> str:
     """Its kind, as far as that decides the last digit of a sum or a sine."""
-    kernels = {library.get("architecture") or "" for library in threadpool_info()}
-    return " ".join([platform.machine(), *sorted(kernels - {""})])
+    extensions = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    return " ".join([platform.machine(), *extensions[-1:]])

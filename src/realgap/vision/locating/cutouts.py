@@ -6,6 +6,7 @@ A cut-out costs a tenth of a whole scene, and serves in many pictures.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import Any
 
 import cv2
 import mujoco
@@ -60,7 +61,7 @@ def cut_out(
     anchors = fresh if anchors is None else anchors
     luck = Randomness.seeded(seed, count + count // 4 + 1, "cut-outs")
 
-    def batch(rows: Array) -> tuple[list[Array], list[tuple[Array, ...]]]:
+    def batch(rows: Array) -> tuple[list[Array], list[Any]]:
         values, own = drawn(spread, luck[rows]), rows < count
         views = _posed(mesh, values, luck[rows], own)
         frames = renderer().render(_coated(views, mesh, palette, values, luck[rows], own))
