@@ -1,10 +1,11 @@
 """Install the last commit outside the checkout, in each way, and use it.
 
-    REALGAP_DATA=... uv run python benchmarks/installs.py [demo] [extras] [--python 3.11 3.13]
+    REALGAP_DATA=... uv run python benchmarks/installs.py [demo] [extras] [oldest] [--python 3.13]
 
 `demo` runs the demo from a wheel and from a git URL. `extras` takes each extra alone: its first
 command must be refused in the base install, the line in that refusal is run, and then all its
 commands must work. Last, `all` is installed, and every module imported. Warnings are errors.
+`oldest` runs the demo and those commands on the oldest releases that pyproject.toml allows.
 """
 
 import argparse
@@ -85,6 +86,7 @@ class Install:
         self.bin, self.work = folder / "environment/bin", folder / "work"
         self.variables = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
         self.variables["PYTHONPYCACHEPREFIX"] = str(folder / "cache")  # outlives each package
+        self.warnings = "error"
         output("uv", "venv", "--python", python, self.bin.parent)
         self.version = output(self.bin / "python", "--version").strip()
 
@@ -97,7 +99,7 @@ class Install:
 
     def run(self, line: str) -> subprocess.CompletedProcess[str]:
         words = [word.format(data=data()) if "{" in word else word for word in line.split()]
-        command = [self.bin / "python", "-W", "error"]
+        command = [self.bin / "python", "-W", self.warnings]
         command += words[1:] if words[0] == "python" else [self.bin / "realgap", *words]
         return subprocess.run(
             command, cwd=self.work, env=self.variables, capture_output=True, text=True
@@ -134,13 +136,22 @@ def extras(install: Install, origins: dict[str, str], names: list[str]) -> Resul
         yield f"{extra}, from a {name}", install.fault(*USES[extra]) or "works"
 
 
+def oldest(install: Install, clone: Path, wheel: str) -> Results:
+    install.only(f"realgap @ {wheel}")
+    pip = ("uv", "pip", "install", "--python", install.bin / "python", "--upgrade")
+    output(*pip, "--resolution", "lowest-direct", "--all-extras", "-r", clone / "pyproject.toml")
+    install.warnings = "default"  # old releases warn about each other
+    for name, lines in {"demo": ["demo"], **USES}.items():
+        yield f"{name}, on the oldest releases", install.fault(*lines) or "works"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("parts", nargs="*", help="demo, extras, or the names of extras")
+    parser.add_argument("parts", nargs="*", help="demo, extras, oldest, or the names of extras")
     parser.add_argument("--python", nargs="+", default=["3.11", "3.13"])
     options = parser.parse_args()
-    parts = options.parts or ["demo", "extras"]
-    if unknown := set(parts) - {"demo", "extras", "all", *USES}:
+    parts = options.parts or ["demo", "extras", "oldest"]
+    if unknown := set(parts) - {"demo", "extras", "oldest", "all", *USES}:
         parser.error(f"there is no part or extra {min(unknown)}")
     names = [name for name in (*USES, "all") if name in parts or "extras" in parts]
     failed = False
@@ -153,7 +164,9 @@ def main() -> None:
         for number, python in enumerate(options.python):
             install = Install(Path(scratch) / str(number), python)
             demos = demo(install, origins) if "demo" in parts else ()
-            for what, result in itertools.chain(demos, extras(install, origins, names)):
+            is_due = "oldest" in parts and not number  # they have no wheels for newer Pythons
+            old = oldest(install, clone, origins["wheel"]) if is_due else ()
+            for what, result in itertools.chain(demos, extras(install, origins, names), old):
                 print(f"{install.version}, {what}: {result}", flush=True)
                 failed |= result.startswith("FAILED")
     sys.exit(failed)
