@@ -261,18 +261,6 @@ def test_the_command_stress_finds_the_same_and_says_where(folder, edit, cli):
     assert "in MuJoCo Warp (warp-cpu)" in (folder / "out" / "stress.html").read_text()
 
 
-def test_the_worlds_that_pad_a_sweep_change_no_margin(twin, monkeypatch):
-    task = replace(UPRIGHT, seconds=1)
-
-    def margins():
-        held = LinearPolicy(SEEN, {TORQUE: (-2.0, 2.0)}, 100, np.array([[-1.0, -0.5]]), np.zeros(1))
-        return rg.stress(held, task, twin, trials=4, rarest=1, margins=["body.*.mass"]).loop
-
-    plain = margins()
-    monkeypatch.setattr(device_named("cpu"), "padded", device_named(WARP).padded)
-    assert margins() == plain and plain["delay"].fails_above
-
-
 @dataclass(frozen=True)
 class OnHost(Kicks):
     cpu_only: ClassVar = True

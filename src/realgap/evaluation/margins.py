@@ -15,12 +15,10 @@ from realgap.progress import progress
 from realgap.tasks import Policy, Task, run_episodes
 from realgap.tasks.reaches import NOISE, far_ends
 from realgap.worlds import Twin
-from realgap.worlds.devices import CPU, device_named
 
 TRIALS = 10
 HOLDS = 0.9  # the share of successes at which a policy still holds
 _HALVINGS = 6
-_FEWEST = 16  # values that a device tries at once
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,6 @@ def sweep(
     trained: Mapping[str, tuple[float, float]],
     seed: int,
     swept: Container[str],
-    device: str = CPU,
 ) -> tuple[tuple[Margin, ...], dict[str, Margin]]:
     """Each parameter's margin, tightest first; and those of the whole loop's delay, gain and noise.
 
@@ -111,9 +108,7 @@ def sweep(
         seen = [centre[name], *trained.get(name, ()), *drawn.get(name, ())]
         if name in swept and (ends := far_ends(name, centre, seen, task, twin)):
             axes[name] = Axis.of(name, parameters[name].unit, centre[name], ends)
-    attempt = partial(
-        _try, centre=centre, policy=policy, task=task, twin=twin, keys=keys, device=device
-    )
+    attempt = partial(_try, centre=centre, policy=policy, task=task, twin=twin, keys=keys)
     margins = margins_along(list(axes.values()), share, trained, attempt)
     own = sorted((m for m in margins if m.name in parameters), key=lambda margin: margin.room)
     return tuple(own), {m.name: m for m in margins if m.name not in parameters}
@@ -181,13 +176,11 @@ def _try(
     task: Task,
     twin: Twin,
     keys: Randomness,
-    device: str,
 ) -> list[float]:
     before = {name: np.array(value) for name, value in centre.items()}
     moved = ({name: np.array(value) for name, value in move.items()} for move in moves)
     rows = [carried(twin.spread.parameters, before, changed) for changed in moved]
-    rows += rows[-1:] * (device_named(device).padded(len(rows), _FEWEST) - len(rows))
     values = {name: np.repeat([row[name] for row in rows], TRIALS) for name in centre}
-    everyone = keys[np.tile(np.arange(TRIALS), len(rows))]
-    successes = run_episodes(policy, task, twin, everyone, values, device=device).success
-    return successes.reshape(-1, TRIALS).mean(axis=1)[: len(moves)].tolist()
+    everyone = keys[np.tile(np.arange(TRIALS), len(moves))]
+    successes = run_episodes(policy, task, twin, everyone, values).success
+    return successes.reshape(-1, TRIALS).mean(axis=1).tolist()

@@ -69,7 +69,7 @@ class Stress:
     margin_trials: int = TRIALS  # for each value tried
     margin_share: float = HOLDS  # the share of successes that counts as holding
     social: tuple[Courtesy, ...] = ()  # among people, over the trials
-    device: str = CPU  # of the trials and the sweeps
+    device: str = CPU  # of the trials
 
     def __str__(self) -> str:
         from realgap.evaluation.wording import in_words
@@ -93,8 +93,8 @@ def stress(
     """How often a policy succeeds across a twin's spread, how it fails, and its margins.
 
     The search follows failures down to a chance of about `rarest`; 1 leaves it at the trials.
-    `margins` names the parameters to sweep. Another `device` (see `Worlds`) runs the trials and
-    the sweeps. The small batches stay on the CPU, where a stored failure will be replayed.
+    `margins` names the parameters to sweep. Another `device` (see `Worlds`) runs the trials. The
+    search and the sweeps stay on the CPU: their batches are small, and each would be compiled anew.
     """
     twin = Twin.of(twin)
     keys = _keys(policy, task, twin, trials, seed)
@@ -113,8 +113,7 @@ def stress(
     if trials > len(first.keys) and (failures >= ENOUGH or not found.chance.value):
         found = replace(found, chance=Chance(1 - success.share, 1 - success.high, 1 - success.low))
     calm = replace(task, events=())
-    trained = getattr(policy, "training_ranges", {})
-    ends, loop = sweep(policy, calm, twin, trained, seed, swept, device)
+    ends, loop = sweep(policy, calm, twin, getattr(policy, "training_ranges", {}), seed, swept)
     few = keys[:_TRACED]
     behaviour, traced = conduct(policy, task, twin, few)
     undisturbed = run_episodes(policy, calm, twin, few, trace=True) if task.events else traced

@@ -35,6 +35,7 @@ def require_model(assembly: Assembly, device: WarpDevice) -> None:
         warp_model(assembly.model, device.warp)
     except InputError as error:
         raise _refusal(assembly, device, f"MuJoCo Warp says: {error}") from None
+    logger.info(f'Compiling for the device "{device.name}". A new model may take minutes.')
     if assembly.model.nhfield:
         logger.warning(
             "MuJoCo Warp finds fewer contacts with a height field than MuJoCo, and for a flat "

@@ -19,7 +19,6 @@ import numpy as np
 import warp as wp
 
 from realgap.errors import InputError
-from realgap.progress import logger
 
 STATE = ("time", "qpos", "qvel", "act", "history", "qacc_warmstart", "plastic")
 _CONTACTS, _ROWS, _MATCHES = 32, 64, 64  # for each world, at first
@@ -52,7 +51,6 @@ class Stepper:
     def __init__(
         self, model: mujoco.MjModel, count: int, inputs: tuple[str, ...], room: int, device: Any
     ) -> None:
-        logger.info("Preparing Warp's kernels. For a new model that may take minutes.")
         self._inputs, self._count, model = inputs, count, copy.copy(model)
         self._outputs = [name for name in STATE if name in inputs]
         self._outputs += ["sensordata"] * bool(model.nsensordata)
