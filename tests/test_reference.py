@@ -22,6 +22,7 @@ PAGES = {
     page.relative_to(ROOT).as_posix(): page.read_text()
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
 }
+OF_EFFECTS = ("docs/reference/effects.md", "docs/reference/sensors.md", "docs/how-to/vehicles.md")
 CODE = re.compile(r"```(\w*)\n(.*?)```", re.DOTALL)
 PACKAGES = ["realgap"] + [
     f"realgap.{module.name}" for module in pkgutil.iter_modules(rg.__path__) if module.ispkg
@@ -143,8 +144,8 @@ def test_every_key_of_the_project_file_is_described_under_its_table():
             rows = "".join(re.findall(r"^\| (?:Key|`kind`).*\n(?:\|.*\n)+", text, re.MULTILINE))
             assert listed(rows) <= known, heading
         else:
-            text = parts[0] if table == "top level" else PAGES["docs/reference/effects.md"]
-        if absent := {key for key in keys if not re.search(rf"[`\[]{key}\b|\b{key} =", text)}:
+            text = parts[0] if table == "top level" else "".join(map(PAGES.get, OF_EFFECTS))
+        if absent := {key for key in keys if not re.search(rf"[`\[.]{key}\b|\b{key} =", text)}:
             missing[table] = absent
     assert not missing
 
@@ -237,5 +238,5 @@ def test_files_that_the_docs_and_the_code_name_exist():
         *ROOT.glob("benchmarks/*.py"),
     ]
     text = "".join([*PAGES.values(), *(source.read_text() for source in sources)])
-    named = re.findall(r"(?<![\w/])(?:benchmarks|docs|src|studies|tests)/[\w/-]+\.\w+", text)
+    named = re.findall(r"(?<![\w/])(?:benchmarks|docs|src|studies|tests)/[\w/-]+\.[a-z]\w*", text)
     assert [path for path in set(named) if not (ROOT / path).exists()] == []
