@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array, Named
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Randomness, Spread
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.faults.developing import nudged
@@ -25,6 +26,7 @@ from realgap.vision.synthesis.scene import Category, Shot, Thing
 _AHEAD = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]])  # a level camera that looks along x
 
 
+@sent_once
 class Street:
     """A new street for each picture, seen from a vehicle in it. `seed` chooses the textures."""
 

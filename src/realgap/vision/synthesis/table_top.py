@@ -11,6 +11,7 @@ import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.errors import InputError
+from realgap.parallel.pieces import sent_once
 from realgap.parameters import Randomness
 from realgap.sensors.camera.calibration import Calibration
 from realgap.sensors.camera.faults.developing import nudged
@@ -35,6 +36,7 @@ _TILES = np.array([10.0, 40.0])  # the width of a texture on the table and the f
 _DUSKY = 0.8  # of a plain table and floor, so that a grey mesh shows against them
 
 
+@sent_once
 class TableTop:
     """The meshes rest on a table. In each picture the camera looks at one of them.
 
