@@ -92,7 +92,7 @@ def jobs() -> dict[str, Job]:
             "Synthetic set, 8 pictures",
             lambda: render(8),
             lambda: render(2),
-            fixed=[f"{_WRITING}.contact_sheet", f"{_WRITING}._write_models"],
+            fixed=[f"{_WRITING}.{name}" for name in ("_settings", "_write_models", "_write_sheet")],
         ),
     }
 

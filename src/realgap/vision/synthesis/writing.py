@@ -81,7 +81,7 @@ def synthesise(
     with files.together(folder):
         _write_models(scene, folder)
         _write_tables(scene, folder, records)
-        files.write(folder / SHEET, bop.png(contact_sheet(scene, folder / bop.FOLDER, records)))
+        _write_sheet(scene, folder, records)
     seen = Counter(entry["category_id"] for record in records for entry in record["coco"])
     pairs = zip(numbers(scene), scene.categories, strict=True)
     instances = {one.name: seen[number] for number, one in pairs if not one.stuff}
@@ -198,6 +198,10 @@ def _write_tables(scene: Scene, folder: Path, records: Sequence[Mapping[str, Any
     lines = [["picture", *records[0]["values"]]]
     lines += ([str(n), *(f"{v:.6g}" for v in r["values"].values())] for n, r in enumerate(records))
     files.write(folder / "values.csv", "".join(",".join(line) + "\n" for line in lines))
+
+
+def _write_sheet(scene: Scene, folder: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    files.write(folder / SHEET, bop.png(contact_sheet(scene, folder / bop.FOLDER, records)))
 
 
 def _write_json(path: Path, content: Any) -> None:
