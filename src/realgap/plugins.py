@@ -78,7 +78,8 @@ def _keys(error: KeyError, line: str) -> str:
         if f"{name}[" in line and isinstance(value, Mapping) and wrong not in value:
             if parts := [key for key in map(str, value) if key.startswith(f"{wrong}[")]:
                 return f"\nA vector goes by its components: {listed(parts)}."
-            return "\n" + choices(wrong, map(str, value), f"The names in {name}")
+            more = " Ask for more in `reads`." * (name in ("state", "signals"))
+            return "\n" + choices(wrong, map(str, value), f"The names in {name}") + more
     return ""
 
 

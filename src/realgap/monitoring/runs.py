@@ -6,12 +6,15 @@ import numpy as np
 
 from realgap.arrays import Array, Named
 from realgap.logs import Stretch
-from realgap.parameters.names import split
+from realgap.parameters.names import split, whole
 from realgap.robot.effect import TIME
 from realgap.tasks import Task
 from realgap.tasks.sensing import each
 from realgap.tasks.task import prepared
-from realgap.worlds import Twin
+from realgap.worlds import Twin, Worlds
+from realgap.worlds.addresses import state_addresses
+
+_POSE = ("position", "orientation")
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,24 @@ def state_at(stretch: Stretch, time: Array) -> Named:
     return state
 
 
+def _poses(task: Task, twin: Twin, state: Named) -> dict[str, Array]:
+    """The poses that the task reads, such as a tip's, where the log has every joint."""
+    wanted = [name for name in task.reads if split(name).quantity in _POSE]
+    addresses = state_addresses(twin.robot.model.compiled)
+    pose = {name for name in addresses if split(name).quantity in _POSE}
+    if not wanted or not pose <= state.keys():
+        return {}
+    worlds = Worlds(twin.robot, count=len(state[TIME]), reads=wanted)
+    true = worlds.reset({name: state[name] for name in pose}).true
+    return {n: values[:, 0] for n, values in true.items() if {n, whole(n)} & set(wanted)}
+
+
 def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
     """Only the task's `seconds` count. A shorter run that has not failed is undecided."""
     task, lasted = prepared(task, twin), stretch.end - stretch.start
     time = np.arange(int(min(lasted, task.seconds) * task.rate + 1e-6) + 1) / task.rate
     state, count = {**state_at(stretch, stretch.start + time), TIME: time}, len(time)
+    state = _poses(task, twin, state) | state
     commands = {name: s.held(stretch.start + time) for name, s in stretch.commands.items()}
     try:
         failed = each(task, "failed", task.failed(state), count, bool)
