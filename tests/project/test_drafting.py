@@ -105,6 +105,10 @@ def test_the_turtlebots_model_comes_from_its_bag(cli, data, tmp_path):
         [1 / 0.033, -0.08 / 0.033], rel=0.15
     )  # its wheel and track
     assert cli("compare", tmp_path)[0] == 0
+    (jitter,) = cli("check", tmp_path, "--json")[1]["findings"]
+    assert (jitter["kind"], jitter["mend"]) == ("clock", [])  # a bag would not take a rate
+    shown = cli("inspect", bag)[1]
+    assert "/imu/angular_velocity.z" in shown and "covariance" not in shown
 
 
 @pytest.mark.parametrize(
