@@ -192,7 +192,8 @@ def test_a_headers_unit_tells_the_quantity_and_a_stray_word_names_no_joint():
 
 BALANCER = """<mujoco><worldbody><body name="base">{}<geom size=".1"/>
 <body><joint name="left_wheel" axis="0 1 0"/><geom size=".04"/></body>
-<body><joint name="right_wheel" axis="0 1 0"/><geom size=".04"/></body></body></worldbody></mujoco>"""
+<body><joint name="right_wheel" axis="0 1 0"/><geom size=".04"/></body>
+</body></worldbody></mujoco>"""
 
 
 def balancer(cli, folder, joint, more):
