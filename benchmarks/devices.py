@@ -2,7 +2,7 @@
 
     uv run python benchmarks/devices.py speed [EXAMPLE ...] [--device gpu] [--worlds 4096]
     uv run python benchmarks/devices.py training [EXAMPLE ...] [--device gpu] [--worlds 4096]
-    uv run python benchmarks/devices.py differences [EXAMPLE ...] [--device gpu] [--worlds 32]
+    uv run python benchmarks/devices.py differences [EXAMPLE ...] [--device gpu] [--worlds 16]
 
 The device is the GPU if there is one, else Warp on the CPU. Compiling is timed apart.
 """
@@ -126,7 +126,7 @@ def main() -> None:
     options = parser.parse_args()
     device, names = options.device or best_device(), options.examples or RUNNING
     if options.measure == "differences":
-        worlds = options.worlds or 32
+        worlds = options.worlds or 16
         rows = [[name, *differences(name, device, worlds)] for name in names]
         head = ["One step: median (worst)", "Later", "Reward: CPU / Warp", "Successes: CPU / Warp"]
     else:

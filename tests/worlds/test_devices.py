@@ -223,6 +223,19 @@ def test_cross_entropy_learns_the_same_and_gets_back_only_each_episodes_scores(t
     assert shapes == {(32,): 7 * method.rounds}
 
 
+def test_a_policy_that_is_changed_in_place_is_sent_again(twin):
+    """It has the shapes of the cross-entropy method's, whose steps are compiled already."""
+    weights, keys = np.zeros((32, 1, 2)), Randomness.seeded(0, 32)
+    policy = LinearPolicy(SEEN, {TORQUE: (-2.0, 2.0)}, 100, weights, np.zeros((32, 1)))
+    policy = replace(policy, trained_on=twin.origin)
+    for gain in (0.0, -0.5):
+        weights[:] = gain
+        here, there = (
+            run_episodes(policy, UPRIGHT, twin, keys, after_step=id, device=on) for on in DEVICES
+        )
+        assert there.reward == pytest.approx(here.reward, abs=1e-4)
+
+
 def test_ppo_learns_the_same_with_its_rollouts_and_networks_on_the_device(twin, tmp_path):
     """Nothing fails in so short an episode, so both draw the same noise throughout."""
     task = replace(UPRIGHT, seconds=0.2, tolerance=3.0, start_within=0.02)

@@ -62,6 +62,9 @@ class Device:
         outputs = [function(tick) for tick in range(ticks)]
         return {name: np.stack([own[name] for own in outputs], axis=1) for name in outputs[0]}
 
+    def settling(self, holder: Carried, effect: Any, before: Any, after: Any) -> None:
+        """Raise InputError if an effect's state keeps changing its form, and cannot do so here."""
+
     def fetch(self, arrays: T) -> T:
         """An array, or a container of them, in NumPy and in double precision."""
         return arrays

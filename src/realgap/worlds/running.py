@@ -113,6 +113,7 @@ class Running(Carried):
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], Mapping)):
             name = type(self.effect).__name__
             raise InputError(f"{name}.step must return its state and a dict of signals.")
+        self._device.settling(self, self.effect, self.state, result[0])
         if self._stateless is not None:
             move, self._stateless = Move.where(self._stateless), None
             return move.merge(result, method(None, signals, self.values, randomness))

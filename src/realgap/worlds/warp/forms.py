@@ -142,6 +142,15 @@ def assembled(
     return value
 
 
+def shapes(arrays: Sequence[Any]) -> Hashable:
+    return tuple((array.shape, array.dtype) for array in arrays)
+
+
+def firm(arrays: Sequence[Any]) -> list[jax.Array]:
+    """With no weak types, which would count as others at the next call."""
+    return [array.astype(array.dtype) for array in map(jax.numpy.asarray, arrays)]
+
+
 class Saved:
     """The attributes of some objects as they are now."""
 

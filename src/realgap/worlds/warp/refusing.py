@@ -31,6 +31,14 @@ def refusal(part: Any, device: str) -> InputError:
     )
 
 
+def unsettled(effect: Effect, device: str) -> InputError:
+    return InputError(
+        f'the effect {type(effect).__name__} cannot run on the device "{device}": its state must '
+        "keep its shapes from step to step, and hold arrays in place of numbers that change. Or "
+        f'use the device "{CPU}".'
+    )
+
+
 @contextmanager
 def within_memory(device: str) -> Iterator[None]:
     try:
