@@ -77,6 +77,12 @@ class Screen:
         explained = np.linalg.solve(self._gram, _dot(self._slopes, new))
         new -= np.einsum("dp,wds->wps", explained, self._free)
         sizes, pulls = np.diag(_dot(changes, new)).clip(1e-12), -_dot(new, self._errors)[:, 0]
+        # Where a joint just breaks loose, one window may swamp what all the others agree on.
+        squares, each = (new**2).sum(axis=2), np.arange(len(probes))
+        worst = squares.argmax(axis=0)
+        rest = np.maximum(sizes - squares[worst, each], sizes / 3)
+        others = pulls + (new[worst, each] * self._errors[worst, 0]).sum(axis=1)
+        sizes, pulls = np.where(others**2 / rest > pulls**2 / sizes, [rest, others], [sizes, pulls])
         best: dict[str, tuple[float, dict[str, float]]] = {}
         for (name, scores), size, pull in zip(probes, sizes, pulls, strict=True):
             most = _FURTHEST if candidate.scales(name) else _LIMIT_FURTHEST
