@@ -28,6 +28,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 LONGEST = (
     "test_demos.py",
     "test_studies.py",
+    "test_devices.py",
     "test_checks.py",
     "test_fitting.py",
     "test_drafting.py",
