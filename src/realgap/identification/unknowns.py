@@ -23,9 +23,10 @@ from realgap.parameters.distributions import Near, Times, heavy
 from realgap.parameters.names import split
 from realgap.parameters.parameter import carried
 from realgap.parameters.rules import Rule, resolve
-from realgap.robot.inertias import from_moments, to_components, to_matrix, to_moments
+from realgap.robot.inertias import of_points, to_matrix, to_moments
 from realgap.robot.signals import sensor_of
 from realgap.worlds.assembly import Assembly
+from realgap.worlds.runs import runs_of
 
 _MASS_FACTOR = 1.3
 _CENTRE_SHARE = 0.15  # of the body's size
@@ -33,6 +34,7 @@ _EXTENT_FACTOR = 1.35  # on how far the mass spreads along each axis
 _SHEAR = 0.2
 _ALIKE = 0.97  # the commands of one robot mostly share one loop and bus, and so one delay
 _STEP = 1e-6
+_MANY = 500  # sets
 _Block = Body | str | tuple[str, ...]
 
 
@@ -71,7 +73,7 @@ class Unknowns:
     def values(self, scores: Array) -> dict[str, Array]:
         """Parameter values, (set,) by name, from scores (set, unknown)."""
         parameters = self.assembly.parameters
-        score = dict(zip(self.names, scores.T, strict=True))
+        score = dict(zip(self.names, np.ascontiguousarray(scores.T), strict=True))
         if self.alike:
             mean = np.mean([score[name] for name in self.alike], axis=0)
             common = np.sqrt(1 + (len(self.alike) - 1) * _ALIKE) * mean
@@ -80,14 +82,15 @@ class Unknowns:
         values = {name: np.full(len(scores), value) for name, value in self.held.items()}
         for name, rule in self.rules.items():
             if name in score:
-                found = parameters[name]
-                values[name] = np.clip(
-                    rule.apply(found.nominal, score[name]), found.low, found.high
-                )
+                # In finite differences, most sets repeat the score of the one before.
+                found, runs = parameters[name], runs_of({name: score[name]}, _MANY)
+                value = rule.apply(found.nominal, score[name][runs.firsts] if runs else score[name])
+                value = np.minimum(np.maximum(value, found.low), found.high)
+                values[name] = value.repeat(runs.lengths) if runs else value
         for body in self.shaped:
             shape = [score.get(name, np.zeros(len(scores))) for name in body.inertia]
-            inertia = self._inertia(body, values[body.mass], np.stack(shape, axis=1))
-            values = dict(zip(body.inertia, inertia.T, strict=True)) | values
+            inertia = values[body.mass] * self._inertia(body, np.array(shape))
+            values = dict(zip(body.inertia, inertia, strict=True)) | values
         return carried(parameters, {}, values)
 
     def features(self, scores: Array) -> Array:
@@ -126,9 +129,9 @@ class Unknowns:
         values = self.values(scores)
 
         def table(names: Sequence[str]) -> Array:
-            found = np.empty((len(scores), len(names)))
+            found = np.empty((len(names), len(scores)))
             for i, name in enumerate(names):
-                found[:, i] = values.get(name, self.assembly.parameters[name].nominal)
+                found[i] = values.get(name, self.assembly.parameters[name].nominal)
             return found
 
         parts = []
@@ -139,14 +142,13 @@ class Unknowns:
                     table(block.centre),
                     table(block.inertia),
                 )
-                shift = to_components(from_moments(centre[:, :, None] * centre[:, None, :]))
-                parts += [mass, mass * centre, inertia + mass * shift]
+                parts += [mass, mass * centre, inertia + mass * of_points(centre[:, None])]
             elif isinstance(block, str):
                 parts.append(table([block]))
             else:  # earlier commands and later sensors look the same, so count from one sensor
-                signs = [-1 if name.startswith("sensor.") else 1 for name in block]
+                signs = [[-1 if name.startswith("sensor.") else 1] for name in block]
                 parts.append(table(block) + signs * table(block[:1]))
-        return np.hstack(parts)
+        return np.ascontiguousarray(np.vstack(parts).T)
 
     @functools.cached_property
     def _pattern(self) -> tuple[Array, Array]:
@@ -170,13 +172,14 @@ class Unknowns:
         slopes *= moved_by.T / _STEP
         return moved[:, 0], slopes.mT
 
-    def _inertia(self, body: Body, mass: Array, scores: Array) -> Array:
-        """The model's own spread of mass, stretched and sheared. That keeps it possible."""
-        stretch = np.zeros((len(scores), 3, 3))
-        stretch[:, (0, 1, 2), (0, 1, 2)] = 1
-        stretch[:, (1, 2, 2), (0, 0, 1)] = _SHEAR * heavy(scores[:, 3:])
-        root = self._roots[body] @ (_EXTENT_FACTOR ** heavy(scores[:, :3])[:, :, None] * stretch)
-        return mass[:, None] * to_components(from_moments(root @ root.transpose(0, 2, 1)))
+    def _inertia(self, body: Body, scores: Array) -> Array:
+        """For a unit mass, and (6, set) like the scores: the model's own spread of mass, stretched
+        and sheared. That keeps it possible."""
+        sizes, stretch = heavy(scores), np.zeros((3, 3, scores.shape[1]))
+        stretch[(0, 1, 2), (0, 1, 2)] = 1
+        stretch[(1, 2, 2), (0, 0, 1)] = _SHEAR * sizes[3:]
+        stretch *= np.exp(np.log(_EXTENT_FACTOR) * sizes[:3, None])
+        return of_points((self._roots[body] @ stretch.reshape(3, -1)).reshape(stretch.shape))
 
     @functools.cached_property
     def _roots(self) -> dict[Body, Array]:

@@ -1,5 +1,7 @@
 """Mending masses and inertias that no solid can have."""
 
+from contextlib import suppress
+
 import mujoco
 import numpy as np
 
@@ -29,9 +31,20 @@ def from_moments(moments: Array) -> Array:
     return np.einsum("...ii", moments)[..., None, None] * np.eye(3) - moments
 
 
+def of_points(places: Array) -> Array:
+    """The COMPONENTS, (6, many), of the inertia of unit masses at `places`, (3, point, many)."""
+    xx, yy, zz, *products = (places[_ROWS, :] * places[_COLUMNS, :]).sum(axis=1)
+    return np.array([yy + zz, xx + zz, xx + yy, *np.negative(products)])
+
+
 def made_possible(inertia: Array) -> Array:
     """(..., 3, 3) inertias, each raised just enough for a solid to have it."""
-    sizes, axes = np.linalg.eigh(to_moments(inertia))
+    moments = to_moments(inertia)
+    with suppress(np.linalg.LinAlgError):  # the usual case, and ten times as quick to tell
+        margin = 1e-9 * np.abs(moments).max(axis=(-2, -1), keepdims=True) * np.eye(3)
+        np.linalg.cholesky(moments - margin)
+        return inertia
+    sizes, axes = np.linalg.eigh(moments)
     largest = np.abs(sizes).max(axis=-1, keepdims=True)
     mended = (axes * np.maximum(sizes, 1e-6 * largest)[..., None, :]) @ np.swapaxes(axes, -1, -2)
     impossible = (sizes[..., :1] < -1e-12 * largest) | (sizes[..., 1:2] < 1e-12 * largest)

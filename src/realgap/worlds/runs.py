@@ -9,21 +9,19 @@ import numpy as np
 
 from realgap.arrays import Array, Named
 
-_WORTHWHILE = 30  # worlds spared
-
 
 class Runs(NamedTuple):
     firsts: Array
     lengths: Array
 
 
-def runs_of(values: Named) -> Runs | None:
-    """None where too few of the worlds, (world,) by name, repeat the one before."""
+def runs_of(values: Named, least: int = 30) -> Runs | None:
+    """None unless `least` of the worlds, (world,) by name, and half, repeat the one before."""
     count = len(next(iter(values.values()), ()))
-    if count <= _WORTHWHILE:
+    if count <= least:
         return None
     table = np.array(list(values.values()))
     firsts = np.flatnonzero(np.append(True, (table[:, 1:] != table[:, :-1]).any(axis=0)))
-    if count - len(firsts) < max(_WORTHWHILE, count / 2):
+    if count - len(firsts) < max(least, count / 2):
         return None
     return Runs(firsts, np.diff(firsts, append=count))
