@@ -337,6 +337,14 @@ def test_so_is_a_task(twin, kind, said):
         _ = Episodes(task, twin, draw_cases(task, twin, KEYS), device=WARP).observation
 
 
+def test_so_is_an_event_that_changes_parameters_in_an_area(twin):
+    task = replace(UPRIGHT, events=(Event("weak_motor"),))
+    cases = draw_cases(task, twin, KEYS)
+    placed = (replace(own, event=replace(own.event, area="hall")) for own in cases.incidents)
+    with pytest.raises(rg.InputError, match=r"weak motor.* cannot run .* Give it a time"):
+        Episodes(task, twin, replace(cases, incidents=tuple(placed)), device=WARP)
+
+
 def test_so_are_a_models_feature_a_prescribed_state_a_restart_and_bullet(robot, model_of):
     overriding = model_of(POLE.replace('0.005"/>', '0.005"><flag override="enable"/></option>'))
     for refused, said in (

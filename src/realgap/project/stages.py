@@ -209,7 +209,7 @@ def _try_task(task: Task, twin: Twin, device: str) -> None:
     if device != CPU:  # only a step shows whether its code can be compiled
         cases = draw_cases(task, twin, Randomness.seeded(0, 64))
         episodes = Episodes(task, twin, cases, device=device)
-        episodes.step(dict.fromkeys(episodes.ranges, 0.0))
+        episodes.step({})
         _ = episodes.observation
 
 

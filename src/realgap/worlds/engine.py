@@ -4,7 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import Any, cast
 
 import mujoco
 import numpy as np
@@ -53,9 +53,10 @@ def engine_for(
     batch = Batch(model, count, min(thread_count(), count))
     if device.name == CPU:
         return Engine(assembly, batch)
+    from realgap.worlds.warp.device import WarpDevice
     from realgap.worlds.warp.engine import WarpEngine
 
-    return WarpEngine(assembly, batch, device)
+    return WarpEngine(assembly, batch, cast(WarpDevice, device))
 
 
 class Engine(Carried):

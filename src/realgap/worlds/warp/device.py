@@ -138,7 +138,7 @@ class WarpDevice(Device):
             found[:] = after.form, after.loose, alike and after.form[1:] == before.form[1:]
             return arrays
 
-        self._needs = needs = []
+        self._needs = needs = list[Any]()
         try:
             # By default a GPU multiplies matrices with three decimal digits.
             with blaming(self.name), jax.default_matmul_precision("highest"):

@@ -92,7 +92,7 @@ class WarpEngine(Engine):
         active: Array | None,
         breaks: Callable[[], Iterable[int]],
     ) -> dict[str, Array]:
-        def tick(number: Array) -> Named:
+        def tick(number: Any) -> dict[str, Any]:
             inputs, arrays = column(sent, number), dict(self._fields)
             self._edits = arrays
             altered, published = feed(inputs, number)
@@ -105,7 +105,7 @@ class WarpEngine(Engine):
 
         return dict(self._device.each_tick(tick, fed, ticks))
 
-    def _step(self, arrays: dict[str, Any], moving: Array) -> None:
+    def _step(self, arrays: dict[str, Any], moving: Any) -> None:
         # Warp steps every world. One that stands still gets a harmless step, which is thrown away.
         for name in _FORCES:
             if name in arrays:
@@ -117,7 +117,7 @@ class WarpEngine(Engine):
         self.failed, moving = self.failed | (moving & ~sound), moving & sound
         self._full = self._full | (moving & (flags & _FULL != 0)).any()
         self._state = {name: _rows(moving, after[name], own) for name, own in self._state.items()}
-        self.now = {
+        self.now: dict[str, Any] = {
             name: jnp.where(moving, after[field][:, slot], 0.0)
             for name, (field, slot) in self.addresses.items()
         }
@@ -157,5 +157,5 @@ class WarpEngine(Engine):
         return {"_room": 2 * self._room}
 
 
-def _rows(chosen: Array, these: Array, others: Array | float) -> Array:
+def _rows(chosen: Any, these: Any, others: Any) -> Any:
     return jnp.where(chosen.reshape(-1, *[1] * (these.ndim - 1)), these, others)

@@ -14,7 +14,7 @@ import numpy as np
 
 from realgap.worlds.devices import Carried
 
-Form = Hashable
+Form = Any  # nested tuples, which can be hashed and compared
 _ARRAYS = (np.ndarray, np.generic, jax.Array)
 
 
@@ -128,7 +128,7 @@ def assembled(
             return (holders if part[0] is Carried else given)[part[1]]
         kind, names, values = *part[:2], map(built, part[2])
         if names is None:
-            return getattr(kind, "_make", kind)(values)
+            return kind._make(values) if hasattr(kind, "_make") else kind(values)
         named = dict(zip(names, values, strict=True))
         if kind is dict:
             return named

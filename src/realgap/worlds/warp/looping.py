@@ -15,7 +15,7 @@ class _UnsettledError(Exception):
     """The state has another form after a tick than before it."""
 
 
-def looped(function: Callable[[Any], Named], holder: Carried, ticks: int) -> Named:
+def looped(function: Callable[[Any], Named], holder: Carried, ticks: int) -> dict[str, Any]:
     """As `Device.each_tick`. A loop's state must keep its form, so the first ticks may go apart."""
     blocks = []
     for first in range(ticks):
