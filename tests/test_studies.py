@@ -14,7 +14,8 @@ def test_the_pendulums_twin_predicts_balances_and_watches(
     text = (studies / "pendulum/realgap.toml").read_text()
     (tmp_path / "realgap.toml").write_text(text[: text.index("[task]")])
     status, result, _ = cli("run", tmp_path, "--out", tmp_path, "--json")
-    held_out, swing_ups = benchmark_module("pendulum").errors(data, tmp_path / "twin.xml")
+    monkeypatch.syspath_prepend(studies.parent / "benchmarks")
+    held_out, swing_ups = benchmark_module("pendulum").errors(tmp_path / "twin.xml")
     assert (status, result["validation"]["better"]) == (0, True)
     assert all(finding["severity"] == "note" for finding in result["findings"])
     assert held_out <= 0.042
@@ -25,7 +26,6 @@ def test_the_pendulums_twin_predicts_balances_and_watches(
     policy = rg.train(task, varied, rg.CrossEntropy(rounds=15, attempts=3))
     assert rg.success_rate(policy, task, varied, trials=100).share > 0.8
 
-    monkeypatch.syspath_prepend(studies.parent / "benchmarks")
     faults, elbow = benchmark_module("real_faults"), "joint.Joint2.torque"
     assert [rg.watch(twin, log).verdict for log in project.logs.holdout] == ["matches"] * 2
     for edit, name in ((faults.times(1.25), "gain"), (faults.earlier(0.01), "delay")):
