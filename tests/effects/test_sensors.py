@@ -118,3 +118,23 @@ def test_an_attitude_drifts_about_the_worlds_axes(model_of):
     )
     assert last.std(axis=0) == pytest.approx([0.01, 0.01, 0.03], rel=0.06)
     assert np.corrcoef(first[:, 0], last[:, 0])[0, 1] == pytest.approx(np.exp(-1), abs=0.07)
+
+
+@pytest.mark.parametrize(
+    ("effect", "name"),
+    [
+        (fx.SensorFilter(X, lag=0.05), X),
+        (fx.Lag("x", lag=0.05), "actuator.x.ctrl"),
+        (fx.RateLimit("x", rate_limit=1.0), "actuator.x.ctrl"),
+    ],
+)
+def test_a_filter_keeps_its_state_whatever_becomes_of_its_output(effect, name):
+    values = {
+        f"{effect.stem}.{quantity}": np.full(2, getattr(effect, quantity, 0))
+        for quantity in ("lag", "rate_limit")
+    } | {fx.TIMESTEP: np.asarray(0.01)}
+    start = effect.start({name: np.zeros(2)}, values)
+    state, given = effect.steps(start, {name: np.ones((2, 5))}, values, None)
+    last = given[name][:, -1].tolist()
+    given[name][:] = np.nan
+    assert state.ravel().tolist() == last

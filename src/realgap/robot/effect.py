@@ -201,7 +201,10 @@ class Effect:
     def step(
         self, state: Any, signals: Named, parameters: Named, randomness: Randomness
     ) -> tuple[Any, Named]:
-        """The next state, and the signals that it alters or adds; each (world,)."""
+        """The next state, and the signals that it alters or adds; each (world,).
+
+        The arrays that it is given are shared, so it must change none of them in place.
+        """
         raise NotImplementedError
 
     def steps(

@@ -51,7 +51,7 @@ class Lag(OnActuator):
     ) -> tuple[Any, Named]:
         lag, timestep = self.value(parameters, "lag"), parameters[TIMESTEP]
         reached = lagged(state, signals[self.ctrl].T, lag, timestep)
-        return reached[-1], {self.ctrl: reached.T}
+        return reached[-1].copy(), {self.ctrl: reached.T}
 
     def bake(self, spec: mujoco.MjSpec, parameters: Mapping[str, float]) -> bool:
         actuator, timestep = spec.actuator(self.actuator), spec.option.timestep

@@ -45,4 +45,4 @@ class RateLimit(OnActuator):
         reached = scanned(
             lambda last, sent: last + (sent - last).clip(-most, most), state, signals[self.ctrl].T
         )
-        return reached[-1], {self.ctrl: reached.T}
+        return reached[-1].copy(), {self.ctrl: reached.T}

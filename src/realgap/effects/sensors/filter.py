@@ -45,7 +45,7 @@ class SensorFilter(OnSensor):
     ) -> tuple[Any, Named]:
         names, lag = self.channels(signals), self.value(parameters, "lag")
         reported = lagged(state.T, block(signals, names), lag, parameters[TIMESTEP])
-        return reported[-1].T, by_name(names, reported)
+        return reported[-1].copy().T, by_name(names, reported)
 
     def undo(self, signals: Named, parameters: Named) -> Named:
         ticks = self.value(parameters, "lag")[:, None] / parameters[TIMESTEP]
