@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import ThreadpoolController
 
 import realgap as rg
 from realgap import files
+from realgap.parallel import pieces
 from realgap.parallel.pieces import cut, side_by_side, thread_count
 from realgap.parameters import Randomness
 from realgap.tasks import Balance, LinearPolicy, run_episodes
+from realgap.tasks.cutting import piece_size
 from realgap.training.rollouts import Rollout, advantages
 from realgap.training.squads import _beside
 
@@ -33,6 +36,32 @@ def test_pieces_share_the_threads_and_come_back_in_order(monkeypatch):
 
     assert list(side_by_side(work, range(3))) == [(number, 2, True) for number in range(3)]
     assert list(side_by_side(lambda _: thread_count(), range(3), in_turn=True)) == [6, 6, 6]
+
+
+def test_no_piece_searches_for_libraries_while_another_may_import(monkeypatch):
+    monkeypatch.setenv("REALGAP_THREADS", "2")
+    searchers, search = set(), pieces._libraries
+    monkeypatch.setattr(
+        pieces, "_libraries", lambda count: searchers.add(threading.get_ident()) or search(count)
+    )
+
+    def threads_for_matrices(_):
+        return {own["num_threads"] for own in found.info()}
+
+    found = ThreadpoolController().select(user_api="blas")
+    with found.limit(limits=2):
+        nested = side_by_side(lambda _: list(side_by_side(threads_for_matrices, "a")), "ab")
+        assert list(nested) == [[{1}], [{1}]]
+    assert searchers == {threading.get_ident()}
+
+
+def test_soil_keeps_its_pieces_small(pole):
+    class Heap(rg.Effect):
+        lasting = True
+
+    task = Balance(pose={"joint.hinge.position": 3.14})
+    heaped = rg.Robot(pole.model, pole.commands, pole.measurements, effects=[Heap()])
+    assert piece_size(task, rg.Twin.ideal(heaped)) <= 1024 < piece_size(task, rg.Twin.ideal(pole))
 
 
 def test_an_error_drops_what_has_not_begun(monkeypatch):

@@ -131,7 +131,9 @@ def _on_threads(
 
 
 def _one_for_matrices() -> AbstractContextManager[Any]:
-    return _libraries(len(sys.modules)).limit(limits=1)
+    """A piece has the limit already. There, a search for libraries could also meet another thread's
+    import, which deadlocks older releases of threadpoolctl."""
+    return nullcontext() if _SHARE.get() else _libraries(len(sys.modules)).limit(limits=1)
 
 
 @functools.lru_cache(maxsize=1)

@@ -8,6 +8,7 @@ from realgap.worlds.devices import CPU
 from realgap.worlds.worlds import ticks_per_period
 
 FEWEST, MOST = 512, 8192
+_MOST_LASTING = 1024  # the state of an effect such as soil may take a megabyte in each world
 _LOSS = 0.04  # of the time, that a cut may cost
 # In what one degree of freedom of one world costs in one tick: a step's or an effect's call for
 # the whole batch, and an effect's work for one world.
@@ -33,4 +34,5 @@ def piece_size(task: Task, twin: Twin, device: str = CPU) -> int:
     calls = ticks * sum(effect.stage == "physics" for effect in twin.robot.effects)
     # Each piece repeats Python's part of a step, which takes about as long as this many worlds do.
     python = _CALL * (1 + calls) / (ticks * model.nv + _EFFECT * calls + 1)
-    return min(max(round(python / _LOSS), FEWEST), MOST)
+    most = _MOST_LASTING if any(effect.lasting for effect in twin.robot.effects) else MOST
+    return min(max(round(python / _LOSS), FEWEST), most)

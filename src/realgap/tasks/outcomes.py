@@ -55,7 +55,8 @@ def run_episodes(
     """One episode for each case, or for each key in a world drawn from the twin's spread.
 
     With keys, `values` gives the worlds' parameters instead of a draw. `settings` are those of
-    `Episodes`: `timestep`, `engine`, `device` and `reads`.
+    `Episodes`: `timestep`, `engine`, `device` and `reads`. A large batch is cut into pieces,
+    so a controller must not count on the number or the order of its worlds.
     """
     if isinstance(cases, Randomness):
         cases = draw_cases(task, twin, cases, values)
