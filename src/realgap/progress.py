@@ -5,10 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 logger = logging.getLogger("realgap")
+WATCHED = ContextVar("watched", default=True)  # not on a cluster's worker, whose output comes late
 
 _LINE_EVERY = 5.0  # s
 
@@ -20,7 +22,7 @@ def progress(doing: str, total: int | None, unit: str) -> Iterator[Callable[...,
     It shows a bar on a terminal, and a line every few seconds elsewhere. Quick work shows nothing,
     and neither does any when the level of the logger "realgap" is above WARNING.
     """
-    shown = logger.level <= logging.WARNING
+    shown = WATCHED.get() and logger.level <= logging.WARNING
     terminal = shown and sys.stderr.isatty()
     done, last = 0, time.monotonic()
     with tqdm(

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import psutil
@@ -18,7 +19,7 @@ from realgap import files
 from realgap.parallel.connecting import loopback_only
 from realgap.parallel.janitor import Janitor
 from realgap.parallel.pieces import CLUSTER, side_by_side, thread_count
-from realgap.progress import logger
+from realgap.progress import logger, progress
 
 ray = pytest.importorskip("ray")
 # Ray leaves files open and child processes unawaited.
@@ -212,11 +213,19 @@ def test_errors_warnings_and_prints_of_a_worker_are_shown_as_if_local(
 ):
     def talk(word):
         print(word)
+        print(word.upper(), file=sys.stderr)
         logger.warning(word)
+        np.log(np.zeros(1))
+        with mock.patch("realgap.progress._LINE_EVERY", -1), progress("Stale", 1, "step") as done:
+            done()
 
     with rg.on_ray("auto"), caplog.at_level(logging.WARNING):
-        list(side_by_side(talk, ["one", "two"]))
-        assert caplog.messages == ["one", "two"] and capsys.readouterr().out.endswith("one\ntwo\n")
+        with pytest.warns(RuntimeWarning, match="divide by zero") as caught:
+            list(side_by_side(talk, ["one", "two"]))
+        assert [own.filename for own in caught if own.category is RuntimeWarning] == [__file__]
+        out, err = capsys.readouterr()
+        assert caplog.messages == ["one", "two"]
+        assert out.endswith("one\ntwo\n") and err.endswith("ONE\nTWO\n")
     with pytest.raises(rg.InputError, match=r"cannot be sent.*generator"), rg.on_ray("auto"):
         list(side_by_side(next, [(n for n in "ab")]))
     (folder / "faulty.py").write_text(

@@ -4,9 +4,11 @@ import itertools
 import pickle
 import re
 import socket
+import sys
 import time
 import traceback
 import uuid
+import warnings
 import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
@@ -55,6 +57,7 @@ class Cluster:
         self._sent: dict[int, Parcel] = {}
         self._originals: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
         self._processors = {processor()}
+        self._warned: set[object] = set()  # as in one process, each warning is shown once
         self._looked, self._cpus = -np.inf, [1]
         total = ray.cluster_resources().get("CPU", 0)
         self._free = ray.available_resources().get("CPU", 0) / total if total else 1.0
@@ -127,7 +130,12 @@ class Cluster:
             if meanwhile:
                 meanwhile(cpus)
         reply: Reply = unpacked(self._fetched(order), self._originals.__getitem__)
-        print(reply.printed, end="")
+        for text, stream in zip(reply.printed, (sys.stdout, sys.stderr), strict=True):
+            stream.write(text)
+        for warning in reply.warned:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                warnings.warn_explicit(*warning)
         for level, message in reply.logged:
             logger.log(level, message)
         if reply.processor not in self._processors:

@@ -6,15 +6,16 @@ import logging.handlers
 import os
 import queue
 import traceback
+import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, NamedTuple
 
 from realgap.parallel.parcels import packed, unpacked
 from realgap.parallel.pieces import run_piece
 from realgap.parallel.software import processor, software
-from realgap.progress import logger
+from realgap.progress import WATCHED, logger
 
 _MOST_KEPT = 64
 _KEPT: OrderedDict[str, Any] = OrderedDict()  # what is sent once; the last used comes last
@@ -32,8 +33,9 @@ class Reply(NamedTuple):
     result: Any
     error: Exception | None
     frames: Sequence[tuple[str, int | None, str]]  # of the error: file, line and function
-    printed: str
+    printed: tuple[str, str]  # to standard output, and to standard error
     logged: Sequence[tuple[int, str]]
+    warned: Sequence[tuple[str, type[Warning], str, int]]  # the last two are the file and line
     processor: str
 
 
@@ -70,14 +72,19 @@ def serve(expected: Mapping[str, str], order: Order, *parcels: Any) -> bytes:
 
 
 def _attempt(work: Callable[[Any], Any], piece: Any, threads: int) -> Reply:
-    """What the piece prints and logs is kept, to be shown where the user is."""
+    """What the piece prints, logs and warns is kept, to be shown where the user is."""
     records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
-    handler, printed = logging.handlers.QueueHandler(records), io.StringIO()
+    handler, out, err = logging.handlers.QueueHandler(records), io.StringIO(), io.StringIO()
     result, error, frames = None, None, []
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+    WATCHED.set(False)
     try:
-        with redirect_stdout(printed):
+        with (
+            redirect_stdout(out),
+            redirect_stderr(err),
+            warnings.catch_warnings(record=True) as caught,
+        ):
             result = run_piece(work, piece, threads)
     except ModuleNotFoundError:  # the node's fault, and not the piece's
         raise
@@ -89,7 +96,9 @@ def _attempt(work: Callable[[Any], Any], piece: Any, threads: int) -> Reply:
     finally:
         logger.removeHandler(handler)
     logged = [(r.levelno, r.getMessage()) for r in (records.get() for _ in range(records.qsize()))]
-    return Reply(result, error, frames, printed.getvalue(), logged, processor())
+    warned = [(str(w.message), w.category, w.filename, w.lineno) for w in caught]
+    printed = out.getvalue(), err.getvalue()
+    return Reply(result, error, frames, printed, logged, warned, processor())
 
 
 def _portable(error: Exception) -> Exception:
