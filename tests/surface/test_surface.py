@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import realgap as rg
+from realgap.formats import VERSIONS
 
 ROOT = Path(__file__).parents[2]
 offered, promises = (
@@ -140,8 +141,8 @@ def test_examples_and_docs_reach_only_public_names():
                 used.append((place, f"{imported[first]}.{rest}"))
     for path in [*pages(), *offered.PACKAGE.rglob("*.toml")]:
         text = "" if path.name == "stability.md" else path.read_text("utf-8")
-        spelled = re.findall(r'[`"](?:rg|realgap)\.(?!toml|onnx|scenario)([\w.]*\w)', text)
-        used += [(path.name, f"realgap.{name}") for name in spelled]
+        spelled = re.findall(r'[`"](?:rg|realgap)\.(?!toml)([\w.-]*\w)', text)
+        used += [(path.name, f"realgap.{name}") for name in spelled if name not in VERSIONS]
     private = sorted({f"{place}: {name}" for place, name in used if not is_promised(name)})
     assert not private, "\n".join(private)
 
