@@ -59,7 +59,7 @@ class Screen:
 
         def screened(effect: Effect) -> Lead | None:
             candidate = candidate_of(self._solution.robot, effect, scales, effect in own)
-            return self._lead(candidate) if candidate else None
+            return None if candidate is None else self._lead(candidate)
 
         # A lasting effect's past is rebuilt when it is first met, and its trial will need the same.
         found = side_by_side(screened, effects, here=any(effect.lasting for effect in effects))

@@ -17,7 +17,7 @@ def _by_rows(function: Callable[[Any, Any], list[Array]]) -> Callable[[Array, Ar
     return lambda first, second: np.stack(function(first.T, second.T), axis=1)
 
 
-_cross, _turned, _product = map(_by_rows, (cross, turned, composed))
+_cross, _turned, _product = _by_rows(cross), _by_rows(turned), _by_rows(composed)
 
 
 class States:
