@@ -45,6 +45,21 @@ def test_the_cause_is_first_and_its_scenario_fails(
     assert not replay(holder, upright, fitted_pole, [found.reproduction.scenario])[0].success
 
 
+def test_a_failure_is_reproduced_in_a_task_with_goals(fitted_pole, real_pole, upright, holder):
+    class Aimed(type(upright)):
+        def start(self, randomness):
+            return {**super().start(randomness), "goal.pay": randomness.uniform("pay", 1, 2)}
+
+        def reward(self, state, commands):
+            return state["goal.pay"]
+
+    task = Aimed(**vars(upright))
+    pushed = replace(task, events=(rg.Event("push", "joint.hinge", size=3, time=0.3),))
+    ((log, _),) = attempts(holder, pushed, real_pole, KEYS)
+    again = rg.diagnose(fitted_pole, log, task=task, policy=holder).reproduction
+    assert again.fails and 1 <= again.scenario.start["goal.pay"] <= 2
+
+
 def test_a_hard_start_is_the_policys_own_failure(fitted_pole, real_pole, upright, holder):
     cases = draw_cases(upright, real_pole, KEYS)
     hard = replace(cases, start={**cases.start, SPEED: 2 * cases.start[ANGLE]})

@@ -101,6 +101,20 @@ def test_chances_and_times_are_drawn_for_each_world(sled):
     assert np.abs(push.direction.mean(axis=0)).max() < 0.04
 
 
+def test_a_scenario_without_the_tasks_goal_gets_one(sled):
+    class Far(Coast):
+        def start(self, randomness):
+            return {X: 9.0, "goal.x": randomness.uniform("x", 2, 3)}
+
+        def achieved(self, state):
+            return state["goal.x"] > state[X] + 1
+
+    bare, aimed = Scenario("bare"), Scenario("aimed", start={"goal.x": 0.5})
+    for scenarios in ([bare], [bare, aimed]):
+        replays = rg.evaluation.replay(lambda _: {}, Far(seconds=0.1), sled, scenarios)
+        assert [replay.success for replay in replays] == [True, False][: len(scenarios)]
+
+
 def test_a_stored_scenario_replays_its_episode_among_others(sled, tmp_path):
     varied = sled.randomized({"body.sled.mass": {"uniform": [1, 3]}, "sensor.*.noise": 0.1})
     events = (rg.Event("push", size={"uniform": [5, 9]}), rg.Event("frozen_sensor"))

@@ -150,7 +150,7 @@ def replay(
         return ()
     twin = extended(Twin.of(twin), scenarios)
     require_same_view(policy, task, twin)
-    outcomes = run_episodes(policy, task, twin, scenario_cases(scenarios, twin, task.seconds))
+    outcomes = run_episodes(policy, task, twin, scenario_cases(scenarios, task, twin))
     return tuple(map(Replay, scenarios, outcomes.success.tolist(), outcomes.seconds.tolist()))
 
 

@@ -12,7 +12,7 @@ from realgap.parameters import Randomness
 from realgap.parameters.names import split
 from realgap.robot.signals import sensor_of
 from realgap.tasks import Policy, Scenario, Task, run_episodes
-from realgap.tasks.cases import Cases, draw_incidents
+from realgap.tasks.cases import Cases, draw_incidents, with_goals
 from realgap.tasks.scenario import extended
 from realgap.tasks.task import prepared
 from realgap.worlds import Twin
@@ -39,7 +39,7 @@ def reproduce(
     plan = Scenario("", about=cause.message, effects=cause.effects)
     twin = extended(twin, [plan])
     task = prepared(task, twin)
-    cases = _tries(cause, task, twin, stretch, seed)
+    cases = with_goals(_tries(cause, task, twin, stretch, seed), task)  # a log does not hold them
     outcomes = run_episodes(policy, task, twin, cases, trace=True)
     ends = (
         min(task.seconds, stretch.end - stretch.start) if real.failed_at is None else real.failed_at

@@ -12,7 +12,7 @@ from realgap.report.margins import margin_section
 from realgap.report.page import write_page
 from realgap.report.traces import TWIN
 from realgap.tasks import Policy, Scenario, Task, run_episodes
-from realgap.tasks.scenario import extended
+from realgap.tasks.scenario import extended, scenario_cases
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
 
@@ -74,7 +74,7 @@ def scenario_section(scenario: Scenario, policy: Policy, task: Task, twin: Twin)
     usual = replace(scenario, values={}, events=())
     runs = {
         name: Shown(
-            colour, run_episodes(policy, task, twin, own.case(twin, task.seconds), trace=True)
+            colour, run_episodes(policy, task, twin, scenario_cases([own], task, twin), trace=True)
         )
         for name, colour, own in (
             ("this scenario", _FAILING, scenario),

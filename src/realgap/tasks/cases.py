@@ -10,7 +10,7 @@ from realgap.arrays import Array, Named
 from realgap.errors import at
 from realgap.parameters import Randomness
 from realgap.tasks.events import Event, Incident
-from realgap.tasks.task import Task, prepared
+from realgap.tasks.task import Task, apart, prepared
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -54,6 +54,13 @@ def draw_cases(
         draw_incidents(task.events, task.seconds, twin, randomness),
         Randomness(randomness.fold("noise").keys),
     )
+
+
+def with_goals(cases: Cases, task: Task) -> Cases:
+    """The prepared task draws any of its goals that the cases lack, from each one's own key."""
+    _, goals = apart(task.start(cases.noise.fold("start")))
+    drawn = {name: np.broadcast_to(value, len(cases)) for name, value in goals.items()}
+    return replace(cases, start={**drawn, **cases.start})
 
 
 def draw_incidents(

@@ -12,9 +12,9 @@ from realgap.effects.catalogue import parse_effect
 from realgap.errors import InputError, at, choices, table_of
 from realgap.parameters import Randomness
 from realgap.parameters.distributions import is_number
-from realgap.tasks.cases import Cases, draw_incidents, joined
+from realgap.tasks.cases import Cases, draw_incidents, joined, with_goals
 from realgap.tasks.events import Event, parse_event
-from realgap.tasks.task import apart
+from realgap.tasks.task import Task, apart, prepared
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -93,5 +93,7 @@ def extended(twin: Twin, scenarios: Sequence[Scenario]) -> Twin:
     return twin.extended(added) if added else twin
 
 
-def scenario_cases(scenarios: Sequence[Scenario], twin: Twin, seconds: float) -> Cases:
-    return joined([scenario.case(twin, seconds) for scenario in scenarios], twin)
+def scenario_cases(scenarios: Sequence[Scenario], task: Task, twin: Twin) -> Cases:
+    """One that is handwritten, or from an earlier task, may lack this task's goals."""
+    task = prepared(task, twin)
+    return joined([with_goals(own.case(twin, task.seconds), task) for own in scenarios], twin)

@@ -22,5 +22,5 @@ def rehearsed(
     own = keys[: math.ceil(SHARE * episodes)].fold("scenario")
     picked = (own.uniform("which") * len(scenarios)).astype(int).tolist()
     distinct = list(dict.fromkeys(picked))
-    cases = scenario_cases([scenarios[i] for i in distinct], twin, task.seconds)
+    cases = scenario_cases([scenarios[i] for i in distinct], task, twin)
     return [replace(cases[[distinct.index(i) for i in picked]], noise=own)]
