@@ -26,7 +26,7 @@ EXEMPT = {
     "deployment/runner.py",  # adds to its log line by line, on the robot
     "logs/readers/ros2.py",  # unpacks a bag into a temporary folder
     *("parallel/connecting.py", "parallel/janitor.py"),  # Ray's temporary folder
-    "examples/see/experiment.py",  # has only the public names, and writes its project on each run
+    "examples/see/experiment.py",  # has only the public names, so it renames its own drafts
 }
 
 

@@ -1,5 +1,7 @@
 """The project of `demo see`. Training its locator is left to the demo itself."""
 
+import errno
+import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -21,6 +23,21 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr(vision.Locator, "load", lambda _: lost)
     vision.LocatorErrors(LENS, [[0.01, 0, 0]], 0.0).save(tmp_path / "project/errors.json")
     return experiment.placed(tmp_path)
+
+
+def test_a_full_disk_leaves_its_project_whole(project, tmp_path, monkeypatch):
+    def full(_, target):
+        target.write_bytes(b"")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def contents():
+        return {path: path.read_bytes() for path in (tmp_path / "project").iterdir()}
+
+    before = contents()
+    monkeypatch.setattr(shutil, "copyfile", full)
+    with pytest.raises(OSError, match="No space"):
+        experiment.placed(tmp_path)
+    assert contents() == before
 
 
 class Unaided(Teacher):

@@ -12,6 +12,7 @@ import pytest
 import realgap as rg
 from realgap.cli.sites import comparing
 from realgap.deployment import runner
+from realgap.sensors.camera.calibration_files import write_calibration
 from realgap.training import checkpoints
 from realgap.vision.locating.runner import searching
 from realgap.vision.synthesis import writing
@@ -20,6 +21,7 @@ ON_TWIN = ("fit", "run", "train", "stress", "export", "excite", "twins")
 ON_POLICY = ("train", "stress", "export", "trials", "record --attempts 1")
 ON_LOG = ("diagnose . logs/held.csv", "repair . logs/attempt.csv")
 WATCH, PHOTO = "watch . logs/held.csv", "watch . photo.jpg"
+ERRORS = "../locator/errors.json"
 USERS = {  # of each sample: commands, run in project/, and functions of its path
     "project/realgap.toml": ("check", "trials", rg.load),
     "project/out/twin.json": (*ON_TWIN, *ON_LOG, WATCH, rg.Twin.load),
@@ -95,6 +97,33 @@ def test_a_newer_file_is_refused_and_kept(name, samples, document_of, cli, monke
             said = str(caught.value)
         assert re.search(rf"{path.name}: \S+ format \d+ is newer .* Upgrade realgap", said), user
         assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        *((f"project/out/{name}.json", "run") for name in ("twin", "policy", "stress")),
+        ("project/history/scenarios/*", "run"),
+        ("twins/grey/twin.json", "fit --boxes --out ../twins"),
+        ("site/lidar.json", "site lidar ../site ../site/map.pcd"),
+        (
+            "locator/locator.json",
+            "vision train ../synthetic/models/obj_000001.ply --unit mm --camera camera.yml "
+            "--pictures 16 --backbone none --out ../locator",
+        ),
+    ],
+)
+def test_a_long_command_refuses_before_it_writes_anything(
+    name, command, samples, document_of, contents, cli, monkeypatch
+):
+    (path,) = samples.glob(name)
+    make_newer(path, document_of(path))
+    monkeypatch.chdir(samples / "project")
+    write_calibration(Path("camera.yml"), rg.vision.LocatorErrors.load(ERRORS).calibration)
+    before = contents(samples)
+    status, _, said = cli(*command.split())
+    assert status == 2 and f"{path.name}: " in said and "Upgrade realgap" in said
+    assert contents(samples) == before
 
 
 @pytest.mark.parametrize(

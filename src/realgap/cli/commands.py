@@ -125,6 +125,8 @@ def fit(options: Namespace) -> Outcome:
     if options.boxes:
         extras.require("learn", "learning")
     project = load(options.project, out=options.out)
+    for name in stages.BOXES * options.boxes:
+        files.refuse_newer(project.out / name)
     findings = stages.check(project)
     for message, (found, *_) in by_message(f for f in findings if f.severity != "note").items():
         grave = f"`check` finds an error of {found.kind}, which this fit will hide. "

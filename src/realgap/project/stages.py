@@ -12,7 +12,7 @@ from realgap.parameters import Randomness
 from realgap.progress import logger
 from realgap.project import versions
 from realgap.project.mending import with_lines
-from realgap.project.policies import export, stress, train
+from realgap.project.policies import POLICY, export, scenario_folder, stress, train
 from realgap.project.project import Project
 from realgap.project.recording import has_real_logs, record
 from realgap.tasks import Episodes, Task, TrainedPolicy
@@ -21,6 +21,7 @@ from realgap.tasks.task import practised, prepared
 from realgap.worlds import Twin
 from realgap.worlds.devices import CPU, device_named
 
+BOXES = ("boxes.json", "grey/twin.json", "black/twin.json")
 _STAND_IN_TRIALS = 200
 
 
@@ -142,6 +143,7 @@ def run(
         extras.require("learn", "learning")
     if project.task and isinstance(project.training, training.PPO):
         extras.require("learn", "PPO")
+    _refuse_newer(project, boxes)
     stand_in = project._stand_in if not has_real_logs(project) else None
     if stand_in:
         logger.info("Recording from the simulated stand-in")
@@ -202,6 +204,16 @@ def tried_on(real: Twin, task: Task, policy: TrainedPolicy, seed: int) -> Rate:
     return evaluation.success_rate(
         policy, practised(task), real, trials=_STAND_IN_TRIALS, seed=seed
     )
+
+
+def _refuse_newer(project: Project, boxes: bool) -> None:
+    """Before the first stage, so that a newer release's results are not left half replaced."""
+    paths = [project.out / name for name in ("compare.json", "twin.json", *BOXES * boxes)]
+    if project.task:
+        paths += [project.out / POLICY, project.out / "stress.json"]
+        paths += sorted(scenario_folder(project).glob("*.json"))
+    for path in paths:
+        files.refuse_newer(path)
 
 
 def _try_task(task: Task, twin: Twin, device: str) -> None:

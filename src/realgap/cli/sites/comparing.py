@@ -46,8 +46,8 @@ def update(options: Namespace) -> Outcome:
         return _outcome(found, out, said, updated=False)
     note = options.note or f"Updated from {', '.join(path.name for path in options.scans)}."
     site = storing.save_site(updated(found), out, note)
-    write_views(out / PICTURE, site)
     files.store(out / _LAST, "site-update", {"digest": _digest(out, options, scans)})
+    write_views(out / PICTURE, site)
     said = (
         f"Stored version {site.version} as {out / storing.XML}, with "
         f"{several(len(found.changes), 'change')}. Version {found.site.version} is kept."
@@ -83,7 +83,6 @@ def _is_last(out: Path, options: Namespace, scans: Sequence[Scan]) -> bool:
 
 
 def _outcome(found: Comparison, out: Path, said: str = "", status: int = 0, **more: Any) -> Outcome:
-    report.write_changes(out, found)
     data = {
         "site_version": found.site.version,
         "frame": found.site.frame,
@@ -105,6 +104,7 @@ def _outcome(found: Comparison, out: Path, said: str = "", status: int = 0, **mo
         **more,
     }
     files.store(out / _LIST, "site-changes", data)
+    report.write_changes(out, found)
     rest = len(found.changes) - _SHOWN
     text = paragraphs(
         bullets(report.notes(found)),

@@ -21,6 +21,7 @@ def lidar(options: Namespace) -> Outcome:
         scanner = Lidar(preset=options.lidar.lower()) if options.lidar else None
     site = load_site(options.site, options.site_version)
     out = options.out or folder_of(options.site)
+    files.refuse_newer(out / FILE)
     scans = scans_of(options, options.scans, site.frame)
     height = HEIGHT if options.height is None else options.height
     with at(listed(map(str, options.scans))):

@@ -71,8 +71,8 @@ def compare(options: Namespace) -> Outcome:
     found = compare_pictures(options.renders, options.photos)
     out = options.out or Path("gap")
     page, settings = out / "gap.html", out / "randomize.toml"
-    write_gaps(page, found)
     files.write(settings, randomize_text(found))
+    write_gaps(page, found)
     text = terminal.paragraphs(
         show_gaps(found), f"Report: {page}\nFor `vision synth` and `train`: --randomize {settings}"
     )

@@ -38,6 +38,7 @@ def train(options: Namespace) -> Outcome:
     training.require_trainable(mesh, calibration, distance, pictures)
     usual = training.usual_looks(mesh, distance, KINDS if options.vary is None else options.vary)
     spread, folder = randomized_by(usual, options.randomize), options.out or Path("locator")
+    files.refuse_newer(folder / FILE)
     base = _backbone(options.backbone)
     # Written first, so that a wrong look or a folder that cannot be written shows at once.
     shown = Collages.of(mesh, spread, 160, options.seed)[range(24)][0]

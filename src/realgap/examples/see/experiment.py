@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import mujoco
@@ -72,8 +73,10 @@ def placed(out: Path) -> rg.Project:
     """A copy of this project in `out`, to lie beside its locator and its errors."""
     (folder := out / "project").mkdir(parents=True, exist_ok=True)
     own = [path for path in HERE.iterdir() if path.is_file() and path.suffix != ".py"]
-    for path in (*own, *(HERE.parent / "grasp" / name for name in BORROWED["grasp"])):
-        shutil.copyfile(path, folder / path.name)
+    borrowed = [HERE.parent / "grasp" / name for name in BORROWED["grasp"]]
+    with TemporaryDirectory(prefix=".", dir=folder) as aside:  # so that none is ever half written
+        for copy in [shutil.copyfile(path, Path(aside, path.name)) for path in own + borrowed]:
+            copy.replace(folder / copy.name)
     return replace(rg.load(folder, out=out), history=out / "history")
 
 
