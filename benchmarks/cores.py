@@ -13,10 +13,10 @@ from timing import REALGAP, Row, data, in_turns, output, seconds
 STUDIES = Path(__file__).parent.parent / "studies"
 
 
-def steps(name: str, worlds: int) -> float:
+def steps(name: str, worlds: int, bare: bool = False) -> float:
     import stepping
 
-    return worlds * stepping.STEPS / stepping.both_ways(name, worlds, time.perf_counter)[0]
+    return worlds * stepping.STEPS / stepping.both_ways(name, worlds, time.perf_counter)[bare]
 
 
 def fit() -> float:
@@ -39,7 +39,9 @@ def synth() -> float:
 
 JOBS: dict[str, Callable[[], float]] = {
     "100 steps of 4,096 cart-poles": partial(steps, "randomization", 4096),
+    "The engine's bare batch for those": partial(steps, "randomization", 4096, True),
     "100 steps of 256 quadrupeds": partial(steps, "quadruped", 256),
+    "The engine's bare batch for these": partial(steps, "quadruped", 256, True),
     "`rg.fit`, real pendulum": fit,
     "The whole `realgap fit`, real pendulum": partial(command, "fit", STUDIES / "pendulum"),
     "The whole `realgap fit`, real arm": partial(command, "fit", STUDIES / "industrial-arm"),
@@ -53,8 +55,9 @@ def on(cores: int, job: str) -> float:
 
 def comparisons() -> Iterator[Row]:
     for job in JOBS:
-        two, one = in_turns([partial(on, 2, job), partial(on, 1, job)], runs=1)
-        yield Row(job, two, "One core", one, "s", least=1.7, speedup=True)
+        two, one = in_turns([partial(on, 2, job), partial(on, 1, job)], runs=3)
+        least = None if "bare" in job else 1.7  # the engine alone shows what this machine allows
+        yield Row(job, two, "One core", one, "s", least, speedup=True)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -81,9 +82,11 @@ def both_ways(name: str, worlds: int, clock: Callable[[], float]) -> tuple[float
 
 
 def beside_the_engine() -> Iterator[Row]:
-    for name, title in TITLES.items():
-        ours, bare = both_ways(name, WORLDS, time.perf_counter)
-        yield Row(title, ours, "The bare batch", bare, "steps/s", least=0.8)
+    for threads, on in ("", "every core"), ("1", "one thread"):
+        os.environ["REALGAP_THREADS"] = threads
+        for name, title in TITLES.items():
+            ours, bare = both_ways(name, WORLDS, time.perf_counter)
+            yield Row(title, ours, f"The bare batch; {on}", bare, "steps/s", least=0.8)
 
 
 def vector_speed(task: rg.Task, twin: rg.Twin, worlds: int = 4 * WORLDS) -> float:
@@ -109,8 +112,9 @@ def beside_gymnasium() -> Iterator[Row]:
         text = theirs.read_text().replace('"slider"', '"cart"')
         stock.write_text(text.replace('name="hinge"', 'name="pole"'))
         robot = rg.Robot(rg.read_model(stock), ["actuator.slide.ctrl"], twin.robot.measurements)
+        plain = rg.Twin.ideal(replace(twin.robot, effects=()))
         cases = {
-            "The bundled cart-pole": (task, rg.Twin.ideal(twin.robot), bundled, 1),
+            "The bundled cart-pole": (task, plain, bundled, 1),
             "The same, with masses, delay and noise on our side only": (task, twin, bundled, 1),
             "Gymnasium's model, two Runge-Kutta steps to an action": (
                 Upright(rate=25, seconds=40, fall=np.degrees(0.2), start_within=0.01),
