@@ -121,8 +121,11 @@ def comparisons() -> Iterator[Row]:
     site = made_up(generator)
     for title, (count, settings) in SCANNERS.items():
         speeds = compare(site, count, settings, generator)
-        ours, theirs = (speeds[name] / 1e6 for name in ("Lidar, as fitted", "embreex"))
-        yield Row(f"A LiDAR with fitted faults, {title}", ours, "Bare Embree", theirs, "M rays/s")
+        for name in ("Lidar, ideal", "Lidar, as fitted", "Lidar, every fault, 10 objects"):
+            ours, theirs = speeds[name] / 1e6, speeds["embreex"] / 1e6
+            yield Row(f"`Lidar`{name[5:]}; {title}", ours, "Bare Embree", theirs, "M rays/s")
+        ours, theirs = speeds["Caster"] / 1e6, speeds["mj_multiRay"] / 1e6
+        yield Row(f"The rays alone; {title}", ours, "MuJoCo's `mj_multiRay`", theirs, "M rays/s")
 
 
 def main() -> None:

@@ -1,8 +1,6 @@
 """Peak memory on 1 GB bags, and how reading time grows with rows, beside bare libraries.
 
-uv run python benchmarks/reading.py [memory] [scaling]
-
-Files are written to a temporary folder, one at a time, and deleted. Unix only.
+`speed.py` runs these. Files are written to a temporary folder, one at a time. Unix only.
 """
 
 import json
@@ -19,7 +17,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
 from timing import Row
 
 JOINTS = [f"joint_{i}" for i in range(1, 8)]
@@ -93,12 +90,10 @@ def with_rosbags(path: Path) -> None:
 
 
 def with_pyarrow(path: Path) -> None:
-    from pyarrow import csv, json, parquet
+    from pyarrow import csv, parquet
 
     if path.suffix == ".csv":
         csv.read_csv(path, csv.ReadOptions(use_threads=False))
-    elif path.suffix == ".jsonl":
-        json.read_json(path, json.ReadOptions(use_threads=False))
     else:
         parquet.read_table(path, use_threads=False)
 
@@ -116,42 +111,32 @@ def in_fresh_process(job: Callable[[], Any]) -> tuple[float, float]:
         return pool.submit(cost, job).result()
 
 
-def memory() -> str:
-    rows = []
+def large_bags() -> Iterator[Row]:
     bags = [(suffix, 108_000, 100) for suffix in (".mcap", ".db3", ".bag")]
     for suffix, states, states_per_image in [*bags, (".mcap", 2_900_000, None)]:
         with TemporaryDirectory() as folder:
             path = Path(folder, f"run{suffix}")
             in_fresh_process(partial(write_bag, path, states, states_per_image))
-            size = sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file())
             ours = in_fresh_process(partial(with_realgap, path, WANTED))
             peer = in_fresh_process(partial(with_rosbags, path))
-        kind = suffix + (" with images" if states_per_image else ", joint states only")
-        rows.append([kind, size / 1e6, states, ours[1], ours[0], peer[1], peer[0]])
-    headers = ["bag", "MB", "messages read", "realgap MB", "s", "rosbags MB", "s"]
-    return tabulate(rows, headers, "github", floatfmt=["", ".0f", "", ".0f", ".1f", ".0f", ".1f"])
+        what = f"`{suffix}`, {states:,} joint states" + " among images" * bool(states_per_image)
+        for unit, own, theirs in zip(("s", "MB"), ours, peer, strict=True):
+            yield Row(what, own, "Bare rosbags", theirs, unit)
 
 
-def scaling() -> str:
-    rows = []
+def growth() -> Iterator[Row]:
     for suffix in (".csv", ".jsonl", ".parquet", ".mcap"):
         is_bag = suffix == ".mcap"
-        write, peer = (write_bag, with_rosbags) if is_bag else (write_table, with_pyarrow)
-        ours = partial(with_realgap, columns=WANTED if is_bag else None)
-        count = ROWS // 4 if is_bag else ROWS
-        row: list[Any] = [suffix, count]
+        write, count = (write_bag, ROWS // 4) if is_bag else (write_table, ROWS)
+        read = partial(with_realgap, columns=WANTED if is_bag else None)
         with TemporaryDirectory() as folder:
             paths = [Path(folder, f"{size}{suffix}") for size in ("small", "large")]
             write(paths[0], count)
             write(paths[1], 10 * count)
-            for read in (ours, peer):
-                # The sizes alternate, so that a slow spell of the machine meets both.
-                runs = [[cost(partial(read, path))[0] for path in paths] for _ in range(REPEATS)]
-                small, large = np.median(runs, axis=0)
-                row += [small, large, large / small]
-        rows.append(row)
-    headers = ["format", "rows", "realgap s", "10x s", "ratio", "peer s", "10x s", "ratio"]
-    return tabulate(rows, headers, "github", floatfmt=["", "", *[".3f", ".3f", ".1f"] * 2])
+            runs = [[cost(partial(read, path))[0] for path in paths] for _ in range(REPEATS)]
+        small, large = 1e3 * np.median(runs, axis=0)
+        what = f"Reading {10 * count:,} rows of `{suffix}`"
+        yield Row(what, large, f"{count:,}", small, "ms of CPU", most=12)
 
 
 def comparisons() -> Iterator[Row]:
@@ -165,9 +150,3 @@ def comparisons() -> Iterator[Row]:
         ours, theirs = 1e3 * np.median(runs, axis=0)
         name = "Bare rosbags" if is_bag else "Bare pyarrow"
         yield Row(f"Reading {count:,} rows of `{suffix}`", ours, name, theirs, "ms")
-
-
-if __name__ == "__main__":
-    for measure in (memory, scaling):
-        if measure.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            print(measure(), end="\n\n", flush=True)

@@ -27,10 +27,11 @@ SECTIONS = {
     "gymnasium": ["stepping:beside_gymnasium"],
     "effects": ["stepping:beside_the_engine"],
     "cores": ["cores:comparisons"],
-    "growth": ["growth:comparisons"],
+    "growth": ["growth:comparisons", "reading:growth"],
     "start": ["starting:comparisons"],
     "training": ["ppo:comparisons"],
     "libraries": ["rays:comparisons", "rendering:comparisons", "reading:comparisons"],
+    "bags": ["reading:large_bags"],
     "cluster": ["cluster:comparisons"],
     "devices": ["devices:comparisons"],
 }
