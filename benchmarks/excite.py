@@ -26,6 +26,7 @@ from realgap.identification.excitation.scaling import to_limits
 from realgap.project import exciting, stages
 from realgap.project.command_files import write_commands
 from realgap.project.recording import record
+from realgap.worlds.twin import Estimate
 
 MULTISINES = 3  # for each stand-in
 TONES = 12
@@ -131,7 +132,7 @@ def multisine(
     return replace(like, commands={n: v[best] for n, v in rig.commands(swings).items()})
 
 
-def fitted(folder: Path, commands: Excitation, seed: int) -> dict[str, rg.worlds.Estimate]:
+def fitted(folder: Path, commands: Excitation, seed: int) -> dict[str, Estimate]:
     """The estimates from the one log that these commands give on the stand-in."""
     write_commands(folder / "played.csv", commands)
     (path,) = record(rg.load(folder), seed=seed, commands=folder / "played.csv")
