@@ -18,7 +18,8 @@ from realgap.parameters.names import matches
 
 _SURE = 2.0  # standard errors, and one more for each nat of a dial's odds
 _UNLIKELY = 3.0  # such odds count only where the errors are larger than the twin's usual
-_WORTH_TRYING = 2.5
+_AGEING = 0.5  # standard errors fewer, for a motor that is weaker or later
+_WORTH_TRYING = 1.5  # a straight line understates a large change
 _FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to day
 _UNEXPLAINED = 3.0  # the variance of the errors along any one direction
 _PLAIN = 6.0  # nats
@@ -113,7 +114,8 @@ def _sure_ones(
         gain = cost_of(lens.misfit(errors)) - cost
         # Beside a second change that is yet to be found, the first cannot be told precisely.
         plain = np.median(lens.misfit(errors)) > 4 and gain > dial.odds + _PLAIN and abs(steps) > 1
-        if plain or (size > min(_SURE + dial.odds, 4.5) * doubt and gain > 0):
+        needed = min(_SURE + dial.odds, 4.5) - _AGEING * dial.ages(steps)
+        if plain or (size > needed * doubt and gain > 0):
             found.append((cost + dial.odds, dial, moved, tried))
     return sorted(found, key=lambda entry: entry[0])
 

@@ -46,6 +46,11 @@ class Dial:
             found[parameter.name] = float(np.clip(value, parameter.low, parameter.high))
         return found
 
+    def ages(self, steps: float) -> bool:
+        """Whether this turn makes a motor weaker or later."""
+        kind, _, quantity, _ = split(self.parameters[0].name)
+        return kind == "actuator" and steps * {"gain": -1, "delay": 1}.get(quantity, 0) > 0
+
 
 def dials_of(twin: Twin, values: Values) -> list[Dial]:
     """Gains, delays, friction, wear, masses and centres, and its effects' fitted parameters."""

@@ -38,7 +38,9 @@ class Lens:
     window would account for is taken out. So a `misfit` up to about 1 is a match.
     """
 
-    def __init__(self, twin: Twin, windows: Windows, like: "Lens | None" = None) -> None:
+    def __init__(
+        self, twin: Twin, windows: Windows, like: "Lens | None" = None, samples: int = _SAMPLES
+    ) -> None:
         """With `like`, it keeps that lens's time step and makes do with few worlds, for speed."""
         self.twin, self.windows = twin, windows
         self.usual = twin.spread.completed(twin.spread.best)
@@ -62,10 +64,8 @@ class Lens:
         gram = self._starts @ self._starts.transpose(0, 2, 1)
         self._undone = np.linalg.solve(gram + np.eye(gram.shape[1]), self._starts)
         rows = twin.spread.samples
-        drawn = [
-            {name: values[k] for name, values in rows.items()}
-            for k in self._rows()[: 6 if like else None]
-        ]
+        count = min(max(map(len, rows.values()), default=0), 6 if like else samples)
+        drawn = [{name: values[k] for name, values in rows.items()} for k in range(count)]
         self.doubts = self._projected(
             self._raw([{**self.usual, **d} for d in drawn or [{}]], twin.robot) - self._first
         )
@@ -95,10 +95,6 @@ class Lens:
     def worst_signal(self, rows: Array) -> str:
         squares = np.square(self.base[rows]).reshape(-1, *self.windows.measured.shape[1:])
         return self.windows.signals[int(squares.sum(axis=(0, 2)).argmax())]
-
-    def _rows(self) -> list[int]:
-        count = max(map(len, self.twin.spread.samples.values()), default=0)
-        return list(range(min(count, _SAMPLES)))
 
     def _raw(self, sets: Sequence[Values], robot: Robot, nudges: Array | None = None) -> Array:
         if robot not in self._replays:

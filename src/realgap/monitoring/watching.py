@@ -24,6 +24,7 @@ MISFIT = 4.0  # a typical window's, past which a robot does not match: twice the
 _FOREIGN = 0.7  # of the error that no physics at all would make
 _FEWEST = 5  # windows
 _MOST = 100
+_SAMPLES = 100  # of the spread; with a quarter of that, readings vary with the twin's seed
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def watch(twin: Twin, log: Log) -> Watched:
         windows = short_windows(twin.robot, [log])
         familiar = np.flatnonzero(~unfamiliar(twin, windows))
         known = len(familiar) >= max(_FEWEST, len(windows) / 2)
-        lens = Lens(twin, thinned(windows, familiar if known else np.arange(len(windows))))
+        rows = familiar if known else np.arange(len(windows))
+        lens = Lens(twin, thinned(windows, rows), samples=_SAMPLES)
         # New motion excuses wide errors, but not a prediction that is of no use at all.
         if not known and not _is_foreign(lens, {}):
             if len(familiar) == len(windows):
