@@ -1,6 +1,6 @@
 """How often `watch` raises an alarm on simulated stand-ins that have not changed.
 
-    python benchmarks/false_alarms.py [--stand-ins 12] [--logs 10]
+    python benchmarks/false_alarms.py [--stand-ins 24] [--logs 10]
 
 Each stand-in has an effect that its twin lacks. It also gets one log with a motor 20 % weaker, one
 with commands 10 ms later, and one of another design under the same names.
@@ -19,7 +19,7 @@ LACKING = [name for name in PLANTED if name not in ("saturation", "rate_limit")]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--stand-ins", type=int, default=12)
+    parser.add_argument("--stand-ins", type=int, default=24)
     parser.add_argument("--logs", type=int, default=10)
     given, counts = parser.parse_args(), Counter()
     for seed in range(given.stand_ins):

@@ -84,6 +84,9 @@ def main() -> None:
     parser.add_argument("--policies", nargs="+", choices=POLICIES, default=POLICIES)
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)
+    if 0 in options.seeds:  # the demos first: a child's peak memory starts from its parent's
+        for name in options.machines:
+            row(name, 0, options.out, [kind for kind in options.policies if kind != "broad"])
     for name in options.machines:
         rows = [
             {"seed": seed} | row(name, seed, options.out, options.policies)

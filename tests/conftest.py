@@ -4,6 +4,7 @@ import gc
 import importlib.util
 import json
 import os
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -198,15 +199,26 @@ def edit(folder):
     return replace
 
 
+@pytest.fixture(scope="session")
+def unprinted():
+    """Gives the keys that a command's JSON lacks, of those that users are promised."""
+    promises = runpy.run_path(str(Path(__file__).parent / "surface/promises.py"))
+    promised = promises["parsed"](promises["FILE"].read_text("utf-8"))
+    return functools.partial(promises["unprinted"], promised)
+
+
 @pytest.fixture
-def cli(capsys):
+def cli(capsys, unprinted):
     """Runs a command. Gives its status, output (parsed after --json) and standard error."""
 
     def run(*arguments):
         capsys.readouterr()
-        status = main([str(argument) for argument in arguments])
+        status = main(words := [str(argument) for argument in arguments])
         out, err = capsys.readouterr()
-        return status, json.loads(out) if "--json" in arguments and out else out, err
+        if "--json" in words and out:
+            out = json.loads(out)
+            assert not unprinted(words, out), "This would break users' work."
+        return status, out, err
 
     return run
 

@@ -75,13 +75,15 @@ def differences(described, real):
     return {name: odd for name in real if (odd := described[name] ^ real[name])}
 
 
+def promised(section):
+    """The words under each entry of a section of the list that tests/surface holds."""
+    text = (ROOT / "docs/reference/public.txt").read_text().partition(f"== {section} ==")[2]
+    entries = re.findall(r"^(\S.*)\n((?: .*\n)+)", text.partition("\n== ")[0], re.MULTILINE)
+    return {entry: set(re.findall(r"\w+", words)) for entry, words in entries}
+
+
 COMMANDS = commands(parser())
-# tests/surface holds this list to the product.
-_PROMISED = (ROOT / "docs/reference/public.txt").read_text().partition("== Project file ==")[2]
-KEYS = {
-    table: set(re.findall(r"\w+", keys))
-    for table, keys in re.findall(r"^(\S.*)\n((?: .*\n)+)", _PROMISED, re.MULTILINE)
-}
+KEYS = promised("Project file")
 
 
 def test_each_command_has_a_section_with_just_its_flags():
@@ -95,6 +97,17 @@ def test_each_command_has_a_section_with_just_its_flags():
         text = "".join([own, page["every-command"], *(page[part] for part in shared)])
         described[name] = {flag for flag in listed(text) if flag.startswith("--")}
     assert not differences(described, COMMANDS)
+
+
+def test_the_json_keys_that_are_described_are_promised():
+    page, keys, missing = sections("docs/reference/commands.md"), promised("JSON"), {}
+    for name in COMMANDS:
+        told = "".join(re.findall(r"^JSON\b.*\n(?:.+\n)*", page[anchor(name)], re.MULTILINE))
+        tables = re.findall(r"^\| JSON key.*\n(?:\|.*\n)+", page[anchor(name)], re.MULTILINE)
+        own = (keys[entry] for entry in keys if re.match(rf"realgap {name}\b", entry))
+        described = {*re.findall(r"`(\w+)`", told), *listed("".join(tables))} - {*COMMANDS}
+        missing[name] = described.difference(*own)
+    assert not any(missing.values()), missing
 
 
 def test_every_command_line_in_the_docs_parses():

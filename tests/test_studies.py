@@ -31,6 +31,8 @@ def test_the_pendulums_twin_predicts_balances_and_watches(
     for edit, name in ((faults.times(1.25), "gain"), (faults.earlier(0.01), "delay")):
         planted = faults.edited(project.logs.fit[1], {elbow: edit})
         assert rg.watch(twin, planted).changed == (f"actuator.Joint2.{name}",)
+    weaker = faults.edited(project.logs.fit[0], {"joint.Joint1.torque": faults.times(1.25)})
+    assert rg.watch(twin, weaker).changed == ("actuator.Joint1.gain",)
 
 
 def test_the_ball_screw_gives_its_published_values(studies):

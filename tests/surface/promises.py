@@ -11,6 +11,8 @@ _HEADS = {
     "Python": r"([\w.]+)(.*)",
     "Commands": r"(realgap\S*(?: [a-z]+)*)(.*)",
     "Project file": r"(.*)()",
+    "Parameters and signals": r"(.*)()",
+    "JSON": r"(.*)()",
 }
 
 
@@ -52,8 +54,8 @@ def _wrapped(text, indent, hanging):
 def broken(promised, offered):
     """A line for each promise that is no longer kept."""
     found = []
-    for title, entries in promised.items():
-        for name, members in entries.items():
+    for title in offered:
+        for name, members in promised[title].items():
             if (now := offered[title].get(name)) is None:
                 found.append(f"{name} is gone")
                 continue
@@ -72,7 +74,7 @@ def broken(promised, offered):
 
 def recorded(promised, offered):
     """The promises with all that has been added, but for new members of a class that is listed."""
-    sections = {}
+    sections = dict(promised)
     for title, entries in offered.items():
         sections[title] = dict(entries)
         for name, now in entries.items() if title == "Python" else ():
@@ -82,6 +84,30 @@ def recorded(promised, offered):
             elif " is " in now[""]:  # its members are its base's
                 sections[title][name] = {"": now[""]}
     return sections
+
+
+def unprinted(promised, words, document):
+    """The promised keys that the JSON of this command line lacks, in the nearest of its forms."""
+    named = [(name.partition(",")[0].split()[1:], keys) for name, keys in promised["JSON"].items()]
+    forms = [(own, keys) for own, keys in named if own[0] == words[0] and set(own) <= set(words)]
+    most = max((len(own) for own, _ in forms), default=0)
+    lacking = (
+        [key for key in keys if key and not _holds(document, key.split("."))]
+        for own, keys in forms
+        if len(own) == most
+    )
+    return min(lacking, key=len, default=[])
+
+
+def _holds(document, path):
+    if not path or document is None:
+        return True
+    if isinstance(document, list):
+        return all(_holds(part, path) for part in document)
+    if not isinstance(document, dict):
+        return False
+    keys = document if path[0] == "*" else path[:1]
+    return all(key in document and _holds(document[key], path[1:]) for key in keys)
 
 
 def _grown(was, now, member):

@@ -14,9 +14,9 @@ import realgap as rg
 from realgap.formats import VERSIONS
 
 ROOT = Path(__file__).parents[2]
-offered, promises = (
+offered, named, promises = (
     SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name(f"{name}.py"))))
-    for name in ("offered", "promises")
+    for name in ("offered", "named", "promises")
 )
 PROMISED = promises.parsed(promises.FILE.read_text("utf-8"))
 OF_OTHER_LIBRARIES = {"action_space", "legend", "num_envs"}  # which realgap has too
@@ -24,7 +24,7 @@ OF_OTHER_LIBRARIES = {"action_space", "legend", "num_envs"}  # which realgap has
 
 @pytest.fixture(scope="module")
 def now():
-    return offered.offered()
+    return offered.offered() | named.offered()
 
 
 def test_every_promise_is_kept(now):
@@ -76,6 +76,24 @@ def test_every_addition_is_recorded(now):
 def test_a_break_is_told_from_an_addition(section, was, becomes, kept):
     old, new = (promises.parsed(f"== {section} ==\n{text}") for text in (was, becomes))
     assert (not promises.broken(old, new)) == kept
+
+
+@pytest.mark.parametrize(
+    ("words", "document", "lacking"),
+    [
+        ("a x", {"b": [{"c": 1}], "d": {"own": {"e": 1}}, "new": 1}, []),
+        ("a", {"b": [], "d": None}, []),
+        ("a", {"refused": "why"}, []),
+        ("a", {"b": [{"c": 1}, {}], "d": {}}, ["b.c"]),
+        ("a", {"b": [], "d": {"own": 1}}, ["d.*.e"]),
+        ("a x --f", {"b": [], "d": {}}, ["g"]),
+        ("ab", {}, []),
+    ],
+)
+def test_a_missing_json_key_is_told(words, document, lacking):
+    text = "== JSON ==\nrealgap a\n    b.c, d.*.e\nrealgap a, refusing\n    refused"
+    text += "\nrealgap a --f\n    g"
+    assert promises.unprinted(promises.parsed(text), words.split(), document) == lacking
 
 
 def test_only_realgap_and_its_sub_packages_export_names():

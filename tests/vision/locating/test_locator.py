@@ -1,9 +1,11 @@
 """A small locator of the duck, from its mesh to real photos. The full ones are a benchmark."""
 
+import io
 import json
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 
 import numpy as np
@@ -27,12 +29,15 @@ def scene(data):
 
 
 @pytest.fixture(scope="module")
-def folder(scene, tmp_path_factory):
+def folder(scene, tmp_path_factory, unprinted):
     out = tmp_path_factory.mktemp("locator")
     (out / "more.toml").write_text('"camera.*.exposure" = { uniform = [-0.5, 0.5] }')
     command = "vision", "train", scene / "models/obj_000009.ply", "--unit", "mm", "--out", out
     settings = "--pictures", 128, "--distance", 0.7, 1.1, "--randomize", out / "more.toml"
-    assert main([*map(str, (*command, "--camera", scene / "camera.json", *settings))]) == 0
+    words = [*map(str, (*command, "--camera", scene / "camera.json", *settings, "--json"))]
+    with redirect_stdout(io.StringIO()) as printed:
+        assert main(words) == 0
+    assert not unprinted(words, json.loads(printed.getvalue()))
     return out
 
 
