@@ -204,6 +204,14 @@ def locator(samples):
 
 
 @use
+def backbone(samples):
+    loaded = rg.vision.Locator.load(samples / "backbone")
+    picture = read_photo(samples / "locator/picture.png")[None, :112].astype(np.float32)
+    session = runner.open_session(loaded._exported)
+    return [maps[0, 3, 5, :5] for maps in session.run(["votes", "words"], {"pictures": picture})]
+
+
+@use
 def locator_errors(samples):
     errors = rg.vision.LocatorErrors.load(samples / "locator/errors.json")
     keys = rg.parameters.Randomness.seeded(0, 4)
@@ -243,7 +251,7 @@ def test_a_sample_means_what_it_did_when_it_was_written(name, release, tmp_path)
         ("project/history/scenarios/*.json", rg.Scenario),
         ("site/lidar.json", rg.sensors.LidarFit),
         ("people/patterns.toml", rg.people.Patterns),
-        ("locator/locator.json", rg.vision.Locator),
+        *((f"{f}/locator.json", rg.vision.Locator) for f in ("locator", "backbone")),
         ("locator/errors.json", rg.vision.LocatorErrors),
     ],
 )

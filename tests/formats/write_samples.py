@@ -30,8 +30,10 @@ from realgap.sensors.fitting.result import Check, Curve, Fitted
 from realgap.sites.scan import Frame, Scan, Splats
 from realgap.sites.site import Terrain
 from realgap.sites.writing import write_cloud
+from realgap.vision.backbone import COARSE, Backbone
 from realgap.vision.locating import atlas, network, training
 from realgap.vision.locating.collages import Collages
+from realgap.vision.locating.eye import Eye
 from realgap.vision.meshes.mesh import Mesh
 from realgap.vision.synthesis.table_top import TableTop
 from realgap.vision.synthesis.writing import synthesise
@@ -253,12 +255,48 @@ def locator():
     rg.vision.LocatorErrors(CAMERA, errors, 0.25).save("errors.json")
 
 
+def backbone():
+    """An untrained locator on a made-up backbone with a ResNet-18's layers, but few weights."""
+    random, weights = np.random.default_rng(0), {}
+
+    def add(kernel, norm, entering, leaving):
+        size = 3 if max(entering, leaving) < COARSE else 1
+        shape = (leaving, entering, size, size)
+        weights[f"{kernel}.weight"] = random.normal(0, 1 / size / entering**0.5, shape)
+        for part in ("weight", "bias", "running_mean", "running_var"):
+            weights[f"{norm}.{part}"] = random.uniform(0.5, 1.5, leaving)
+
+    add("conv1", "bn1", 3, 4)
+    for stage, width in (("layer1", 4), ("layer2", 4), ("layer3", COARSE)):
+        for block, entering in ((f"{stage}.0", 4), (f"{stage}.1", width)):
+            add(f"{block}.conv1", f"{block}.bn1", entering, 2)
+            add(f"{block}.conv2", f"{block}.bn2", 2, width)
+        if stage != "layer1":
+            add(f"{stage}.0.downsample.0", f"{stage}.0.downsample.1", 4, width)
+    base = Backbone("made up", {name: array.astype(np.float32) for name, array in weights.items()})
+    mesh, eye = _block(), Eye(base, 0.8)
+    collages = Collages.of(mesh, spread := training.usual_looks(mesh), 16, 0)
+    seen = eye(np.stack(collages.portraits(range(4))))
+    with (
+        patch.multiple(network, WIDTH=6, _NARROW=3),
+        patch.multiple(atlas, _WORDS=8, _MOST_VIEWS=4),
+    ):
+        layers = network.Network.fresh(eye, seen, 0)
+        views = atlas.Atlas.of(collages, layers, 0)
+    rg.vision.Locator(mesh, CAMERA, spread, layers, views).save(".")
+    shutil.rmtree("locator_runner")
+    Path("locator.onnx").unlink()
+
+
 def synthetic():
     synthesise(TableTop([_block()], CAMERA.resized(40, 30), distance=(0.4, 0.5)), ".", pictures=1)
     Path("contact_sheet.png").unlink()
 
 
-PARTS = {part.__name__: part for part in (project, neural, twins, site, people, locator, synthetic)}
+PARTS = {
+    part.__name__: part
+    for part in (project, neural, twins, site, people, locator, backbone, synthetic)
+}
 
 if __name__ == "__main__":
     release = Path(sys.argv[1]).resolve()

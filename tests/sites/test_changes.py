@@ -139,6 +139,8 @@ def test_update_keeps_the_old_version_and_stores_once(cli, tmp_path):
             ranges = " ".join(f"{value:.3f}" for value in half)
             lines.append(f"FLASER 180 {ranges} {pose} {pose} {len(lines)} host {len(lines)}\n")
     (log := tmp_path / "new.log").write_text("".join(lines))
+    status, seen, _ = cli("site", "compare", tmp_path, log, "--json")
+    assert (status, seen["changed"], len(versions(tmp_path))) == (0, True, 1)
     status, first, _ = cli("site", "update", tmp_path, log, "--note", "<b>crate</b>", "--json")
     assert (status, first["updated"], first["new_version"]) == (0, True, 2)
     assert {change["kind"] for change in first["changes"]} == {"gone", "missing"}
