@@ -212,6 +212,8 @@ def test_the_command_names_a_weak_motor_and_leaves_it_out(
     status, found, _ = cli("watch", folder, folder / "0.csv", folder / "1.csv", "--fleet", "--json")
     assert (status, [log["changed"] for log in found["logs"]]) == (1, [["actuator.hinge.gain"], []])
     assert not found["trends"]
+    found = cli("diagnose", folder, folder / "0.csv", "--fleet", "--policy", "none", "--json")[1]
+    assert found["causes"][0]["name"] == "actuator.hinge.gain"
     assert cli("trials", folder, "--fleet")[0] == 0
     (prediction,) = ledger_of(rg.load(folder)).predictions.values()
     assert prediction.success.trials == 400

@@ -14,6 +14,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from realgap import InputError
+from realgap.parallel.connecting import loopback_only
+
 pytest.importorskip("ray")
 
 COMMAND = """
@@ -112,3 +115,9 @@ def test_it_is_refused_with_a_device_or_without_the_extra(cli, recorded, monkeyp
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     status, _, err = cli("fit", recorded, "--ray", "local")
     assert status == 2 and "--ray needs ray" in err and "[ray]" in err
+
+
+def test_a_ray_that_cannot_be_kept_on_loopback_is_refused(monkeypatch):
+    monkeypatch.delattr("ray._private.node.Node.start_api_server")
+    with pytest.raises(InputError, match=r"this release of Ray .*ray=="), loopback_only():
+        pass

@@ -17,6 +17,8 @@ from realgap.parallel.janitor import Janitor
 from realgap.parallel.pieces import CLUSTER, thread_count
 from realgap.progress import logger
 
+_TESTED = "ray==2.61.*"
+
 
 @contextmanager
 def on_ray(address: str) -> Iterator[None]:
@@ -56,21 +58,25 @@ def loopback_only() -> Iterator[None]:
     metadata services where it runs, even with usage statistics off. Under `uv run` it would copy
     the working folder to every node.
     """
-    from ray._private import ray_constants
-    from ray._private.node import Node
-
     environment = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     constants: dict[str, Any] = {
         "ENABLE_RAY_CLUSTER": False,
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False,
     }
     unstarted = ("start_api_server", "start_monitor", "start_log_monitor")
-    with (
-        warnings.catch_warnings(),
-        mock.patch.dict(os.environ, environment),
-        mock.patch.multiple(ray_constants, **constants),
-        mock.patch.multiple(Node, **dict.fromkeys(unstarted, mock.DEFAULT)),
-    ):
+    patches = (
+        mock.patch.multiple("ray._private.ray_constants", **constants),
+        mock.patch.multiple("ray._private.node.Node", **dict.fromkeys(unstarted, mock.DEFAULT)),
+    )
+    with warnings.catch_warnings(), mock.patch.dict(os.environ, environment), ExitStack() as stack:
+        try:
+            for patch in patches:
+                stack.enter_context(patch)
+        except (AttributeError, ImportError):
+            raise InputError(
+                "--ray: this release of Ray cannot be kept from calling beyond the machine. "
+                f"Upgrade realgap, or run `{extras.installing(_TESTED)}`."
+            ) from None
         warnings.filterwarnings("ignore", "os.fork")  # JAX's; each fork becomes a program at once
         yield
 
