@@ -1,4 +1,4 @@
-"""A joint's damping, dry friction and armature."""
+"""A joint's damping, dry friction and armature, and its spring if the model gives it one."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from realgap.arrays import Named
 from realgap.parameters import Distribution, Parameter
-from realgap.parameters.distributions import Amount
+from realgap.parameters.distributions import Amount, Times
 from realgap.robot.effect import Effect, Field
 from realgap.robot.model import SLIDE
 
@@ -18,6 +18,7 @@ _QUANTITIES = {
     "friction": ("dof_frictionloss", "N·m", "N"),
     "armature": ("dof_armature", "kg·m²", "kg"),
 }
+_SPRING_FACTOR = 1.3
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Joint(Effect):
     """Viscous damping, dry friction that sticks, and the motor's own inertia (armature)."""
 
     joint: str
+    stiffness: float = 0.0  # of the model's own spring
 
     def edit(self, spec: mujoco.MjSpec) -> None:
         joint = spec.joint(self.joint)
@@ -38,6 +40,10 @@ class Joint(Effect):
             nominal = float(getattr(model, field)[joint.dofadr[0]])
             unit = units[int(joint.type[0]) == SLIDE]
             yield Parameter(f"joint.{self.joint}.{quantity}", nominal, unit, low=0.0)
+        if self.stiffness:
+            unit = "N/m" if int(joint.type[0]) == SLIDE else "N·m/rad"
+            prior = Times(self.stiffness, _SPRING_FACTOR)
+            yield Parameter(f"joint.{self.joint}.stiffness", self.stiffness, unit, 0.0, prior=prior)
 
     def priors(
         self, model: mujoco.MjModel, scales: Mapping[str, float]
@@ -50,10 +56,13 @@ class Joint(Effect):
         large = (load / scales[f"{stem}.velocity"] / 2, load / 2, scales[f"{stem}.inertia"] / 2)
         return {
             parameter.name: Amount.around(parameter.nominal, size)
-            for parameter, size in zip(self.parameters(model), large, strict=True)
+            for parameter, size in zip(self.parameters(model), large, strict=False)
         }
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         dof = model.joint(self.joint).dofadr[0]
         for quantity, (field, *_) in _QUANTITIES.items():
             yield Field(field, dof, parameters[f"joint.{self.joint}.{quantity}"])
+        if self.stiffness:
+            stiffness = parameters[f"joint.{self.joint}.stiffness"]
+            yield Field("jnt_stiffness", model.joint(self.joint).id, stiffness)

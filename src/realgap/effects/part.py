@@ -181,7 +181,12 @@ class OnActuator(OnPart):
         actuator = model.actuator(self.actuator)
         if actuator.trntype[0] != mujoco.mjtTrn.mjTRN_JOINT:
             return {"length": "m", "force": "N", "signal": "ctrl"}
-        return {**_joint_units(model.joint(actuator.trnid[0])), "signal": "ctrl"}
+        units, signal = _joint_units(model.joint(actuator.trnid[0])), "ctrl"
+        if actuator.gear[0] == 1 and actuator.gaintype[0] == mujoco.mjtGain.mjGAIN_FIXED:
+            gain, (_, kp, kd) = actuator.gainprm[0], -actuator.biasprm[:3]
+            signal = units["length"] if gain == kp else signal
+            signal = units["force"] if (gain, kp, kd) == (1, 0, 0) else signal
+        return {**units, "signal": signal}
 
     def allow_bias(self, spec: mujoco.MjSpec) -> None:
         """Let the actuator's force have a constant part, and one that goes with its speed."""

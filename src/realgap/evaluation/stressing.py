@@ -135,11 +135,17 @@ def stress(
 
 
 def success_rate(
-    policy: Policy, task: Task, twin: Twin | Robot, *, trials: int = 400, seed: int = 0
+    policy: Policy,
+    task: Task,
+    twin: Twin | Robot,
+    *,
+    trials: int = 400,
+    seed: int = 0,
+    device: str = CPU,
 ) -> Rate:
     """The first part of `stress`: how often a policy succeeds across a twin's spread."""
     twin = Twin.of(twin)
-    return _trials(policy, task, twin, _keys(policy, task, twin, trials, seed))[0]
+    return _trials(policy, task, twin, _keys(policy, task, twin, trials, seed), device)[0]
 
 
 def replay(

@@ -31,7 +31,7 @@ def one_in(chance: float) -> str:
 def search_sentence(search: Search) -> str:
     chance = search.chance
     if not chance.value:
-        deep = f", the last among the nearest to failing of every {one_in(search.depth)[5:]}"
+        deep = f", though it came as near to failing as {one_in(search.depth)} episodes does"
         return (
             f"The search found no failure in {search.episodes} episodes"
             f"{deep * (search.depth < 0.1)}. "
@@ -121,7 +121,7 @@ def tables(stress: Stress) -> Iterator[Rows]:
         yield Rows(
             f"Over {conduct.own_step.trials} episodes, of which {conduct.own_step.successes} "
             f"succeed, and {conduct.finer_step.successes} at half the time step.",
-            ("Command", "Zigzag, % of limit", "At its limit, % of time"),
+            ("Command", "Chatter, % of limit", "At its limit, % of time"),
             [(n, 100 * size, 100 * conduct.saturation[n]) for n, size in conduct.chatter.items()],
         )
         if conduct.peaks:

@@ -26,6 +26,7 @@ from realgap.parameters.rules import resolve
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
+from realgap.robot.model import followers
 from realgap.worlds import Twin
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
@@ -161,8 +162,12 @@ def _limits_of_the_fit(solution: Solution, validation: Validation | None) -> Ite
             "logs cannot tell the command's share from the sensor's."
         )
     unset = [n for n in state_addresses(robot.model.compiled) if n not in replay.starts.errors]
+    placed = {f"joint.{joint}.position" for joint in followers(robot.model.compiled)}
+    unset = [name for name in unset if name not in placed]
     if joints := [n.removesuffix(".position") for n in unset if n.endswith(".position")]:
         yield f"No log gives the position of {listed(joints)}, so windows start from the model's."
+    if (model := robot.model.compiled).tendon_stiffness.any() or model.tendon_damping.any():
+        yield "The tendons' springs and damping stay as the model has them."
     if len(replay.windows) == MOST:
         yield f"The logs are long, so {MOST} windows spread evenly over them were fitted."
     if validation is None:

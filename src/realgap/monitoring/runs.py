@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from realgap.arrays import Array, Named
+from realgap.arrays import Array, Named, even_indices
 from realgap.logs import Stretch
 from realgap.parameters.names import split, whole
 from realgap.robot.effect import TIME
@@ -15,6 +15,7 @@ from realgap.worlds import Twin, Worlds
 from realgap.worlds.addresses import state_addresses
 
 _POSE = ("position", "orientation")
+_MOST_LATER = 5000  # moments that are looked at after the task's end
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Judged:
     reason: str
     time: Array  # of each step of the policy
     level: Array  # the task's margin at each step, or else its reward; empty if it cannot tell
+    later: float | None = None  # when a success fails after all, past the task's end
 
 
 def state_at(stretch: Stretch, time: Array) -> Named:
@@ -55,8 +57,7 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
     """Only the task's `seconds` count. A shorter run that has not failed is undecided."""
     task, lasted = prepared(task, twin), stretch.end - stretch.start
     time = np.arange(int(min(lasted, task.seconds) * task.rate + 1e-6) + 1) / task.rate
-    state, count = {**state_at(stretch, stretch.start + time), TIME: time}, len(time)
-    state = _poses(task, twin, state) | state
+    state, count = _seen(task, twin, stretch, time), len(time)
     commands = {name: s.held(stretch.start + time) for name, s in stretch.commands.items()}
     try:
         failed = each(task, "failed", task.failed(state), count, bool)
@@ -74,4 +75,22 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
         reason = f"it ends after {lasted:.3g} of the task's {task.seconds:g} s, without a failure"
         return Judged(None, None, reason, time, level)
     met = bool(achieved[time >= time[-1] - task.hold].all())
+    if met and (later := _failure_after(task, twin, stretch)):
+        reason = f"it succeeds for the task's {task.seconds:g} s, but fails later, at {later:.3g} s"
+        return Judged(True, None, reason, time, level, later)
     return Judged(met, None, "it succeeds" if met else "it misses its goal", time, level)
+
+
+def _seen(task: Task, twin: Twin, stretch: Stretch, time: Array) -> Named:
+    state = {**state_at(stretch, stretch.start + time), TIME: time}
+    return _poses(task, twin, state) | state
+
+
+def _failure_after(task: Task, twin: Twin, stretch: Stretch) -> float | None:
+    """The task's clock stands at its end, past which a plan may have nothing to say."""
+    time = np.arange(task.seconds, stretch.end - stretch.start, 1 / task.rate)
+    if not len(time := time[even_indices(len(time), _MOST_LATER)]):
+        return None
+    state = {**_seen(task, twin, stretch, time), TIME: np.full(len(time), task.seconds)}
+    failed = each(task, "failed", task.failed(state), len(time), bool)
+    return float(time[failed.argmax()]) if failed.any() else None

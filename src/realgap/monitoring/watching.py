@@ -67,7 +67,8 @@ def watch(twin: Twin, log: Log) -> Watched:
                 return result("too little", "The log is too short to tell.")
             misfit = float(np.median(lens.misfit(lens.base)))
             wide = f" Errors are {misfit**0.5:.1f} times the usual. Try `realgap diagnose`."
-            message = _new_motion(twin, windows) + wide * (misfit > MISFIT)
+            message = "The log cannot tell, since its motion is of a new kind: "
+            message += f"{_beyond(twin, windows)}.{wide * (misfit > MISFIT)}"
             return result("new motion", message, misfit=misfit**0.5)
         found = find_changes(lens)
         values = {name: reading.value for name, reading in found.changed.items()}
@@ -77,6 +78,12 @@ def watch(twin: Twin, log: Log) -> Watched:
     moved = "; ".join(_in_words(name, reading) for name, reading in found.changed.items())
     if foreign:
         return result("another robot", _NOT_OURS, misfit=before**0.5)
+    if not known and len(familiar) < len(windows):  # too far from the twin's logs to name a cause
+        message = (
+            f"Errors are {before**0.5:.1f} times the usual, more than new motion accounts for: "
+            f"{_beyond(twin, windows)}. Try `realgap diagnose`."
+        )
+        return result("unexplained", message, misfit=before**0.5)
     if after > MISFIT:
         message = f"Errors are {before**0.5:.1f} times the usual, and no few parameters explain it."
         nearest = f" The nearest: {moved}." * bool(moved)
@@ -152,13 +159,12 @@ def thinned(windows: Windows, rows: Sequence[int] | Array) -> Windows:
     return windows.only(np.asarray(rows)[picked])
 
 
-def _new_motion(twin: Twin, windows: Windows) -> str:
+def _beyond(twin: Twin, windows: Windows) -> str:
     measured = np.where(windows.valid, windows.measured, np.nan).swapaxes(0, 1)
     beyond = excursions(
         twin.robot, twin.coverage, dict(zip(windows.signals, measured, strict=True))
     )
-    evidence = "; ".join(map(str, beyond[:2]))
-    return f"The log cannot tell, since its motion is of a new kind: {evidence}."
+    return "; ".join(map(str, beyond[:2]))
 
 
 def _is_foreign(lens: Lens, changes: Values) -> bool:

@@ -10,6 +10,7 @@ from realgap.logs import Log, Series, Stretch
 from realgap.monitoring.causes import from_the_start
 from realgap.parameters.names import split, whole
 from realgap.robot import Robot
+from realgap.robot.signals import COMMANDS
 from realgap.tasks import Event
 from realgap.worlds.assembly import assemble
 
@@ -107,6 +108,13 @@ def swaps(signals: Sequence[str], singly: bool = False) -> Iterator[Wiring]:
     scalars = [name for name in signals if not split(name).component]
     parts = [[name] for name in scalars] if singly else by_part(scalars)
     for (i, one), (k, other) in itertools.combinations(enumerate(parts), 2):
-        one, other = (sorted(part, key=lambda name: split(name).quantity) for part in (one, other))
-        if len(one) == len(other) and k - i <= _NEIGHBOURS:
+        one, other = (sorted(part, key=lambda name: (_role(name), name)) for part in (one, other))
+        alike = singly or list(map(_role, one)) == list(map(_role, other))
+        if alike and k - i <= _NEIGHBOURS:
             yield Wiring("order", dict(zip(one + other, other + one, strict=True)))
+
+
+def _role(signal: str) -> str:
+    """Any two commands may be swapped, and two measurements of one quantity."""
+    quantity = split(signal).quantity
+    return "command" if quantity in COMMANDS else quantity

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from realgap import deployment, evaluation, extras, files, identification, training
 from realgap.effects.catalogue import name_of, spell_effect
-from realgap.errors import InputError, StorageError, at
+from realgap.errors import InputError, StorageError, at, expect
 from realgap.evaluation import Rate, Stress
 from realgap.identification import Boxes, Comparison, Finding
 from realgap.parameters import Randomness
@@ -138,6 +138,7 @@ def run(
     It goes as far as the project allows. An error from the check stops it, unless `force`.
     `device` is that of `train` and `stress`. The fit needs double precision, and stays on the CPU.
     """
+    expect(project, Project, "`load` opens one.")
     device_named(device)
     if boxes:
         extras.require("learn", "learning")

@@ -20,7 +20,7 @@ from realgap.files import read_text
 from realgap.robot import urdf
 from realgap.robot.gathering import gather_assets
 from realgap.robot.inertias import mend_inertias, spell_out_masses
-from realgap.robot.model import HINGE, Model
+from realgap.robot.model import HINGE, SPEED_LIMIT, Model
 
 MOST_BYTES = 64 << 20
 MOST_DEPTH = 400  # of XML elements; a serial chain of n bodies nests n deep
@@ -126,6 +126,8 @@ def _from_urdf(root: ET.Element, path: Path, notes: list[str]) -> mujoco.MjSpec:
         spec = mujoco.MjSpec.from_string(ET.tostring(root, encoding="unicode"))
     except ValueError as error:
         raise ValueError(urdf.placed(str(error), root)) from None
+    for name, speed in urdf.speed_limits(root).items():
+        spec.add_numeric(name=SPEED_LIMIT.format(name), data=[speed], size=1)
     # Exporters fill in ±π for a joint that turns freely, since URDF demands a limit.
     turning = [
         joint

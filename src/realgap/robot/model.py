@@ -18,6 +18,7 @@ HINGE, SLIDE, FREE = (
     )
 )
 
+SPEED_LIMIT = "joint.{}.speed_limit"  # the MJCF <numeric> that keeps a URDF's
 FREEING = (
     'To let it move, give it a joint of type="floating" from a link "world" with a floor (URDF), '
     "or a <freejoint/> and a floor (MJCF)."
@@ -92,6 +93,24 @@ class Model:
 def scalar_joints(model: mujoco.MjModel) -> list[str]:
     """The hinges and slides."""
     return [model.joint(i).name for i in range(model.njnt) if model.jnt_type[i] in (HINGE, SLIDE)]
+
+
+def speed_limit(model: mujoco.MjModel, joint: str) -> float | None:
+    found = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_NUMERIC, SPEED_LIMIT.format(joint))
+    return None if found < 0 else float(model.numeric(found).data[0])
+
+
+def followers(model: mujoco.MjModel) -> set[str]:
+    """The joints that follow another through a constraint."""
+    coupled = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)
+    return {model.joint(i).name for i in model.eq_obj1id[coupled & model.eq_active0.astype(bool)]}
+
+
+def motorised(model: mujoco.MjModel) -> list[str]:
+    """The joints that have an actuator, or a URDF's limit on their effort."""
+    driven = model.actuator_trnid[model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT, 0]
+    joints = map(model.joint, scalar_joints(model))
+    return [own.name for own in joints if own.id in driven or model.jnt_actfrclimited[own.id]]
 
 
 def free_bodies(model: mujoco.MjModel) -> dict[str, int]:

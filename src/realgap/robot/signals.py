@@ -16,6 +16,7 @@ _JOINT_COMMANDS = {
     "target": ("rad", "m"),
     "target_velocity": ("rad/s", "m/s"),
 }
+COMMANDS = (*_JOINT_COMMANDS, "ctrl")
 # quantity: (unit, components). The first three are in the world's frame, the rest in the body's.
 FRAME_MEASUREMENTS = {
     "position": ("m", _XYZ),

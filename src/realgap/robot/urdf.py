@@ -5,11 +5,13 @@ import subprocess
 import sys
 import xml.etree.ElementTree as ET
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from realgap import extras
 from realgap.errors import InputError, choices, listed
 from realgap.robot.assets import find_asset
+from realgap.robot.effect import UNLIMITED
 from realgap.robot.inertias import COMPONENTS
 
 MOST_SECONDS = 20
@@ -62,13 +64,25 @@ def prepare(root: ET.Element, folder: Path) -> list[str]:
     ignored.update(tag for tag in _IGNORED_IN_JOINTS for j in joints if j.find(tag) is not None)
     if ignored:
         notes.append(f"Ignored {listed(f'{count} <{tag}>' for tag, count in ignored.items())}.")
-    fast = [j.get("name", "") for j in joints if j.find("limit[@velocity]") is not None]
-    if fast:
-        notes.append(f"Dropped the speed limits of {listed(fast)}: MuJoCo has none.")
+    if fast := speed_limits(root):
+        notes.append(
+            f"The speed limits of {listed(fast)} are not simulated, since MuJoCo has none. "
+            "`excite` keeps to them."
+        )
     for joint in joints:
         if (mimic := joint.find("mimic")) is not None:
             notes.append(f"{joint.get('name')} mimics {mimic.get('joint')}, through a constraint.")
     return notes
+
+
+def speed_limits(root: ET.Element) -> dict[str, float]:
+    """By joint. Exporters write 0 or less for none."""
+    found = {}
+    for joint in root.findall("joint"):
+        for limit in joint.findall("limit[@velocity]") if joint.get("type") != "fixed" else ():
+            with suppress(ValueError):
+                found[joint.get("name", "")] = float(limit.attrib["velocity"])
+    return {name: speed for name, speed in found.items() if 0 < speed < UNLIMITED}
 
 
 def placed(message: str, root: ET.Element) -> str:

@@ -89,12 +89,13 @@ class TrainedPolicy:
         }
 
     def save(self, path: str | Path) -> None:
-        files.store(Path(path), "policy", {"kind": self.kind, **files.plain(self)})
+        """To this file, or to `policy.json` in a folder that exists."""
+        files.store(_file(path), "policy", {"kind": self.kind, **files.plain(self)})
 
     @staticmethod
     def load(path: str | Path) -> "TrainedPolicy":
         """Open a policy that `save` wrote, of whichever kind."""
-        return _stored(Path(path))
+        return _stored(_file(path))
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +167,10 @@ def through(layers: Sequence[Array], values: Array) -> Array:
     for layer in layers[:-1]:
         values = namespace(values).tanh(values @ layer[:-1] + layer[-1])
     return values @ layers[-1][:-1] + layers[-1][-1]
+
+
+def _file(path: str | Path) -> Path:
+    return Path(path, "policy.json") if Path(path).is_dir() else Path(path)
 
 
 def _stored(path: Path) -> TrainedPolicy:

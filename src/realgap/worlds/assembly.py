@@ -177,7 +177,7 @@ def draft(robot: Robot) -> tuple[mujoco.MjSpec, tuple[Effect, ...], dict[str, st
     latencies = {e.stem: e.latency for e in robot.effects if isinstance(e, Gps)}
     effects = (
         *(Body(body.name) for body in moving if body.mass[0] > 0),
-        *(Joint(name) for name in robot.model.names("joint")),
+        *(Joint(n, max(float(plain.joint(n).stiffness[0]), 0)) for n in robot.model.names("joint")),
         *(Gain(name) for name in actuators.values() if spec.actuator(name).gaintype in scalable),
         CommandDelay({f"{owner}.ctrl": owner for owner in delays}, delays),
         *(effect for effect in robot.effects if not effect.last),

@@ -12,7 +12,7 @@ from realgap.robot import Robot
 from realgap.robot.effect import UNLIMITED
 from realgap.robot.importing import unused
 from realgap.robot.inertias import COMPONENTS, to_components
-from realgap.robot.model import FREE, HINGE, SLIDE
+from realgap.robot.model import FREE, HINGE, SLIDE, speed_limit
 from realgap.worlds.links import UNTURNED, Link, inertial, links_of, mimics
 from realgap.worlds.storing import best_world
 from realgap.worlds.twin import Twin
@@ -125,7 +125,8 @@ def _describe_joint(element: ET.Element, model: mujoco.MjModel, link: Link) -> N
     limited = model.jnt_limited[joint] and kind in (HINGE, SLIDE)
     element.set("type", "prismatic" if kind == SLIDE else "revolute" if limited else "continuous")
     ET.SubElement(element, "axis", xyz=spelled(link.axis))
-    limit = {"effort": spelled(effort_of(model, joint)), "velocity": spelled(UNLIMITED)}
+    speed = speed_limit(model, model.joint(joint).name) or UNLIMITED
+    limit = {"effort": spelled(effort_of(model, joint)), "velocity": spelled(speed)}
     if limited or kind == SLIDE:
         low, high = model.jnt_range[joint] if limited else (-UNLIMITED, UNLIMITED)
         limit = {"lower": spelled(low), "upper": spelled(high), **limit}

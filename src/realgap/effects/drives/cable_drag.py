@@ -35,7 +35,8 @@ class CableDrag(OnJoint):
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:
         joint, added = model.joint(self.joint), self.value(parameters, "cable_stiffness")
-        rest, total = model.qpos_spring[joint.qposadr[0]], joint.stiffness[0] + added
+        own = parameters.get(f"{self.stem}.stiffness", joint.stiffness[0])
+        rest, total = model.qpos_spring[joint.qposadr[0]], own + added
         moved = (self.value(parameters, "cable_rest") - rest) * added / total.clip(1e-300)
         yield Field("jnt_stiffness", joint.id, added, "add")
         yield Field("qpos_spring", joint.qposadr[0], moved, "add")

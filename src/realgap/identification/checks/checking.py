@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from threadpoolctl import threadpool_limits
 
+from realgap.errors import expect
 from realgap.identification.checks.clocks import check_clocks
 from realgap.identification.checks.conventions import check_conventions
 from realgap.identification.checks.filtered import filter_logs
@@ -25,6 +26,7 @@ def check(robot: Robot, logs: Logs | Log | Iterable[Log] = ()) -> list[Finding]:
 
     An error would spoil a fit, and the evidence for it is clear. A warning is a doubt.
     """
+    expect(robot, Robot, "A twin has one, as `twin.robot`.")
     logs, assembly = Logs.of(logs), assemble(robot)
     findings = [*check_masses(assembly), *check_clocks(logs.all)]
     if any(log.stretches for log in logs.all) and robot.measurements:

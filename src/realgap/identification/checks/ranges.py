@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from realgap.arrays import Array
+from realgap.errors import listed
 from realgap.identification.checks.finding import Finding, Remap, exclusion
 from realgap.identification.limits import false_limits
 from realgap.identification.smoothing import noise
 from realgap.logs import Log, Logs, Series, Stretch
 from realgap.logs.log import samples
 from realgap.parameters.names import split
+from realgap.robot.model import motorised
 from realgap.worlds.assembly import Assembly
 
 _SATURATED = 0.03  # of the samples, at one extreme
@@ -189,6 +191,12 @@ def _unexcited(assembly: Assembly, logs: Sequence[Log]) -> Iterator[Finding]:
                 "tell its friction, damping or inertia. Record a log that drives it."
             )
             yield Finding("excitation", f"joint.{joint}", "warning", message)
+    if not robot.commands and (driven := motorised(robot.model.compiled)):
+        message = (
+            f"No command is mapped, so a fit takes {listed(driven)} to move freely. Unless the "
+            "motors were off, add their columns to [commands]."
+        )
+        yield Finding("excitation", "commands", "warning", message)
     for name in robot.command_names:
         if not np.ptp(sent := samples(logs, name)):
             message = (

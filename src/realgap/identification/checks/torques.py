@@ -5,6 +5,7 @@ of the logs the best such version has a closed form, and no simulation is needed
 """
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import mujoco
@@ -27,6 +28,7 @@ _FLOOR = 0.08  # of a joint's torque: no model explains more. Twice that for a p
 _PER_SECOND, _MOST_INDEPENDENT = 6.0, 80.0  # independent samples of a joint's torque
 _STILL = {False: 0.01, True: 0.0002}  # rad, and m for a slide
 _SETTLED = 0.05  # a change in the variances by this share moves the cost by hundredths of a nat
+_SLIGHT = 0.15  # of the mass that a joint moves
 _OWN = 3  # armature, damping and dry friction
 
 
@@ -43,8 +45,9 @@ class Torques:
     def __init__(self, assembly: Assembly, axes: list[Axis], logs: Filtered, loops: bool) -> None:
         self._assembly, self._logs, self._loops = assembly, logs, loops
         self._placed = [axis for axis in axes if "position" in axis.signals]
-        self.axes = [axis for axis in self._placed if self._takes_part(axis)]
         model = assembly.model
+        self._wheels = [axis for axis in axes if _is_wheel(model, axis)]
+        self.axes = [axis for axis in self._placed if self._takes_part(axis)]
         trees = {model.body_treeid[model.joint(axis.joint).bodyid[0]] for axis in self.axes}
         bodies = [effect for effect in assembly.effects if isinstance(effect, Body)]
         self.bodies = [b for b in bodies if model.body_treeid[model.body(b.body).id] in trees]
@@ -57,13 +60,15 @@ class Torques:
         self._regressor = Regressor(model, ids, self._dofs, len(self._rows))
         self._priors = np.array([_prior(assembly, body) for body in self.bodies])
         self._motion = functools.lru_cache(maxsize=16)(self._motion_of)
+        self._moving = [axis.signals["position"] for axis in self._placed]
+        self._moving += [axis.signals["velocity"] for axis in self._wheels]
         self._read = [n for a in self.axes for n in a.having("position", "torque", "target")]
         self._known: dict[tuple, Explained] = {}
 
     def explain(self, reading: Reading) -> Explained:
         if not self.axes:
             return Explained(0.0, {})
-        positions = tuple(reading.remap(axis.signals["position"]) for axis in self._placed)
+        positions = tuple(map(reading.remap, self._moving))
         read = ((reading.remap(name), reading.lags.get(name)) for name in self._read)
         key = (positions, reading.pace, frozenset(reading.factors.items()), *read)
         if key not in self._known:
@@ -139,16 +144,17 @@ class Torques:
         return np.where(whole > 0, (energies * moved**2).sum(axis=(1, 2)) + 1e-12, 1), slopes
 
     def _motion_of(self, positions: tuple, pace: float) -> tuple[Array, ...]:
-        """Everything that depends on the positions alone, (joint, ..., state)."""
-        names, model = [axis.signals["position"] for axis in self._placed], self._assembly.model
+        """All that depends on the positions and wheels' speeds alone, (joint, ..., state)."""
+        names, model = self._moving, self._assembly.model
         reading, rows = Reading(dict(zip(names, positions, strict=True)), pace=pace), self._rows
         state, qacc = {}, np.zeros((len(rows), model.nv))
-        for axis, name in zip(self._placed, names, strict=True):
+        for axis, name in zip((*self._placed, *self._wheels), names, strict=True):
             state[name] = reading.value(self._logs, name, rows)
-            state[f"joint.{axis.joint}.velocity"] = reading.rate(self._logs, name, rows)
-            qacc[:, model.joint(axis.joint).dofadr[0]] = reading.acceleration(
-                self._logs, name, rows
-            )
+            change = reading.rate(self._logs, name, rows)
+            if axis in self._placed:
+                state[f"joint.{axis.joint}.velocity"] = change
+                change = reading.acceleration(self._logs, name, rows)
+            qacc[:, model.joint(axis.joint).dofadr[0]] = change
         qpos, qvel = state_arrays(model, state, len(rows))
         coefficients, springs = self._regressor(qpos, qvel, qacc)
         rigid = self._priors.transpose(0, 2, 1) @ coefficients.transpose(1, 2, 3, 0)
@@ -200,7 +206,38 @@ class Torques:
             and joint.id not in linked
             and moves
             and not others
+            and not _feels_unseen(model, joint.id, (*self._placed, *self._wheels))
         )
+
+
+def _is_wheel(model: mujoco.MjModel, axis: Axis) -> bool:
+    """Whether only its speed is logged, and is enough: it turns a last body about its centre."""
+    joint = model.joint(axis.joint)
+    body = model.body(joint.bodyid[0])
+    off = np.linalg.norm(np.cross(body.ipos - joint.pos, joint.axis))
+    return bool(
+        axis.having("position", "velocity") == [f"joint.{axis.joint}.velocity"]
+        and not axis.slides
+        and body.mass[0] > 0.9 * body.subtreemass[0]
+        and body.mass[0] * off**2 < 0.01 * body.inertia.max()
+    )
+
+
+def _feels_unseen(model: mujoco.MjModel, joint: int, seen: Iterable[Axis]) -> bool:
+    """Whether a joint whose motion no log gives carries this one, or much of its load."""
+
+    def chain(body: int) -> list[int]:
+        return [body, *chain(model.body_parentid[body])] if body else []
+
+    known = {model.joint(axis.joint).id for axis in seen}
+    coupled = model.eq_type == mujoco.mjtEq.mjEQ_JOINT
+    known |= set(model.eq_obj1id[coupled & np.isin(model.eq_obj2id, [-1, *known])].tolist())
+    own, masses = model.jnt_bodyid[joint], model.body_subtreemass
+    return any(
+        body in chain(own) or (own in chain(body) and masses[body] > _SLIGHT * masses[own])
+        for other, body in enumerate(model.jnt_bodyid)
+        if other not in known
+    )
 
 
 def _solved(curvature: Array, pull: Array, shared: int) -> Array:

@@ -7,6 +7,7 @@ from realgap.errors import InputError, at, listed
 from realgap.identification.excitation.efforts import effort_limits, loops
 from realgap.identification.excitation.experiment import Experiment, Limit
 from realgap.parameters.names import select, split
+from realgap.robot.model import speed_limit
 from realgap.robot.signals import command_unit, measurement_unit
 from realgap.worlds import Twin
 from realgap.worlds.addresses import state_addresses
@@ -81,4 +82,6 @@ def _of_model(twin: Twin, name: str) -> tuple[float, float]:
     if (kind, quantity) == ("joint", "position") and (stops := twin.robot.model.limits(joint)):
         clear = _STOP * (stops[1] - stops[0])
         return stops[0] + clear, stops[1] - clear
+    if (kind, quantity) == ("joint", "velocity") and (most := speed_limit(assembly.model, joint)):
+        return -most, most
     return _OPEN

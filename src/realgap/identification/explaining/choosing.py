@@ -28,7 +28,7 @@ from realgap.robot.effect import Effect
 from realgap.worlds.twin import Explanation, Tried
 
 WORTHWHILE = 0.03  # of the RMS gap
-_PROMISING = 0.015
+_PROMISING, _FAINT = 0.015, 0.003
 _SURE = 2.0  # standard errors
 _PER_PARAMETER = 0.01  # of the gap: what each further parameter must gain to win
 _MOST_WINDOWS = 150
@@ -58,7 +58,7 @@ def explain(
         for lead in leads:
             reason = "others promised more" if lead.gain > _PROMISING else "it promised too little"
             rejected[id(lead.effect)] = _tried(lead, lead.gain, False, reason)
-        trials = _trials(current, leads[: _FITS[bool(kept)]])
+        trials = _trials(current, leads[: _FITS[bool(kept)]], leads, () if kept else own)
         best = max(filter(_passes, trials), key=_merit, default=None)
         for trial in trials:
             tried = _tried(trial.lead, trial.gain, True, _verdict(trial, best))
@@ -96,15 +96,21 @@ def _converged(solution: Solution, stepped: Callable[..., object]) -> Solution:
     return replace(solution, point=point, evidence=evidence)
 
 
-def _trials(base: Solution, leads: Sequence[Lead]) -> list[Trial]:
-    leads = [lead for lead in leads if lead.gain > _PROMISING]
+def _trials(
+    base: Solution, best: Sequence[Lead], every: Sequence[Lead], own: Sequence[Effect]
+) -> list[Trial]:
+    """The screen is linear and may promise far too little, so the first lead and the user's `own`
+    effects are fitted on a faint promise too."""
+    leads = [lead for lead in best if lead.gain > (_FAINT if lead is best[0] else _PROMISING)]
+    named = [lead for lead in every if lead.effect in own and lead not in leads]
+    leads += [lead for lead in named if lead.gain > _FAINT][: _FITS[0]]
     before = left_out_errors(base) if leads else base.point
 
     def trial(lead: Lead) -> Trial:
         with progress(f"Fitting {name_of(lead.effect)}", None, "step") as stepped:
             return judge(base.objective, before, lead, fit_lead(base, lead, stepped))
 
-    rivals = [lead for lead in leads if lead.gain >= _RIVAL * leads[0].gain]
+    rivals = [lead for lead in leads if lead.gain >= _RIVAL * leads[0].gain]  # leads are in order
     trials = list(side_by_side(trial, rivals, "Trying effects", "effect", in_turn=True))
     for lead in leads[len(rivals) :]:
         if any(map(_passes, trials)):

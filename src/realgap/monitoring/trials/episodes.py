@@ -14,6 +14,7 @@ from realgap.logs.readers.moments import in_name
 from realgap.monitoring.runs import judged
 from realgap.monitoring.trials.attempts import Attempt
 from realgap.parameters.distributions import robust_deviation
+from realgap.progress import logger
 from realgap.tasks import Task
 from realgap.worlds import Twin
 
@@ -31,6 +32,8 @@ def logged_attempts(log: Log, task: Task, twin: Twin, source: str, notes: str) -
         first = stretches[0]
         verdict = judged(task, twin, first)
         success, reason, failed_at = verdict.success, verdict.reason, verdict.failed_at
+        if verdict.later:
+            logger.warning(f"{source}: {reason}. It counts as a success; see [task] seconds.")
         if failed_at == 0:
             success, failed_at, reason = None, None, "it starts beyond the task's limits"
         elif success is None and len(verdict.level) and len(stretches) > 1:

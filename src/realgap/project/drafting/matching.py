@@ -16,7 +16,7 @@ from realgap.project.drafting.words import (
     words,
 )
 from realgap.robot import Model
-from realgap.robot.model import FREEING, free_bodies
+from realgap.robot.model import FREEING, followers, free_bodies, motorised
 
 _STIFFNESS = 400.0  # a guessed kp is this times the joint's inertia: a loop of about 3 Hz
 _DAMPING = 1 / 15  # s: the most that a guessed kd is of kp
@@ -41,6 +41,7 @@ class Matcher:
         )
         self._base(body_vectors(self._spare(found), self._sparse()), recording.format)
         of_base = dict(self.measurements)
+        self._by_elimination(found)
         self._by_behaviour(found)
         for joint, roles in found.items():
             self._measure(joint, roles)
@@ -90,6 +91,29 @@ class Matcher:
             for name, column in self._episode.columns.items()
             if column.time is not None and Series(column.time, column.values).period > 1 / _SLOWEST
         }
+
+    def _by_elimination(self, found: dict[str, dict[str, Guess]]) -> None:
+        """A column that says what it is, but names no joint, where only one joint can have it."""
+        compiled, spare = self.model.compiled, dict[str | None, list[str]]()
+        for name in self._spare(found):
+            role, rank = role_of(words(name))
+            if rank > -1 and name in self._behaviour.values:
+                spare.setdefault(role, []).append(name)
+        lone = {role: names[0] for role, names in spare.items() if len(names) == 1}
+        free = [joint for joint in found if joint not in followers(compiled)]
+        bare = [joint for joint in free if not found[joint]]
+        why = "by elimination"
+        if len(bare) == 1 and (position := lone.get("position")):
+            own = {"position": position}
+            if speed := self._behaviour.velocity_of(position, spare.get("velocity", ())):
+                own["velocity"] = speed
+            if "target" in lone and self._behaviour.lag(position, lone["target"]):
+                own["target"] = lone["target"]
+            found[bare[0]] |= {role: Guess({"column": name}, [why]) for role, name in own.items()}
+        driven = [joint for joint in motorised(compiled) if joint in free]
+        idle = [joint for joint in driven if found[joint].keys() <= {"position", "velocity"}]
+        if len(idle) == 1 and "torque" in lone:
+            found[idle[0]]["torque"] = Guess({"column": lone["torque"]}, [why])
 
     def _by_behaviour(self, found: dict[str, dict[str, Guess]]) -> None:
         """Fill in what names left open, from columns whose own names say nothing against it."""

@@ -16,7 +16,7 @@ _QUANTITIES = (
     ("position", "pos position positions angle angles ang q qpos theta θ th encoder enc"),
     ("velocity", "rpm dps"),
     ("torque", "nm"),
-    ("position", "deg degrees rad radians ticks counts"),
+    ("position", "deg degrees rad radians ticks counts mm cm"),
     ("torque", "u current curr ctrl f"),
     ("position", "x state"),
 )
@@ -60,7 +60,9 @@ def role_of(found: Sequence[str]) -> tuple[str | None, float]:
     The roles are position, velocity, target, target_velocity, torque and effort (measured torque).
     """
     quantity = next((key for key, vocabulary in _QUANTITIES if _has(found, vocabulary)), None)
-    if quantity == "position" and re.search(r"\b(deg|rad)\w* (per )?s(ec)?\b", " ".join(found)):
+    if quantity == "position" and re.search(
+        r"\b(deg|rad|mm|cm)\w* (per )?s(ec)?\b", " ".join(found)
+    ):
         quantity = "velocity"
     commanded, measured = _has(found, _COMMANDED), _has(found, _MEASURED)
     rank = (
