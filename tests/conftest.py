@@ -96,6 +96,19 @@ POLE = """
   </worldbody>
 </mujoco>
 """
+WHEEL = """
+<robot name="reaction-wheel">
+  <link name="stand"/>
+  <link name="arm"><inertial><origin xyz="0 0 -0.1"/><mass value="0.2"/>
+    <inertia ixx="6e-4" iyy="6e-4" izz="2e-5" ixy="0" ixz="0" iyz="0"/></inertial></link>
+  <link name="disc"><inertial><mass value="0.15"/>
+    <inertia ixx="3e-4" iyy="6e-4" izz="3e-4" ixy="0" ixz="0" iyz="0"/></inertial></link>
+  <joint name="pivot" type="continuous"><parent link="stand"/><child link="arm"/>
+    <axis xyz="0 1 0"/><dynamics damping="0.001"/></joint>
+  <joint name="wheel" type="continuous"><parent link="arm"/><child link="disc"/>
+    <origin xyz="0 0 -0.16"/><axis xyz="0 1 0"/><limit effort="0.25" velocity="40"/></joint>
+</robot>
+"""
 POLE_PROJECT = """
 model = "pole.xml"
 
@@ -163,6 +176,13 @@ def arm(model_of):
     joints = ("shoulder", "elbow")
     signals = [f"joint.{j}.{q}" for q in ("position", "velocity") for j in joints]
     return rg.Robot(model_of(ARM), [f"joint.{j}.torque" for j in joints], signals)
+
+
+@pytest.fixture(scope="session")
+def wheel(model_of):
+    """A reaction-wheel pendulum, whose driven joint logs only its speed."""
+    signals = ["joint.pivot.position", "joint.pivot.velocity", "joint.wheel.velocity"]
+    return rg.Robot(model_of(WHEEL, "wheel.urdf"), ["joint.wheel.torque"], signals)
 
 
 @pytest.fixture(scope="session")

@@ -131,3 +131,24 @@ def test_a_reading_that_is_stuck_throughout_is_found(arm, simulate, planting, qu
     name, values = f"joint.elbow.{quantity}", {**VALUES, "sensor.elbow.velocity.noise": 0.3}
     logs = planting.mapped(simulate(arm, values, size=(1, 0.3)), [name], lambda x, t: 0 * x + 0.1)
     assert ("warning", "excitation", name) in summary(rg.check(arm, logs))
+
+
+def test_a_wheels_speed_is_enough_to_judge_its_reaction(wheel, simulate, planting):
+    logs = simulate(wheel, {}, size=0.1)
+    assert raised(rg.check(wheel, logs)) == []
+    in_rpm = planting.mapped(logs, ["joint.wheel.velocity"], lambda x, t: 9.549 * x)
+    assert ("unit", "joint.wheel.velocity") in {(f.kind, f.name) for f in rg.check(wheel, in_rpm)}
+
+
+@pytest.mark.parametrize("left_out", ["joint.wheel.velocity", "joint.shoulder", "joint.elbow"])
+def test_torques_are_not_judged_beside_a_joint_that_no_log_places(wheel, arm, simulate, left_out):
+    whole, size = (wheel, 0.1) if "wheel" in left_out else (arm, (1, 0.3))
+    seen = [n for n in whole.measurements if n not in (left_out, f"{left_out}.position")]
+    robot = rg.Robot(whole.model, whole.commands, seen)
+    assert raised(rg.check(robot, simulate(robot, {}, size=size))) == []
+
+
+def test_a_robot_with_motors_and_no_commands_is_doubted(wheel, simulate):
+    robot = rg.Robot(wheel.model, (), wheel.measurements)
+    logs = simulate(robot, {}, start={"joint.pivot.position": 1.0})
+    assert ("warning", "excitation", "commands") in summary(rg.check(robot, logs))

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 import realgap as rg
+from realgap.identification.excitation.bounds import choose_limits
 from realgap.identification.excitation.information import Forecast
 from realgap.identification.excitation.rig import Rig
 from realgap.identification.excitation.scaling import checked
 from realgap.logs.log import samples
 from realgap.robot.robot import Command
+from realgap.worlds.urdf import to_urdf
 
 SLIDER = """<mujoco><option timestep="0.02" gravity="0 0 0"/><worldbody><body name="cart">
 <joint name="x" type="slide" axis="1 0 0" range="-1 1"/><geom size="0.1" mass="2"/>
@@ -146,3 +148,10 @@ def test_a_start_that_the_robot_falls_from_is_refused(pole):
     limits = {"joint.hinge.torque": 2, "joint.hinge.position": [2.5, 3.5]}
     with pytest.raises(rg.InputError, match="only hold the start pose"):
         rg.excite(pole, replace(QUICK, limits=limits))
+
+
+def test_a_urdfs_speed_limit_binds_the_design_and_is_exported(wheel):
+    twin = rg.Twin.ideal(wheel)
+    limit = choose_limits(twin, rg.Experiment())["joint.wheel.velocity"]
+    assert (limit.low, limit.high, limit.source) == (-40, 40, "model")
+    assert 'velocity="40' in to_urdf(twin).text

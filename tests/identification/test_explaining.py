@@ -1,11 +1,15 @@
 import tomllib
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import realgap as rg
 from realgap.examples.pendulum.cogging import Cogging
+from realgap.identification.explaining import choosing
 from realgap.identification.explaining.residuals import describe_residual
+from realgap.identification.explaining.screening import Lead
+from realgap.identification.explaining.trials import Trial
 from realgap.identification.scales import scales_of
 from realgap.identification.solving import solve
 from realgap.identification.unknowns import choose_unknowns
@@ -73,3 +77,16 @@ def test_a_project_s_own_effect_is_tried_and_reported(folder, edit, cli):
 def test_an_effect_with_nothing_to_fit_is_refused(pole, simulate):
     with pytest.raises(rg.InputError, match="Cogging has no parameter with a prior"):
         rg.fit(pole, simulate(pole, HINGE, count=1, seconds=2), explain=[Cogging("hinge")])
+
+
+def test_the_first_lead_and_ones_own_effects_are_fitted_on_a_faint_promise(monkeypatch):
+    leads = [
+        Lead(Cogging(name), {}, gain, {})
+        for name, gain in zip("abcd", (9e-3, 8e-3, 7e-3, 1e-4), strict=True)
+    ]
+    monkeypatch.setattr(choosing, "left_out_errors", lambda base: None)
+    monkeypatch.setattr(choosing, "fit_lead", lambda *given: None)
+    monkeypatch.setattr(choosing, "judge", lambda _, __, lead, ___: Trial(lead, None, 0.0, 0.0))
+    base, own = SimpleNamespace(objective=None), [Cogging("c"), Cogging("d")]
+    trials = choosing._trials(base, leads[:2], leads, own)
+    assert [trial.lead.effect.joint for trial in trials] == ["a", "c"]

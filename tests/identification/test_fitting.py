@@ -220,3 +220,12 @@ def test_combinations_are_known_though_their_parts_are_not(arm, twin):
     }
     assert {n: e.value for n, e in twin.combinations.items()} == pytest.approx(truths, rel=0.01)
     assert not twin.parameters["body.lower.mass"].identified
+
+
+def test_a_spring_that_the_model_has_is_fitted(pole, model_of, simulate):
+    text = pole.model.xml.replace('name="hinge"', 'name="hinge" stiffness="2"')
+    robot = rg.Robot(model_of(text), pole.commands, pole.measurements)
+    real = {"joint.hinge.stiffness": 3.0, "sensor.hinge.position.noise": 1e-3}
+    twin = rg.fit(robot, simulate(robot, real, size=2, count=1))
+    assert twin.parameters["joint.hinge.stiffness"].value == pytest.approx(3, rel=0.05)
+    assert "joint.hinge.stiffness" not in rg.Twin.ideal(pole).spread.parameters

@@ -1,8 +1,15 @@
 """Loops whose stated gains are far from the real ones."""
 
+from dataclasses import replace
+
 import pytest
 
 import realgap as rg
+from realgap.identification.loops import with_near_gains
+from realgap.identification.scales import scales_of
+from realgap.identification.solving import begin, solve
+from realgap.identification.unknowns import choose_unknowns
+from realgap.worlds.assembly import assemble
 
 SERVO = """
 <mujoco>
@@ -28,3 +35,22 @@ def test_the_real_stiffness_is_found_where_the_model_states_sixty_times_it(model
     assert twin.parameters["actuator.servo.gain"].value * 1000 == pytest.approx(17, rel=0.25)
     assert twin.validation.twin["joint.hinge.position"] < 0.002
     assert any("far unlike their stated gains" in note for note in twin.notes)
+
+
+def test_a_gain_that_has_run_astray_is_fitted_again_with_the_gains_last(arm, simulate):
+    real = {"joint.shoulder.damping": 0.06, "joint.elbow.damping": 0.02}
+    logs = simulate(arm, {**real, "sensor.elbow.position.noise": 1e-3}, (1, 0.3), 1, 3)
+    scales, gain = scales_of(assemble(arm), logs), "actuator.elbow.gain"
+
+    def solved(priors, later=()):
+        unknowns = choose_unknowns(assemble(arm), scales, priors)
+        return solve(unknowns, logs, 0.5, lambda: None, later=later)
+
+    sound = solved({})
+    assert with_near_gains(sound, {}, None) is sound
+    unknowns = sound.objective.unknowns
+    objective, point = begin(sound.objective.replay, unknowns, unknowns.scores({gain: 5.0}))
+    found = with_near_gains(replace(sound, objective=objective, point=point), {}, solved)
+    assert found.values[gain] == pytest.approx(1, abs=0.05)
+    assert found.objective.unknowns.held == {"actuator.shoulder.gain": 1}
+    assert "is held at 1" in found.notes[0]

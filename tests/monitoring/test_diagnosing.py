@@ -8,6 +8,7 @@ import realgap as rg
 from realgap.evaluation import replay
 from realgap.monitoring import attempts
 from realgap.monitoring.deployed import check_deployed
+from realgap.monitoring.wiring import swaps
 from realgap.parameters import Randomness
 from realgap.tasks.cases import draw_cases
 from realgap.tasks.sensing import observed
@@ -93,3 +94,21 @@ def test_a_slip_in_the_deployment_is_named(fitted_pole, real_pole, upright, hold
     ((log, _),) = attempts(deployed, task, real_pole, KEYS)
     found = check_deployed(holder, task, fitted_pole, log.stretches[0])
     assert found.causes[0].kind == kind
+
+
+def test_only_signals_of_one_kind_are_tried_for_a_swap():
+    signals = ["joint.a.force", "joint.a.position", "joint.b.position", "joint.b.velocity"]
+    signals += ["joint.c.position", "joint.c.torque", "battery.main.voltage", "actuator.d.ctrl"]
+    (swap,) = swaps(signals)
+    assert (swap.reads["joint.a.force"], swap.reads["joint.a.position"]) == (
+        "joint.c.torque",
+        "joint.c.position",
+    )
+
+
+def test_a_reaction_wheels_weak_motor_is_named(wheel, simulate):
+    real = {"sensor.pivot.position.noise": 1e-3, "sensor.wheel.velocity.noise": 0.1}
+    twin = rg.fit(wheel, simulate(wheel, real, size=0.1, count=1, seconds=4))
+    (log,) = simulate(wheel, {**real, "actuator.wheel.gain": 0.25}, 0.1, 1, 2, seed=1)
+    assert rg.diagnose(twin, log).causes[0].name == "actuator.wheel.gain"
+    assert rg.watch(twin, log).changed == ("actuator.wheel.gain",)

@@ -117,3 +117,10 @@ def test_real_attempts_are_not_compared_with_simulated_ones(cli, folder):
     assert cli("trials", "t.csv", "--json")[1]["comparison"] is None
     assert "the other's simulated" in cli("trials", "--compare", "A", "b")[2]
     assert "The versions are a, b" in cli("trials", "--compare", "a", "c")[2]
+
+
+def test_a_fall_after_the_tasks_end_is_told(cli):
+    write_log("run.csv", (4, 3))
+    _, result, err = cli("trials", "run.csv", "--policy", "a", "--json")
+    assert counts(result) == {("a", False): (1, 1)}
+    assert "succeeds for the task's 1.5 s, but fails later, at 3 s" in err

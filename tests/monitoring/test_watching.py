@@ -61,6 +61,9 @@ def test_a_gross_change_in_new_motion_is_named_and_a_stranger_is_not(
     seen = rg.watch(narrow, log)
     assert (seen.verdict, seen.changed) == ("changed", (DELAY,))
     assert seen.readings[DELAY].value == pytest.approx(0.095, abs=0.001)
+    faster = {GAIN: 2.5, DELAY: 0.07, "body.pole.com[z]": -0.1}
+    seen = rg.watch(narrow, simulate(real_pole.robot, real_pole.spread.best | faster, 0.1, 1, 2)[0])
+    assert (seen.verdict, seen.changed, seen.readings) == ("unexplained", (), {})
     (other,) = simulate(real_pole.robot, real_pole.spread.best, 0.4, 1, 2, seed=6)[0].stretches
     stranger = log.edited(lambda own: replace(own, measurements=other.measurements))
     assert rg.watch(narrow, stranger).verdict == "another robot"

@@ -213,7 +213,7 @@ def balancer(cli, folder, joint, more):
 def test_a_free_base_gets_the_imu_and_the_wheels_their_counts(cli, tmp_path):
     found = balancer(cli, tmp_path, "<freejoint/>", ())
     assert found["measurements"]["joint.right_wheel.position"]["column"] == "encR"
-    assert any('"encR" holds only whole numbers' in remark for remark in found["remarks"])
+    assert any('"encR" holds only whole numbers' in note for note in found["notes"])
     logs = rg.load(tmp_path).logs.fit
     assert samples(logs, "body.base.gyro[y]").max() == pytest.approx(np.radians(50))
     half = samples(logs, "body.base.orientation[y]").max()
@@ -222,7 +222,7 @@ def test_a_free_base_gets_the_imu_and_the_wheels_their_counts(cli, tmp_path):
 
 def test_a_fixed_base_that_moves_in_the_log_is_pointed_out(cli, tmp_path):
     found = balancer(cli, tmp_path, "", ("px", "py", "pz"))
-    assert any("base is fixed" in remark for remark in found["remarks"])
+    assert any("base is fixed" in note for note in found["notes"])
     with (tmp_path / "realgap.toml").open("a") as file:
         file.write('"body.base.position" = ["px", "py", "pz"]')
     status, found, _ = cli("check", tmp_path, "--json")
@@ -247,3 +247,25 @@ def test_shuffled_columns_are_never_given_out_twice_and_rivals_are_shown_as_one(
     assert shown.count("error: order") == 1
     assert "Or else, for the order of" in shown
     assert "found 1 error" in shown
+
+
+def test_columns_that_name_no_joint_are_matched_by_elimination(cli, tmp_path, wheel, simulate):
+    (stretch,) = simulate(wheel, {}, size=0.1, count=1)[0].stretches
+    series = [*stretch.commands.values(), *stretch.measurements.values()]
+    rows = np.column_stack([series[0].time, *(own.values for own in series)])
+    header = "time,torque_cmd,pend_angle,pend_rate,wheel_speed"
+    np.savetxt(tmp_path / "log.csv", rows, delimiter=",", header=header, comments="")
+    (model := tmp_path / "wheel.xml").write_text(wheel.model.xml)
+    found = cli("init", model, tmp_path / "log.csv", "--out", tmp_path, "--json")[1]
+    names = [*wheel.command_names, *wheel.measurements]
+    expected = dict(zip(names, header.split(",")[1:], strict=True))
+    assert found["commands"] | found["measurements"] == expected
+
+
+def test_a_unit_of_length_in_a_name_tells_a_position_or_a_speed():
+    found = joint_columns(["z_axis", "arm"], ["Z_cmd_mm", "Z_act_mm", "Z_mm_s"])["z_axis"]
+    assert {role: guess.columns[0] for role, guess in found.items()} == {
+        "target": "Z_cmd_mm",
+        "position": "Z_act_mm",
+        "velocity": "Z_mm_s",
+    }

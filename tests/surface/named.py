@@ -16,7 +16,8 @@ from realgap.vision.looks.kinds import looks
 from realgap.worlds.assembly import assemble
 
 _MODEL = """<mujoco><worldbody><geom name="floor" type="plane" size="9 9 1"/>
-<body name="PART" pos="0 0 1"><joint name="PART" armature="0.01"/><geom name="PART" size="0.1"/>
+<body name="PART" pos="0 0 1"><joint name="PART" armature="0.01" stiffness="1"/>
+<geom name="PART" size="0.1"/>
 <site name="PART"/></body>
 <body name="GOODS" pos="1 0 1"><freejoint/><geom type="box" size="0.1 0.1 0.1"/></body></worldbody>
 <actuator><motor name="ROTOR" site="PART" gear="0 0 1 0 0 0.1"/>

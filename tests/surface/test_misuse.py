@@ -18,6 +18,8 @@ HOLD = rg.tasks.Balance(pose={"joint.hinge.position": 0.0}, limit=1)
         (lambda twin: rg.diagnose(twin, "run.csv"), "a Log, not a str"),
         (lambda twin: rg.watch(twin, "run.csv"), "a Log, not a str"),
         (lambda twin: rg.fit(twin, []), r"a Robot, not a Twin.*twin\.robot"),
+        (lambda twin: rg.check(twin), "a Robot, not a Twin"),
+        (lambda twin: rg.run("realgap.toml"), "a Project, not a str"),
         (lambda twin: rg.Worlds(twin), "a Robot, not a Twin"),
     ],
 )

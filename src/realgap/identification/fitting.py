@@ -11,7 +11,7 @@ from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
 from realgap.identification.explaining.choosing import explain as explained
 from realgap.identification.limits import lift_limits
-from realgap.identification.loops import with_far_gains
+from realgap.identification.loops import with_far_gains, with_near_gains
 from realgap.identification.posterior import Posterior, noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.resting import from_rest
@@ -72,14 +72,15 @@ def fit(
         first, scored, data = _split(logs, seconds)
         scales = scales_of(assemble(robot), first)
 
-        def solved(entries: Mapping[str, Any]) -> Solution:
+        def solved(entries: Mapping[str, Any], later: Sequence[str] = ()) -> Solution:
             unknowns = choose_unknowns(assemble(robot), scales, entries)
             if not unknowns.names:
                 raise InputError("[fit] holds every parameter, so there is nothing to fit.")
-            return solve(unknowns, first, seconds, stepped, own_gains(unknowns, entries))
+            return solve(unknowns, first, seconds, stepped, own_gains(unknowns, entries), later)
 
         few = cut_windows(robot, first, seconds, most=_FEW)
-        solution = with_far_gains(solved(priors), few, priors, solved)
+        solution = with_near_gains(solved(priors), priors, solved)
+        solution = with_far_gains(solution, few, priors, solved)
         validation = explanation = None
         if explain is not False:
             own = () if explain is True else tuple(explain)

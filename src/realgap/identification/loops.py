@@ -1,11 +1,11 @@
-"""Loops whose stated gains are so far from the real ones that a descent cannot get there.
+"""Gains that a descent gets wrong: it runs astray, or cannot reach a loop's real one.
 
 A vendor's model may have fifty times the servo's kp, and a firmware's gain has units of its own.
 Too stiff a loop is always at a force limit, where its gain hardly shows in the motion.
 """
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,15 +15,40 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.errors import listed
 from realgap.identification.replay import Replay
-from realgap.identification.solving import Solution
+from realgap.identification.solving import Solution, first_gain
 from realgap.identification.windows import Windows
+from realgap.parameters.names import matches
 from realgap.parameters.rules import resolve
 
 _FACTORS = (1e-4, 1e-3, 0.003, 0.01, 0.03, 0.1, 10.0, 30.0, 100.0, 1e3)
 _DELAYS = (0.0, 0.03)  # s
 _DOUBT = 5.0  # the factor, either way, within which each loop's gain is then fitted
 _PROMISING = 2.0  # times the fit's errors: so near with nothing fitted, a factor is worth a fit
+_ASTRAY = 4.0  # standard deviations of the prior
 _BETTER = 0.7  # of the first fit's errors
+
+
+def with_near_gains(
+    solution: Solution,
+    priors: Mapping[str, Any],
+    solved: Callable[[Mapping[str, Any], Sequence[str]], Solution],
+) -> Solution:
+    """Where a gain has run far from its prior, a second solution in which the gains move last, if
+    it is better; else the first.
+
+    A light part's gain and mass can grow together unseen. So the first steps may use that mass to
+    explain a heavier part's errors, and the way back is long.
+    """
+    unknowns = solution.objective.unknowns
+    scores = dict(zip(unknowns.names, solution.point.scores, strict=True))
+    gains = [n for n in scores if matches("actuator.*.gain", n) and n != first_gain(unknowns)]
+    if all(abs(scores[name]) < _ASTRAY for name in gains):
+        return solution
+    # Beside gains that are held, the first would no longer seem to need it.
+    held = {name: value for name, value in unknowns.held.items() if name == first_gain(unknowns)}
+    second = replace(solved({**priors, **held}, gains), notes=solution.notes)
+    better = _share(second.objective.deviations, solution.objective.deviations) < 1
+    return second if better else solution
 
 
 def with_far_gains(

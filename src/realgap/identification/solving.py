@@ -49,12 +49,17 @@ def solve(
     seconds: float,
     stepped: Callable[[], object],
     free_gains: bool = False,
+    later: Sequence[str] = (),
 ) -> Solution:
-    """From the priors to the optimum, by way of short windows, which have few false optima."""
+    """From the priors to the optimum, by way of short windows, which have few false optima.
+
+    The unknowns `later` stay at their priors' middle in those.
+    """
     robot = unknowns.assembly.robot
     short = Replay(robot, cut_windows(robot, logs, seconds / 4, most=_TO_BEGIN))
     # A sensor as late as a short window is long would only repeat the log, and so seem perfect.
     late = [n for n in unknowns.names if n.startswith("sensor.") and n.endswith((".delay", ".lag"))]
+    late += later
     everything, usual = unknowns, unknowns.values(np.zeros((1, len(unknowns.names))))
     if len(late) < len(unknowns.names):
         unknowns = replace(unknowns, held={**unknowns.held, **{n: usual[n][0] for n in late}})
@@ -133,19 +138,19 @@ def begin(
     return objective, point
 
 
-def _first_gain(unknowns: Unknowns) -> str | None:
+def first_gain(unknowns: Unknowns) -> str | None:
     gains = (f"actuator.{name}.gain" for name in unknowns.assembly.actuators.values())
     return next((gain for gain in gains if gain in unknowns.assembly.parameters), None)
 
 
 def own_gains(unknowns: Unknowns, priors: Mapping[str, Any]) -> bool:
     """Whether `[fit]` has an entry for the gain that would otherwise be held."""
-    return _first_gain(unknowns) in resolve(priors, unknowns.assembly.parameters)
+    return first_gain(unknowns) in resolve(priors, unknowns.assembly.parameters)
 
 
 def _redundant_gain(slopes: Slopes) -> str | None:
     """The first motor's gain, if the other unknowns can make up for any change in it."""
-    names, gain = slopes.objective.unknowns.names, _first_gain(slopes.objective.unknowns)
+    names, gain = slopes.objective.unknowns.names, first_gain(slopes.objective.unknowns)
     if gain not in names:
         return None
     products = slopes.products(slopes.point).sum(axis=0)[: len(names), : len(names)]

@@ -23,6 +23,7 @@ _WORTH_TRYING = 1.5  # a straight line understates a large change
 _FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to day
 _UNEXPLAINED = 3.0  # the variance of the errors along any one direction
 _PLAIN = 6.0  # nats
+_GROSS = 4.0  # a typical window's misfit
 _MOST = 4
 _TRIED = 4
 
@@ -64,8 +65,10 @@ def _greedy(lens: Lens, most_odds: float) -> Changes:
         # A large change leaves large errors, which inflate its own doubt. So those are tried too.
         falls = shifts**2 * np.square(slopes).sum(axis=(1, 2)) / (np.square(errors).sum() + 1e-12)
         promising = (np.abs(shifts) > _WORTH_TRYING * doubts) | (falls > 0.4)
-        leads = [dials[i] for i in np.argsort(-falls) if promising[i] and dials[i] not in kept]
-        leads = [dial for dial in leads if dial.odds < most_odds][:_TRIED]
+        order = [i for i in np.argsort(-falls) if dials[i] not in kept]
+        leads = [dials[i] for i in order if promising[i] and dials[i].odds < most_odds][:_TRIED]
+        if np.median(lens.misfit(errors)) > _GROSS:  # slopes then rank the dials badly
+            leads += [dials[i] for i in order if dials[i].odds <= 1 and dials[i] not in leads][:2]
         if len(kept) == _MOST or not (found := _sure_ones(lens, leads, values, errors)):
             break
         (cost, dial, moved, tried), *others = found
@@ -113,7 +116,9 @@ def _sure_ones(
         size = min(_steps_between(dial, values, moved, steps), abs(steps + further))
         gain = cost_of(lens.misfit(errors)) - cost
         # Beside a second change that is yet to be found, the first cannot be told precisely.
-        plain = np.median(lens.misfit(errors)) > 4 and gain > dial.odds + _PLAIN and abs(steps) > 1
+        plain = (
+            np.median(lens.misfit(errors)) > _GROSS and gain > dial.odds + _PLAIN and abs(steps) > 1
+        )
         needed = min(_SURE + dial.odds, 4.5) - _AGEING * dial.ages(steps)
         if plain or (size > needed * doubt and gain > 0):
             found.append((cost + dial.odds, dial, moved, tried))

@@ -78,7 +78,8 @@ def watch(twin: Twin, log: Log) -> Watched:
     moved = "; ".join(_in_words(name, reading) for name, reading in found.changed.items())
     if foreign:
         return result("another robot", _NOT_OURS, misfit=before**0.5)
-    if not known and len(familiar) < len(windows):  # too far from the twin's logs to name a cause
+    # Beyond the twin's logs, several parameters together could mimic what its model lacks.
+    if not known and len(familiar) < len(windows) and len(found.changed) != 1:
         message = (
             f"Errors are {before**0.5:.1f} times the usual, more than new motion accounts for: "
             f"{_beyond(twin, windows)}. Try `realgap diagnose`."

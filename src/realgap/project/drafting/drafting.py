@@ -34,7 +34,7 @@ class Draft:
     path: Path
     commands: Mapping[str, Any]  # the entries, by name
     measurements: Mapping[str, Any]
-    remarks: tuple[str, ...]  # what is left for the user to do
+    notes: tuple[str, ...]  # what is left for the user to do
     text: str = field(metadata={"stored": False})
     model: Path | None = field(metadata={"stored": False})  # if it was taken out of a bag
 
@@ -65,27 +65,25 @@ def init(
     matcher = Matcher(model, recordings[0])
     if not matcher.measurements:
         columns = listed(recordings[0].episodes[0].columns)
-        matcher.remarks.append(
-            f"No column was recognised. Map some by hand; the log has {columns}."
-        )
+        matcher.notes.append(f"No column was recognised. Map some by hand; the log has {columns}.")
     elif unseen := [
         joint
         for joint in model.names("joint")
         if f"joint.{joint}.position" not in matcher.measurements
         and joint not in followers(model.compiled)
     ]:
-        matcher.remarks.append(f"No position was found for {listed(unseen)}.")
+        matcher.notes.append(f"No position was found for {listed(unseen)}.")
     if matcher.measurements and not matcher.commands:
-        matcher.remarks.append(
+        matcher.notes.append(
             "No command was recognised. A fit needs them, unless the robot moves by itself."
         )
     if recordings[0].duration is None:
-        matcher.remarks.append(
+        matcher.notes.append(
             "The log has no clock. Set rate in [logs], or run init again with --rate HZ."
         )
     elif matcher.measurements:
         _mend(matcher, recordings)
-        matcher.remarks += _counted(matcher.measurements, recordings[0])
+        matcher.notes += _counted(matcher.measurements, recordings[0])
     shown = [_relative(path, folder) for path in paths]
     logs = {"fit": [shown] if together else shown} | _clock(recordings, options)
     text = _text(_relative(urdf or model_path, folder), logs, matcher, guessed_time=time is None)
@@ -97,7 +95,7 @@ def init(
         target,
         _entries(matcher.commands),
         _entries(matcher.measurements),
-        tuple(matcher.remarks),
+        tuple(matcher.notes),
         text,
         urdf,
     )
@@ -125,7 +123,7 @@ def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
             for r in recordings
         ]
     except InputError as error:
-        matcher.remarks.append(f"The guesses could not be tried, so the units are open: {error}")
+        matcher.notes.append(f"The guesses could not be tried, so the units are open: {error}")
         return
     findings = check(Robot(matcher.model, signals.commands, signals.measurement_sources), logs)
     normalised = [f for f in findings if "normalised" in f.message.partition(". ")[0]]
@@ -147,7 +145,7 @@ def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
         for name, entry in mended_entries(signals, found.remaps, found.frames).items():
             guesses[name].entry = {"column": entry} if isinstance(entry, str) else entry
             guesses[name].reasons.append(_claim(found) + doubt)
-    matcher.remarks += [
+    matcher.notes += [
         f"`realgap check` doubts the {kind} of {listed(names)}." for kind, names in doubted.items()
     ]
 
@@ -210,8 +208,8 @@ def _text(model: str, logs: Mapping[str, Any], matcher: Matcher, guessed_time: b
     lines = [
         "# Drafted by `realgap init`. Read each line marked `guess`, then run `realgap check`."
     ]
-    for remark in dict.fromkeys(matcher.remarks):
-        lines += map(_comment, textwrap.wrap(f"To do: {remark}", 98, **_WRAPPING))
+    for note in dict.fromkeys(matcher.notes):
+        lines += map(_comment, textwrap.wrap(f"To do: {note}", 98, **_WRAPPING))
     lines += ["", f"model = {spelled(model)}", "", "[logs]", "fit = ["]
     lines += [*(f"    {spelled(entry)}," for entry in logs["fit"]), "]"]
     lines += ["# holdout = []  # logs to score on; without any, the last quarter of each is used"]

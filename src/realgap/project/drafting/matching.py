@@ -31,7 +31,7 @@ class Matcher:
         self._names = list(self._episode.columns)
         self.commands: dict[str, Guess] = {}
         self.measurements: dict[str, Guess] = {}
-        self.remarks: list[str] = []
+        self.notes: list[str] = []
         stated = {name: column.unit for name, column in self._episode.columns.items()}
         found = joint_columns(model.names("joint"), self._names, stated)
         matched = [c for roles in found.values() for guess in roles.values() for c in guess.columns]
@@ -54,7 +54,7 @@ class Matcher:
         body = next(iter(free_bodies(self.model.compiled)), None)
         if body is None:
             if {"position", "orientation"} <= vectors.keys() and vectors.keys() & _MOVING:
-                self.remarks.append(
+                self.notes.append(
                     f'The model\'s base is fixed, so "{vectors["position"].columns[0]}" and the '
                     f"like are not used, and only the joints are fitted. {FREEING}"
                 )
@@ -63,7 +63,7 @@ class Matcher:
         if (turn := vectors.get("orientation")) and turn.entry["order"] == "rpy":
             self._unit_of_angles(turn)
         if "ULog" in format_:
-            self.remarks.append(
+            self.notes.append(
                 "PX4's axes are north, east, down and forward, right, down. For a model with z "
                 "up, give each vector scale = [1, -1, -1], and the orientation [1, 1, -1, -1]."
             )
@@ -198,7 +198,7 @@ class Matcher:
                 if column := setting_column(setting, constants, joint):
                     guess.entry[setting] = column
                     if setting != "enable":
-                        self.remarks.append(
+                        self.notes.append(
                             f'"{column}" is taken to be in SI. If it is in a firmware\'s own, '
                             f'write {setting} = {{ column = "{column}", scale = ... }}.'
                         )
