@@ -40,10 +40,12 @@ def recoveries(
         level = "margin" if "margin" in hit.trace else "reward"
         both, times = hit.success & calm.success, np.zeros(0)
         if both.any() and np.ptp(hit.trace[level][both]):
-            began = cases.incidents[0].time[both]
-            times = recovery_times(
-                hit.trace[level][both], calm.trace[level][both], began, task.rate
-            )
+            own_level, usual = hit.trace[level][both], calm.trace[level][both]
+            began, felt = cases.incidents[0].time[both], ~np.isclose(own_level, usual, 0, 1e-9)
+            if event.area:  # it begins where the robot enters, and some never do
+                began = felt.argmax(axis=1) / task.rate
+            times = recovery_times(own_level, usual, began, task.rate)
+            times = times[felt.any(axis=1)] if event.area else times
         back = times[np.isfinite(times)]
         found.append(
             Recovery(
@@ -71,4 +73,5 @@ def recovery_times(hit: Array, calm: Array, began: Array, rate: float) -> Array:
         short <= _LEFT * short.max(axis=1, keepdims=True), ((0, 0), (0, stay - 1)), "edge"
     )
     back = sliding_window_view(near, stay, axis=1).all(axis=2) & (time >= time[deepest, None])
-    return np.where(back.any(axis=1), (time[back.argmax(axis=1)] - began).clip(0), np.inf)
+    times = np.where(back.any(axis=1), (time[back.argmax(axis=1)] - began).clip(0), np.inf)
+    return np.where(short.max(axis=1) > 0, times, 0.0)

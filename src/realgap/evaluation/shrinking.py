@@ -153,9 +153,9 @@ class _Options:
                     else self._twin.robot.unit(name)
                 )
             amount = f"{values[i]:.4g} {unit}".strip()
-            message = (
-                f"{name} {'starts at' if starts else 'is'} {amount} (usually {self._usual[i]:.4g})"
-            )
+            message = f"{name} {'starts at' if starts else 'is'} {amount}"
+            if starts or self._twin.spread.parameters[name].swept:  # a seed has no usual value
+                message += f" (usually {self._usual[i]:.4g})"
             found.append(Cause(kind, name, float(values[i]), float(self._usual[i]), message))
         return tuple(found)
 

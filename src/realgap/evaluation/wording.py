@@ -30,6 +30,8 @@ def one_in(chance: float) -> str:
 
 def search_sentence(search: Search) -> str:
     chance = search.chance
+    if not chance.value and search.depth == 1:
+        return f"None of {search.episodes} episodes failed. No rarer failure was searched for."
     if not chance.value:
         deep = f", though it came as near to failing as {one_in(search.depth)} episodes does"
         return (
@@ -37,9 +39,10 @@ def search_sentence(search: Search) -> str:
             f"{deep * (search.depth < 0.1)}. "
             "It follows near misses, so it may overlook a failure that gives no warning."
         )
+    told = one_in if chance.high < 0.1 else percent
     return (
-        f"The chance of failures like those found is about {one_in(chance.value)} (90 % interval "
-        f"{one_in(chance.low)} to {one_in(chance.high)}), from {search.episodes} episodes."
+        f"The chance of failures like those found is about {told(chance.value)} (90 % interval "
+        f"{told(chance.low)} to {told(chance.high)}), from {search.episodes} episodes."
     )
 
 
@@ -52,7 +55,7 @@ def loop_sentence(stress: Stress) -> str:
         failed = (margin.fails_below, margin.fails_above)[side] is not None
         return (
             "" if failed else ("at most ", "at least ")[side]
-        ) + f"{scale * margin.holds[side]:.3g}"
+        ) + f"{float(f'{scale * margin.holds[side]:.3g}'):g}"
 
     parts = []
     if delay := stress.loop.get("delay"):
@@ -61,7 +64,8 @@ def loop_sentence(stress: Stress) -> str:
         parts.append(f"gains from {edge(gain, 0)} to {edge(gain, 1)} times the twin's")
     if noise := stress.loop.get("noise"):
         parts.append(f"{edge(noise, 1)} {noise.unit}")
-    return f"At the spread's centre the policy holds with {'; or '.join(parts)}." if parts else ""
+    trials = f"By {stress.margin_trials} trials a value at the spread's centre"
+    return f"{trials}, the policy holds with {'; or '.join(parts)}." if parts else ""
 
 
 def engine_sentences(stress: Stress) -> list[str]:
@@ -104,7 +108,8 @@ def tables(stress: Stress) -> Iterator[Rows]:
         )
     if stress.events:
         yield Rows(
-            "Each event alone, made certain. Recovery counts from its start, among the successes.",
+            "Each event alone, made certain. Recovery counts from its start, among the successes; "
+            "in an area, from when it first shows.",
             ("Event", "Successes", "Median recovery, s", "Slowest, s", "Not recovered"),
             [
                 (

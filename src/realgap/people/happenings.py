@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from realgap.arrays import Array
-from realgap.people.patterns import Habit, Link, Patterns, at_hour
+from realgap.people.patterns import DAY, Habit, Link, Patterns, at_hour
 
 _TAIL = 0.005  # of a normal spread, which is never drawn
 
@@ -20,6 +20,15 @@ class Placed:
     angle: Array  # (world,) rad
 
 
+def _share(habit: Habit, daytime: Array | None) -> Array:
+    """With `usual` times but no `hours`, its share of the day falls within those."""
+    if habit.hours or not habit.usual or daytime is None:
+        return at_hour(habit.hours, daytime, habit.share)
+    (first, last), time = habit.usual, np.asarray(daytime)
+    length = (last - first) % DAY or DAY
+    return ((time - first) % DAY < length) * min(habit.share * DAY / length, 1.0)
+
+
 def placed(patterns: Patterns, daytime: Array | None, chance: Array) -> dict[str, Placed]:
     """At times of day, (world,), from even chances between 0 and 1, (world, habit, 4).
 
@@ -28,7 +37,7 @@ def placed(patterns: Patterns, daytime: Array | None, chance: Array) -> dict[str
     """
     habits = patterns.habits
     own = dict(zip(habits, np.moveaxis(chance, -2, 0), strict=True))
-    shares = {name: at_hour(one.hours, daytime, one.share) for name, one in habits.items()}
+    shares = {name: _share(one, daytime) for name, one in habits.items()}
     there = {name: own[name][..., 0] < shares[name] for name in habits}
     for link in _in_order(patterns):
         leaders = _members(patterns, link.given)

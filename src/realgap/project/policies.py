@@ -51,7 +51,7 @@ def stored_scenarios(project: Project, twin: Twin) -> list[Scenario]:
         try:
             scenario.case(extended(twin, [scenario]), task_of(project).seconds)
         except InputError as error:
-            logger.warning(f"{path} is left out, since it is of another robot: {error}")
+            logger.warning(f"{path} is left out, since it no longer suits the project: {error}")
         else:
             found.append(scenario)
     return found

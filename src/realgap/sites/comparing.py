@@ -207,8 +207,9 @@ def _gone(
     states = np.where(there | np.isfinite(near(points, new.ground, tolerance)), THERE, UNSEEN)
     allowed = 1.5 * tolerance + _slack(points[asked], scans)
     clear, regions = near(points[asked], new.rest, allowed.max(initial=0)) > allowed, []
+    raised = np.isinf(near(points[asked], new.ground, tolerance))  # above the ground that is there
     for members in things(points[asked], step, flat):
-        if clear[members].mean() > _CLEAR:
+        if clear[members].mean() > _CLEAR and raised[members].any():
             states[asked[members]] = GONE
             regions.append(thing("gone", points[asked[members]], step, flat))
     return states, regions

@@ -13,12 +13,11 @@ from scipy.spatial import ConvexHull
 from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.sites.layout import Patch
-from realgap.sites.site import Site
+from realgap.sites.site import CLIMBS, Site
 
 AROUND = 20.0  # m past the start and the places, at most
 _CELL = 0.05  # m, unless there would be more than
 _MOST_CELLS = 250_000
-_CLIMBS = 0.04  # m: anything lower is driven over
 _STEEPEST = math.tan(math.radians(20))
 _SPARE = 0.04  # m on each side of the robot
 _PLACES = 40
@@ -125,7 +124,7 @@ class Floor:
         pen, outlines = ImageDraw.Draw(image), [patch.corners for patch in objects]
         for piece in site.pieces:
             above = piece[:, 2] - site.ground_at(piece)
-            if above.max() > _CLIMBS and above.min() < height + _SPARE:
+            if above.max() > CLIMBS and above.min() < height + _SPARE:
                 outlines.append(piece[ConvexHull(piece[:, :2], qhull_options="QJ").vertices, :2])
         for outline in outlines:
             ring = np.rint((outline - self.corner) / self.cell).clip(-1e6, 1e6)

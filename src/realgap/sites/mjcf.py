@@ -12,7 +12,7 @@ from realgap.errors import InputError
 from realgap.sites import geoms
 from realgap.sites.clouds import thinned
 from realgap.sites.scan import transformed
-from realgap.sites.site import Site, Terrain
+from realgap.sites.site import CLIMBS, Site, Terrain
 
 _KIND = mujoco.mjtGeom
 _GROUND, _PIECE = (0.62, 0.64, 0.6), (0.78, 0.76, 0.72)
@@ -20,19 +20,24 @@ _BASE = 1.0  # m of solid under a height field
 _DIGITS = 5  # of a metre
 
 
-def add_site(spec: mujoco.MjSpec, site: Site, pose: Array | None = None) -> None:
+def add_site(
+    spec: mujoco.MjSpec, site: Site, pose: Array | None = None, low: mujoco.MjsBody | None = None
+) -> None:
     """Add fixed geoms named "site.*" to the world body, moved by `pose` (4, 4).
 
     They are "site.floor", "site.terrain" and "site.<n>", where n counts as `Site.pieces` does.
+    The pieces that are driven over go to the body `low` instead.
     """
     pose = np.eye(4) if pose is None else pose
     turn = Rotation.from_matrix(pose[:3, :3])
     upright = turn.as_quat(scalar_first=True)
     ground, colours = colours_of(site)
+    rises = ((piece[:, 2] - site.ground_at(piece)).max() for piece in site.pieces if low)
+    bodies: dict[object, Any] = {i: low for i, rise in enumerate(rises) if rise <= CLIMBS}
 
     def add(name: object, kind: Any, centre: Any, colour: Any, quat: Any, **shape: Any) -> None:
         # The robot's own defaults must neither hide the site nor switch off its contacts.
-        spec.worldbody.add_geom(
+        bodies.get(name, spec.worldbody).add_geom(
             name=f"site.{name}", type=kind, pos=transformed(np.array(centre), pose).round(_DIGITS),
             quat=quat, rgba=[*colour, 1], contype=1, conaffinity=1, group=0, material="", **shape,
         )  # fmt: skip

@@ -12,6 +12,7 @@ from realgap.arrays import Array
 from realgap.parallel.pieces import sent_once
 from realgap.sites.scan import Frame, Mesh, Scan
 
+CLIMBS = 0.04  # m: a piece that is lower is driven over
 GROUND = -1
 """The part of the ground's triangles. Boxes count from 0, and the hulls follow them."""
 

@@ -1,5 +1,6 @@
 """The edits that stand a robot's model in a site."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from realgap.sites.mjcf import add_site
 from realgap.sites.site import Site
 
 GROUND = "site.ground"
-"""The body that holds the ground, so that a contact with the world body is one with an obstacle."""
+"""The body that holds the ground and low pieces, so that the world body holds only obstacles."""
 
 _GROUNDS = (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD)
 _SHAPE = ("type", "size", "pos", "quat", "hfieldname", "material", "rgba")
@@ -80,11 +81,12 @@ def stand(spec: mujoco.MjSpec, site: Site, pose: tuple[float, ...], height: floa
     for key in spec.keys:
         spec.delete(key)
     own = len(world.geoms)
-    add_site(spec, site)
-    body = world.add_body(name=GROUND)
+    add_site(spec, site, low=(body := world.add_body(name=GROUND)))
     grounds = [geom for geom in world.geoms[own:] if geom.type in _GROUNDS]
     for geom in world.geoms[own:] if floors else ():
         geom.contype, geom.conaffinity = floors[0].contype, floors[0].conaffinity
+    for geom, key in itertools.product(body.geoms if floors else (), _TOUCH):
+        setattr(geom, key, getattr(floors[0], key))
     for place, old in enumerate(grounds or floors[:1]):
         settings = {key: getattr(old, key) for key in _SHAPE}
         settings |= {key: getattr((floors or grounds)[0], key) for key in _TOUCH}

@@ -35,8 +35,8 @@ _GAP = 0.1  # m beyond the robot's width, all round a piece of clutter
 
 def place(twin: Twin | Robot, site: Site | str | Path, **settings: Any) -> Twin:
     """A twin, or a robot's unfitted model, standing in a site. `settings` are those of `[site]`."""
-    twin = Twin.of(twin)
-    site = site if isinstance(site, Site) else load_site(Path(site))
+    twin, version = Twin.of(twin), settings.pop("version", None)
+    site = site if isinstance(site, Site) else load_site(Path(site), version)
     return surrounded(twin, Surroundings.of(twin.robot, site, parse_layout(settings)))
 
 

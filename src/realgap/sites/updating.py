@@ -8,17 +8,20 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from realgap.arrays import Array
-from realgap.sites.clouds import thinned
+from realgap.sites.clouds import thinned, tree_of
 from realgap.sites.comparing import Comparison
+from realgap.sites.distances import distances
 from realgap.sites.footing import stood
 from realgap.sites.pieces import pieces_of
+from realgap.sites.sampling import look_of
 from realgap.sites.scan import Scan, Splats
-from realgap.sites.sight import GONE, THERE, bounds, near
+from realgap.sites.sight import GONE, THERE, bounds, near, spots_of
 from realgap.sites.site import Site, Terrain
 from realgap.sites.terrain import grid_for, terrain_through
 from realgap.sites.walls.building import walls
 
 _MOST_NODES = 2_000_000
+_GREY = 160
 _MOST_VOXELS, _MOST_PIECES = 100_000, 1500  # that one update adds
 
 
@@ -49,14 +52,20 @@ def _without_gone(found: Comparison) -> Site:
             else:
                 hulls.append(left @ axes.T)
     site = replace(site, boxes=np.vstack(boxes), hulls=tuple(hulls))
-    flatten = (1, 1, found.height is None)
+    flatten, reach = (1, 1, found.height is None), max(found.tolerance, spots.step)
     gone, stays = spots.points[states == GONE], spots.points[states != GONE]
 
     def lost(points: Array) -> Array:
-        reach = max(found.tolerance, spots.step)
         return near(points * flatten, gone, reach) < near(points * flatten, stays, reach)
 
-    return _forgetting(site, lost(site.points), lost(site.look.points) if site.look else None)
+    def afloat(points: Array) -> Array:
+        """Left by a piece that went as a whole, though not all of it was seen to be gone."""
+        mask = np.isfinite(near(points, spots.points[np.isin(spots.parts, touched)], reach))
+        mask[mask] = distances(points[mask], site) > reach
+        return mask
+
+    looks = lost(site.look.points) | afloat(site.look.points) if site.look else None
+    return _forgetting(site, lost(site.points), looks)
 
 
 def _axes(box: Array | None, piece: Array) -> Array:
@@ -175,4 +184,25 @@ def _with_missing(site: Site, found: Comparison) -> Site:
         boxes=np.vstack([site.boxes, boxes]),
         hulls=(*site.hulls, *hulls),
         points=np.vstack([site.points, kept]) if len(site.points) else site.points,
+        look=_showing(site, found, Site(boxes=boxes, hulls=tuple(hulls)), cell),
     )
+
+
+def _showing(site: Site, found: Comparison, new: Site, cell: float) -> Scan | None:
+    """The site's look, which a camera sees in place of its pieces, with the `new` ones too."""
+    if not ((look := site.look) and look.colours is not None and new.pieces):
+        return look
+    step = site.cell or cell
+    points = spots_of(new, step / 2, None).points
+    points = points[thinned(points, step)]
+    colours = np.full((len(points), 3), _GREY, look.colours.dtype)
+    if seen := look_of([replace(scan, splats=None) for scan in found.scans], step):
+        assert seen.colours is not None
+        colours = seen.colours[tree_of(seen.points).query(points)[1]]
+    count = len(points)
+    balls = np.full((count, 3), step / 2), np.tile([1.0, 0, 0, 0], (count, 1)), np.ones(count)
+    splats = look.splats and Splats(
+        *map(np.concatenate, zip(vars(look.splats).values(), balls, strict=True))
+    )
+    points, colours = np.vstack([look.points, points]), np.vstack([look.colours, colours])
+    return replace(look, points=points, colours=colours, splats=splats)

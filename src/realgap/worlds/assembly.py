@@ -23,6 +23,7 @@ from realgap.parameters.parameter import carried
 from realgap.robot import Robot
 from realgap.robot.drives import add_drives
 from realgap.robot.effect import UNLIMITED, Effect
+from realgap.robot.model import speed_limit
 from realgap.robot.signals import components, sensor_of
 from realgap.worlds.addresses import Address, add_sensors, sensor_addresses, state_addresses
 from realgap.worlds.runs import runs_of
@@ -106,6 +107,9 @@ class Assembly:
             joint = actuator.trnid[0]
             if command.endswith(".target") and self.model.jnt_limited[joint]:
                 ranges.append(self.model.jnt_range[joint])
+            most = speed_limit(self.model, self.model.joint(joint).name)
+            if command.endswith(".target_velocity") and most:
+                ranges.append((-most, most))
             if command.endswith((".torque", ".force")):
                 if self.model.jnt_actfrclimited[joint]:
                     ranges.append(self.model.jnt_actfrcrange[joint])

@@ -69,7 +69,8 @@ class Contact(OnBody):
             geom, contact = spec.geoms[index], _contact_between(model, index, floor)
             geom.friction, geom.condim = contact.friction[[0, 2, 3]], contact.dim
             geom.solref, geom.solimp = contact.solref, contact.solimp
-            geom.priority = model.geom_priority[fixed].max(initial=geom.priority - 1) + 1
+            # Above 0 even with no floor, since a site may bring one.
+            geom.priority = max(geom.priority, model.geom_priority[fixed].max(initial=0) + 1)
         model = spec.compile()
         geoms, pairs = _touching(model, self.body)
         if (model.geom_solref[geoms] <= 0).any() or (model.pair_solref[pairs] <= 0).any():

@@ -16,6 +16,7 @@ from realgap.people.crowd.scene import Manner, Scene
 from realgap.people.crowd.steering import NOWHERE, Movers
 from realgap.people.crowd.walking import walked
 from realgap.people.patterns import DAY, MOVING, Patterns
+from realgap.progress import logger
 
 _PEOPLE, _MOST_WORLDS = 1500, 512
 _STEP, _STEPS, _SETTLING = 0.1, 70, 30
@@ -40,9 +41,13 @@ def scene_of(patterns: Patterns) -> Scene:
 def _scene(key: _Key) -> Scene:
     scene, walking = Scene.of(key.patterns), key.patterns.walking
     haste = walking.median / _median_speed(scene) if walking.seen else 1.0
-    if not 1 / _MOST_HASTE < haste < _MOST_HASTE or haste == 1:
-        return scene
-    return replace(scene, paces=scene.paces * haste)
+    if 1 / _MOST_HASTE < haste < _MOST_HASTE:
+        return scene if haste == 1 else replace(scene, paces=scene.paces * haste)
+    logger.warning(
+        f"walking.median is {walking.median:.2f} m/s, but by walking.speeds people move at "
+        f"{walking.median / haste:.2f}. The simulation follows the speeds."
+    )
+    return scene
 
 
 def _median_speed(scene: Scene) -> float:

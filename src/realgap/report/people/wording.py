@@ -77,6 +77,7 @@ def _groups(groups: Groups, share: float) -> Verdict:
 
 def habit_sentence(habit: Habit) -> str:
     parts = [f"there for {percent(habit.share)} of the watched time"]
+    parts = [] if habit.usual and habit.share == 1 else parts
     if habit.usual:
         parts.append("usually from {} to {}".format(*map(time_of_day, habit.usual)))
     if habit.centre:

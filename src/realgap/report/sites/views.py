@@ -23,8 +23,7 @@ def view_of(site: Site, points: Array, size: tuple[int, int] = (520, 760)) -> tu
     whole = Caster(mesh)
     above = whole.cast(np.add(low, (0, 0, _CUT / 4)), np.array([0, 0, 1.0]))
     roofed = len(low) > 0 and np.mean((above.faces >= 0) & (above.distances < 6 * _CUT)) > 0.6
-    kept = ~high if roofed else np.ones(len(high), bool)
-    caster = Caster(Mesh(mesh.vertices, mesh.faces[kept])) if roofed else whole
+    shading = Caster(Mesh(mesh.vertices, mesh.faces[~high])) if roofed else whole
     ahead = np.array([0.35, 0.7, -0.62]) / np.linalg.norm([0.35, 0.7, -0.62])
     right = np.cross(ahead, (0, 0, 1)) / np.hypot(*ahead[:2])
     axes = np.stack([np.cross(ahead, right), right, ahead])
@@ -33,11 +32,13 @@ def view_of(site: Site, points: Array, size: tuple[int, int] = (520, 760)) -> tu
     pixels = (np.moveaxis(np.indices(size), 0, -1) - np.array(size) / 2) * step
     back = first[2] - 2 * step * max(size)
     origins = (pixels + (first + last)[:2] / 2) @ axes[:2] + back * ahead
-    hits = caster.cast(origins, ahead)
-    normals = caster.normals[hits.faces]
+    if roofed:  # rays begin at the cut, so that walls end there evenly
+        origins += (origins[..., 2:] - np.median(site.ground_at(low)) - _CUT) / -ahead[2] * ahead
+    hits = whole.cast(origins, ahead)
+    normals = whole.normals[hits.faces]
     normals *= -np.sign(normals @ ahead)[..., None]
     spots = origins + (np.nan_to_num(hits.distances, posinf=0) - step)[..., None] * ahead
-    lit = caster.cast(spots, _LIGHT / np.linalg.norm(_LIGHT)).faces < 0
+    lit = shading.cast(spots, _LIGHT / np.linalg.norm(_LIGHT)).faces < 0
     shade = 0.55 + 0.15 * normals[..., 2] + 0.45 * (normals @ _LIGHT).clip(0) * lit
-    image = (np.vstack([colours, ground]) ** _LIFT)[mesh.parts[kept][hits.faces]] * shade[..., None]
+    image = (np.vstack([colours, ground]) ** _LIFT)[mesh.parts[hits.faces]] * shade[..., None]
     return np.where(hits.faces[..., None] >= 0, image.clip(0, 1), 1.0), bool(roofed)
