@@ -56,3 +56,8 @@ def test_recovery_is_the_time_to_a_tenth_of_the_dip():
     hit = 1 - (time >= 1) * np.exp(-(time - 1).clip(0) / lags)
     times = recovery_times(hit, np.ones_like(hit), np.ones(3), 100)
     assert times == pytest.approx([0.1 * np.log(10), 0.4 * np.log(10), np.inf], abs=0.011)
+
+
+def test_a_run_that_never_dips_needs_no_recovery():
+    level = np.random.default_rng(0).normal(size=(20, 200)).cumsum(axis=1)
+    assert not recovery_times(level, level, np.zeros(20), 10).any()

@@ -145,10 +145,20 @@ def test_torques_are_not_judged_beside_a_joint_that_no_log_places(wheel, arm, si
     whole, size = (wheel, 0.1) if "wheel" in left_out else (arm, (1, 0.3))
     seen = [n for n in whole.measurements if n not in (left_out, f"{left_out}.position")]
     robot = rg.Robot(whole.model, whole.commands, seen)
-    assert raised(rg.check(robot, simulate(robot, {}, size=size))) == []
+    found = raised(rg.check(robot, simulate(robot, {}, size=size)))
+    assert summary(found) == {("warning", "state", left_out.removesuffix(".velocity"))}
 
 
 def test_a_robot_with_motors_and_no_commands_is_doubted(wheel, simulate):
     robot = rg.Robot(wheel.model, (), wheel.measurements)
     logs = simulate(robot, {}, start={"joint.pivot.position": 1.0})
     assert ("warning", "excitation", "commands") in summary(rg.check(robot, logs))
+
+
+def test_a_free_body_with_only_an_imu_and_a_robot_with_no_sensor_are_doubted(model_of, simulate):
+    body = '<body name="b"><freejoint/><geom size=".1"/></body>'
+    text = f"<mujoco><worldbody>{body}</worldbody></mujoco>"
+    robot = rg.Robot(model_of(text), (), ["body.b.gyro"])
+    logs = simulate(robot, {}, count=1, seconds=1)
+    assert ("warning", "state", "body.b") in summary(rg.check(robot, logs))
+    assert ("error", "state", "measurements") in summary(rg.check(rg.Robot(robot.model), logs))

@@ -29,6 +29,7 @@ GAIN, DELAY = "actuator.hinge.gain", "actuator.hinge.delay"
         ({GAIN: 0.8}, 0.4, "changed", (GAIN,)),
         ({DELAY: 0.025}, 0.4, "changed", (DELAY,)),
         ({GAIN: 0.8, DELAY: 0.03}, 0.4, "changed", (DELAY, GAIN)),
+        ({"body.pole.com[z]": -0.21}, 0.4, "changed", ("body.pole.com[z]",)),
         ({}, 6.0, "new motion", ()),
     ],
 )

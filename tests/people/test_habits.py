@@ -7,7 +7,7 @@ import pytest
 from realgap.people.happenings import placed
 from realgap.people.learning.habits import learn_habits
 from realgap.people.observations import Entry, Observations
-from realgap.people.patterns import Area
+from realgap.people.patterns import Area, Habit
 
 HOUR, DAY = 3600.0, 86_400.0
 ALONG_Y = Area((((0, -20), (2.5, -20), (2.5, 20), (0, 20)),), site="corridor")
@@ -90,3 +90,10 @@ def test_drawn_things_follow_their_habits(learned):
     )
     apart = placed(replace(learned, links={}), np.full(count, 10.1 * HOUR), chance)
     assert apart["cart"].there[apart["door open at room 4"].there].mean() < 0.6
+
+
+def test_a_habit_with_only_its_usual_times_keeps_to_them(learned):
+    cart = Habit("cart", centre=(1, 1), usual=(22 * HOUR, 2 * HOUR))
+    patterns, hours = replace(learned, habits={"cart": cart}, links={}), np.array([1, 3, 21, 23])
+    there = placed(patterns, hours * HOUR, np.full((4, 1, 4), 0.5))["cart"].there
+    assert there.tolist() == [True, False, False, True]

@@ -181,3 +181,23 @@ def test_the_bmx_track(data):
     heights = compare(build([old]).site, [new]).heights
     assert heights.median == pytest.approx(0.3, abs=0.06)
     assert (heights.least, heights.most) == pytest.approx((-1.9, 1.9), abs=0.3)
+
+
+def test_an_update_shows_a_camera_what_came_and_not_what_went():
+    def cloud(*boxes):
+        points = points_on(Site(boxes=np.array([*SIDES, *boxes], float)).triangles, 40_000)[0]
+        floor = np.mgrid[-4:4:0.06, -3:3:0.06, 0:1].reshape(3, -1).T
+        for x, y, _, a, b, *_ in boxes:
+            floor = floor[(abs(floor[:, :2] - (x, y)) > (a, b)).any(axis=1)]
+        points = np.vstack([points[points[:, 2] > 0.01], floor])
+        red = (abs(points[:, :2] - boxes[0][:2]) < 0.45).all(axis=1)
+        return Scan(points, colours=np.where(red[:, None], (250, 0, 0), 90).astype(np.uint8))
+
+    site = build([cloud(OLD)], cell=0.06).site
+    look = updated(compare(site, [cloud(NEW)], align="none")).look
+    old, new = (
+        (abs(look.points[:, :2] - own[:2]) < 0.5).all(axis=1) & (look.points[:, 2] > 0.3)
+        for own in (OLD, NEW)
+    )
+    assert (old.sum(), new.sum() > 100) == (0, True)
+    assert np.median(look.colours[new], axis=0).tolist() == [250, 0, 0]

@@ -306,3 +306,19 @@ def test_an_object_leaves_what_hangs_above_it(rover):
     cupboard = {"cupboard": {"at": [3, 0.5], "size": [0.4, 0.6, 1]}}
     left = sites.place(rover, lamp, start=[1, 1], objects=cupboard).robot.effects[-1].site.boxes
     assert left[left[:, 0] == 3, 2].tolist() == [2]
+
+
+def test_a_bodys_contact_rules_over_a_ground_that_only_the_site_brings(model_of):
+    slanted = """<mujoco><option gravity="3 0 -9.81"/><worldbody><body name="base" pos="0 0 0.1">
+    <freejoint/><geom type="box" size=".2 .2 .1"/></body></worldbody></mujoco>"""
+    robot = rg.Robot(model_of(slanted), effects=[Contact("base")])
+    twin = sites.place(robot, sites.Site(floor=0.0))
+    worlds = rg.Worlds(twin.robot, {"body.base.contact_friction": np.array([1.0, 0.1])})
+    assert worlds.advance({}, 500).true[X][:, -1] == pytest.approx([0, (3 - 0.981) / 2], abs=0.1)
+
+
+def test_a_mat_is_driven_over(rover):
+    mat = [4, 3, 0.001, 0.5, 0.5, 0.001, 1, 0, 0, 0]
+    site = replace(ROOMS, boxes=np.vstack([ROOMS.boxes, mat]))
+    twin = sites.place(rover, site, start=[3, 3], places={"west": [3, 3], "east": [5, 3]})
+    assert run_episodes(follow, Navigate(seconds=8), twin, KEYS[:2]).success.all()

@@ -37,7 +37,8 @@ def repair(options: Namespace) -> Outcome:
     twin, paths = stages.stored_twin(project, options.fleet), listed_logs(options.logs)
     found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
     place = f"It and its twin are in {project.out / 'repair'}."
-    verdict = f"The new policy is not offered: it mostly fails, or does worse somewhere. {place}"
+    why = "does worse than the old one somewhere" if found.new.share >= 0.5 else "mostly fails"
+    verdict = f"The new policy is not offered: it {why}. {place}"
     if found.offered:
         verdict = f"The new policy is no worse anywhere. {place}"
         verdict += " --accept takes both." * (not options.fleet)

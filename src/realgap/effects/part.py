@@ -104,7 +104,7 @@ class OnPart(Effect):
             unit, low, high, axes = setting.metadata.values()
             nominal = float(getattr(self, setting.name))
             for key, own in self.units(model).items():
-                unit = unit.replace(f"{{{key}}}", own)
+                unit = unit.replace(f"{{{key}}}", own).replace("(N)", "N")
             for axis in self.axes(axes):
                 yield Parameter(f"{self.stem}.{setting.name}{axis}", nominal, unit, low, high)
 

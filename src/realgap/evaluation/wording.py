@@ -33,10 +33,10 @@ def search_sentence(search: Search) -> str:
     if not chance.value and search.depth == 1:
         return f"None of {search.episodes} episodes failed. No rarer failure was searched for."
     if not chance.value:
-        deep = f", though it came as near to failing as {one_in(search.depth)} episodes does"
+        deep = f"It went on to the {one_in(search.depth)} that comes nearest to failing. "
         return (
-            f"The search found no failure in {search.episodes} episodes"
-            f"{deep * (search.depth < 0.1)}. "
+            f"The search found no failure in {search.episodes} episodes. "
+            f"{deep * (search.depth < 0.1)}"
             "It follows near misses, so it may overlook a failure that gives no warning."
         )
     told = one_in if chance.high < 0.1 else percent

@@ -30,6 +30,7 @@ from realgap.robot.model import followers
 from realgap.worlds import Twin
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
+from realgap.worlds.linkages import looped
 from realgap.worlds.storing import best_world
 from realgap.worlds.twin import LogRecord, Validation
 
@@ -163,11 +164,13 @@ def _limits_of_the_fit(solution: Solution, validation: Validation | None) -> Ite
             "logs cannot tell the command's share from the sensor's."
         )
     unset = [n for n in state_addresses(robot.model.compiled) if n not in replay.starts.errors]
-    placed = {f"joint.{joint}.position" for joint in followers(robot.model.compiled)}
+    model = robot.model.compiled
+    following = (*followers(model), *(model.joint(joint).name for joint in looped(model)))
+    placed = {f"joint.{joint}.position" for joint in following}
     unset = [name for name in unset if name not in placed]
     if joints := [n.removesuffix(".position") for n in unset if n.endswith(".position")]:
         yield f"No log gives the position of {listed(joints)}, so windows start from the model's."
-    if (model := robot.model.compiled).tendon_stiffness.any() or model.tendon_damping.any():
+    if model.tendon_stiffness.any() or model.tendon_damping.any():
         yield "The tendons' springs and damping stay as the model has them."
     if len(replay.windows) == MOST:
         yield f"The logs are long, so {MOST} windows spread evenly over them were fitted."

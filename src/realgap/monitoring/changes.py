@@ -24,6 +24,7 @@ _FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to d
 _UNEXPLAINED = 3.0  # the variance of the errors along any one direction
 _PLAIN = 6.0  # nats
 _GROSS = 4.0  # a typical window's misfit
+_FAR = 2.0  # widths of a 90 % interval
 _MOST = 4
 _TRIED = 4
 
@@ -49,9 +50,12 @@ class Changes:
 
 
 def find_changes(lens: Lens) -> Changes:
-    """An unlikely change can mimic two likely ones, so it is tried only if those leave a gap."""
+    """An unlikely change can mimic two likely ones, so it is tried only if those leave a gap, or
+    if one stands far out."""
     found = [_greedy(lens, _UNLIKELY)]
-    if np.median(found[0].after) > 1:
+    rest = [r for name, r in found[0].readings.items() if name not in found[0].changed]
+    far = any(abs(r.value - r.was) > _FAR * (r.high - r.low) > 0 for r in rest)
+    if far or np.median(found[0].after) > 1:
         found.append(_greedy(lens, np.inf))
     return min(found, key=lambda changes: cost_of(changes.after) + _UNLIKELY * len(changes.changed))
 

@@ -74,13 +74,16 @@ def repair(
     scenarios = list({own.name: own for own in (*scenarios, *made)}.values())
     old_rate = success_rate(policy, task, new_twin, seed=seed)
     before = replay(policy, task, new_twin, scenarios)
-    for effort in _efforts(method or METHODS[task.method]()):
-        new = train(task, new_twin, effort, seed=seed, scenarios=scenarios, start=policy)
+    method, tries = method or METHODS[task.method](), []
+    for effort, start in _efforts(method, policy):
+        new = train(task, new_twin, effort, seed=seed, scenarios=scenarios, start=start)
         new_rate = success_rate(new, task, new_twin, seed=seed)
         after = replay(new, task, new_twin, scenarios)
         lost = any(was.success and not now.success for was, now in zip(before, after, strict=True))
+        tries.append((lost, new_rate, new, after))
         if new_rate.share >= max(old_rate.share, _ENOUGH) and not lost:
             break
+    lost, new_rate, new, after = max(tries, key=lambda own: (not own[0], own[1].share))
     return Repair(
         diagnoses,
         changes.changed,
@@ -95,8 +98,11 @@ def repair(
     )
 
 
-def _efforts(method: CrossEntropy | PPO) -> list[CrossEntropy | PPO]:
-    """The trainings to try in turn. A small change takes PPO only a part of its steps."""
+def _efforts(
+    method: CrossEntropy | PPO, policy: TrainedPolicy
+) -> list[tuple[CrossEntropy | PPO, TrainedPolicy | None]]:
+    """The trainings to try in turn, each with its start. A small change takes PPO only a part of
+    its steps, and after a large one a linear policy may be better begun anew."""
     if isinstance(method, PPO):
-        return [replace(method, steps=math.ceil(_FINE * method.steps)), method]
-    return [method]
+        return [(replace(method, steps=math.ceil(_FINE * method.steps)), policy), (method, policy)]
+    return [(method, policy), (method, None)]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import mujoco
+import numpy as np
 
 from realgap.errors import InputError, choices
 from realgap.parallel.pieces import sent_once
@@ -67,6 +68,12 @@ class Model:
 
     def require(self, kind: str, name: str) -> None:
         names = self.names(kind)
+        balls = np.flatnonzero(self.compiled.jnt_type == mujoco.mjtJoint.mjJNT_BALL)
+        if kind == "joint" and name in (self.compiled.joint(i).name for i in balls):
+            raise InputError(
+                f'"{name}" is a ball joint, which cannot be measured or driven by name. Model it '
+                "as two or three hinges."
+            )
         if name not in names:
             plural = "bodies" if kind == "body" else f"{kind}s"
             raise InputError(

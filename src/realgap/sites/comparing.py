@@ -15,7 +15,7 @@ from realgap.sites.regions import Region, largest_first, thing, things
 from realgap.sites.registering import Registration
 from realgap.sites.scan import Scan
 from realgap.sites.sight import GONE, THERE, UNSEEN, Spots, near
-from realgap.sites.site import Site
+from realgap.sites.site import CLIMBS, Site
 from realgap.sites.survey import (
     HEIGHT,
     Survey,
@@ -207,7 +207,9 @@ def _gone(
     states = np.where(there | np.isfinite(near(points, new.ground, tolerance)), THERE, UNSEEN)
     allowed = 1.5 * tolerance + _slack(points[asked], scans)
     clear, regions = near(points[asked], new.rest, allowed.max(initial=0)) > allowed, []
-    raised = np.isinf(near(points[asked], new.ground, tolerance))  # above the ground that is there
+    # A mat, or a piece that stands for the floor beside a step, looks just like bare ground.
+    rises = np.array([(piece[:, 2] - site.ground_at(piece)).max() for piece in site.pieces])
+    raised = rises[spots.parts[asked]] > min(tolerance, 2 * CLIMBS)
     for members in things(points[asked], step, flat):
         if clear[members].mean() > _CLEAR and raised[members].any():
             states[asked[members]] = GONE

@@ -60,7 +60,7 @@ def _without_gone(found: Comparison) -> Site:
 
     def afloat(points: Array) -> Array:
         """Left by a piece that went as a whole, though not all of it was seen to be gone."""
-        mask = np.isfinite(near(points, spots.points[np.isin(spots.parts, touched)], reach))
+        mask = np.isfinite(near(points, spots.points[np.isin(spots.parts, touched)], 5 * reach))
         mask[mask] = distances(points[mask], site) > reach
         return mask
 

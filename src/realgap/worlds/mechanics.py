@@ -9,10 +9,12 @@ from numpy.polynomial import polynomial
 
 from realgap.arrays import Array, Named
 from realgap.worlds.addresses import state_addresses
+from realgap.worlds.linkages import close_loops
 
 
 def couple_joints(model: mujoco.MjModel, qpos: Array, qvel: Array, given: Container[str]) -> None:
-    """Move each joint that mimics another, and was not given itself, to where it belongs."""
+    """Move each joint that mimics another or closes a loop, and was not given itself, to where
+    it belongs."""
     for i in np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)):
         follower, leader = model.joint(model.eq_obj1id[i]), model.joint(model.eq_obj2id[i])
         if model.eq_active0[i] and f"joint.{follower.name}.position" not in given:
@@ -21,6 +23,7 @@ def couple_joints(model: mujoco.MjModel, qpos: Array, qvel: Array, given: Contai
             slope = polynomial.polyval(moved, polynomial.polyder(curve))
             qpos[:, follower.qposadr[0]] = follower.qpos0[0] + polynomial.polyval(moved, curve)
             qvel[:, follower.dofadr[0]] = slope * qvel[:, leader.dofadr[0]]
+    close_loops(model, qpos, qvel, given)
 
 
 def state_arrays(model: mujoco.MjModel, state: Named, count: int) -> tuple[Array, Array]:

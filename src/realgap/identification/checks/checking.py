@@ -10,6 +10,7 @@ from realgap.identification.checks.conventions import check_conventions
 from realgap.identification.checks.filtered import filter_logs
 from realgap.identification.checks.finding import Finding
 from realgap.identification.checks.frames import check_frames
+from realgap.identification.checks.hidden import check_hidden
 from realgap.identification.checks.masses import check_masses
 from realgap.identification.checks.ranges import check_ranges, without_stuck
 from realgap.identification.coverage import beyond, coverage_of
@@ -29,6 +30,7 @@ def check(robot: Robot, logs: Logs | Log | Iterable[Log] = ()) -> list[Finding]:
     expect(robot, Robot, "A twin has one, as `twin.robot`.")
     logs, assembly = Logs.of(logs), assemble(robot)
     findings = [*check_masses(assembly), *check_clocks(logs.all)]
+    findings += check_hidden(assembly) if logs.all else ()
     if any(log.stretches for log in logs.all) and robot.measurements:
         with threadpool_limits(1):
             if filtered := filter_logs([without_stuck(log) for log in logs.all]):

@@ -5,7 +5,6 @@ of the logs the best such version has a closed form, and no simulation is needed
 """
 
 import functools
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import mujoco
@@ -14,6 +13,7 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.effects.body import Body
 from realgap.identification.checks.filtered import Filtered
+from realgap.identification.checks.hidden import felt_by, is_wheel
 from realgap.identification.checks.reading import Axis, Reading
 from realgap.identification.scales import rms
 from realgap.identification.unknowns import body_size
@@ -28,7 +28,6 @@ _FLOOR = 0.08  # of a joint's torque: no model explains more. Twice that for a p
 _PER_SECOND, _MOST_INDEPENDENT = 6.0, 80.0  # independent samples of a joint's torque
 _STILL = {False: 0.01, True: 0.0002}  # rad, and m for a slide
 _SETTLED = 0.05  # a change in the variances by this share moves the cost by hundredths of a nat
-_SLIGHT = 0.15  # of the mass that a joint moves
 _OWN = 3  # armature, damping and dry friction
 
 
@@ -46,7 +45,7 @@ class Torques:
         self._assembly, self._logs, self._loops = assembly, logs, loops
         self._placed = [axis for axis in axes if "position" in axis.signals]
         model = assembly.model
-        self._wheels = [axis for axis in axes if _is_wheel(model, axis)]
+        self._wheels = [axis for axis in axes if is_wheel(model, axis)]
         self.axes = [axis for axis in self._placed if self._takes_part(axis)]
         trees = {model.body_treeid[model.joint(axis.joint).bodyid[0]] for axis in self.axes}
         bodies = [effect for effect in assembly.effects if isinstance(effect, Body)]
@@ -206,38 +205,8 @@ class Torques:
             and joint.id not in linked
             and moves
             and not others
-            and not _feels_unseen(model, joint.id, (*self._placed, *self._wheels))
+            and not felt_by(model, joint.id, (*self._placed, *self._wheels))
         )
-
-
-def _is_wheel(model: mujoco.MjModel, axis: Axis) -> bool:
-    """Whether only its speed is logged, and is enough: it turns a last body about its centre."""
-    joint = model.joint(axis.joint)
-    body = model.body(joint.bodyid[0])
-    off = np.linalg.norm(np.cross(body.ipos - joint.pos, joint.axis))
-    return bool(
-        axis.having("position", "velocity") == [f"joint.{axis.joint}.velocity"]
-        and not axis.slides
-        and body.mass[0] > 0.9 * body.subtreemass[0]
-        and body.mass[0] * off**2 < 0.01 * body.inertia.max()
-    )
-
-
-def _feels_unseen(model: mujoco.MjModel, joint: int, seen: Iterable[Axis]) -> bool:
-    """Whether a joint whose motion no log gives carries this one, or much of its load."""
-
-    def chain(body: int) -> list[int]:
-        return [body, *chain(model.body_parentid[body])] if body else []
-
-    known = {model.joint(axis.joint).id for axis in seen}
-    coupled = model.eq_type == mujoco.mjtEq.mjEQ_JOINT
-    known |= set(model.eq_obj1id[coupled & np.isin(model.eq_obj2id, [-1, *known])].tolist())
-    own, masses = model.jnt_bodyid[joint], model.body_subtreemass
-    return any(
-        body in chain(own) or (own in chain(body) and masses[body] > _SLIGHT * masses[own])
-        for other, body in enumerate(model.jnt_bodyid)
-        if other not in known
-    )
 
 
 def _solved(curvature: Array, pull: Array, shared: int) -> Array:

@@ -21,6 +21,11 @@ from realgap.worlds.worlds import ticks_per_period
 _BLOWN = 10.0  # the usage of a world that blew up
 _GAP = 0.2  # s between trials in a log
 
+_FREE = (
+    "A free body starts where the model has it, so change that or [excite] limits. The commands "
+    "are played with no feedback: for a robot that must fly or balance, `excite` cannot serve."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Rig:
@@ -43,9 +48,10 @@ class Rig:
             # A command may rest on its limit, as a motor that only pushes does.
             inside = limit.low <= resting[name] <= limit.high
             if not inside or (name not in holding and resting[name] in (limit.low, limit.high)):
+                advice = _FREE if name.startswith("body.") else "Change [excite] start or limits."
                 raise InputError(
                     f"{name} is {resting[name]:.3g} at the start, which is not inside "
-                    f"{described(limit)}. Change [excite] start or limits."
+                    f"{described(limit)}. {advice}"
                 )
         ticks = ticks_per_period(experiment.rate, assemble(twin.robot).model.opt.timestep)
         return cls(twin, experiment.rate, limits, start, resting, ticks)

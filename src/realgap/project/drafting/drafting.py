@@ -65,7 +65,9 @@ def init(
     matcher = Matcher(model, recordings[0])
     if not matcher.measurements:
         columns = listed(recordings[0].episodes[0].columns)
-        matcher.notes.append(f"No column was recognised. Map some by hand; the log has {columns}.")
+        matcher.notes.append(
+            f"No measurement was recognised. Map some by hand; the log has {columns}."
+        )
     elif unseen := [
         joint
         for joint in model.names("joint")

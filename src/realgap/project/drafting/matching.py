@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import mujoco
 import numpy as np
 
 from realgap.logs import Recording, Series, units
@@ -21,6 +22,10 @@ from realgap.robot.model import FREEING, followers, free_bodies, motorised
 _STIFFNESS = 400.0  # a guessed kp is this times the joint's inertia: a loop of about 3 Hz
 _DAMPING = 1 / 15  # s: the most that a guessed kd is of kp
 _SLOWEST = 5.0  # Hz
+_INERTIAL = {
+    "accelerometer": mujoco.mjtSensor.mjSENS_ACCELEROMETER,
+    "gyro": mujoco.mjtSensor.mjSENS_GYRO,
+}
 _MOVING = {"velocity", "velocimeter", "gyro", "accelerometer"}
 
 
@@ -34,6 +39,7 @@ class Matcher:
         self.notes: list[str] = []
         stated = {name: column.unit for name, column in self._episode.columns.items()}
         found = joint_columns(model.names("joint"), self._names, stated)
+        self._by_body(found, stated)
         matched = [c for roles in found.values() for guess in roles.values() for c in guess.columns]
         self._steering = [name for name in self._names if "cmd_vel" in name]
         self._behaviour = Behaviour(
@@ -59,7 +65,10 @@ class Matcher:
                     f"like are not used, and only the joints are fitted. {FREEING}"
                 )
             return
-        self.measurements |= {f"body.{body}.{name}": guess for name, guess in vectors.items()}
+        for quantity, guess in vectors.items():
+            mount = _sensing(self.model, quantity)
+            owner = f"mount.{mount}" if mount else f"body.{body}"
+            self.measurements[f"{owner}.{quantity}"] = guess
         if (turn := vectors.get("orientation")) and turn.entry["order"] == "rpy":
             self._unit_of_angles(turn)
         if "ULog" in format_:
@@ -91,6 +100,17 @@ class Matcher:
             for name, column in self._episode.columns.items()
             if column.time is not None and Series(column.time, column.values).period > 1 / _SLOWEST
         }
+
+    def _by_body(self, found: dict[str, dict[str, Guess]], stated: dict[str, str | None]) -> None:
+        """A log often names a joint after the body that it moves."""
+        compiled = self.model.compiled
+        bodies = {joint: compiled.body(compiled.joint(joint).bodyid[0]) for joint in found}
+        lone = {body.name: joint for joint, body in bodies.items() if body.jntnum[0] == 1}
+        for body, roles in joint_columns(list(lone), self._spare(found), stated).items():
+            own = found[lone[body]]
+            for role, guess in roles.items():
+                if guess.reasons[0] == "by name" and role not in own:
+                    own[role] = Guess(guess.entry, ["by its body's name"])
 
     def _by_elimination(self, found: dict[str, dict[str, Guess]]) -> None:
         """A column that says what it is, but names no joint, where only one joint can have it."""
@@ -257,6 +277,16 @@ class Matcher:
                 guess.reasons.append("the unit is from the name")
                 break
         return guess
+
+
+def _sensing(model: Model, quantity: str) -> str | None:
+    """Where the model's one accelerometer is. A gyro reads alike all over a body, unless turned."""
+    compiled = model.compiled
+    mounts = compiled.sensor_objid[compiled.sensor_type == _INERTIAL.get(quantity, -1)]
+    if len(mounts) != 1:
+        return None
+    mount = compiled.site(mounts[0])
+    return str(mount.name) if quantity == "accelerometer" or mount.quat[0] != 1 else None
 
 
 def _rolled(model: Model, joint: str) -> float:
