@@ -19,6 +19,15 @@ def steps(name: str, worlds: int, bare: bool = False) -> float:
     return worlds * stepping.STEPS / stepping.both_ways(name, worlds, time.perf_counter)[bare]
 
 
+def trials(name: str, count: int) -> float:
+    import stepping
+
+    import realgap as rg
+
+    task, twin, controller = stepping.example(name)
+    return seconds(partial(rg.success_rate, controller, task, twin, trials=count))
+
+
 def fit() -> float:
     import realgap as rg
 
@@ -42,6 +51,8 @@ JOBS: dict[str, Callable[[], float]] = {
     "The engine's bare batch for those": partial(steps, "randomization", 4096, True),
     "100 steps of 256 quadrupeds": partial(steps, "quadruped", 256),
     "The engine's bare batch for these": partial(steps, "quadruped", 256, True),
+    "A success rate from 400 quadrupeds": partial(trials, "quadruped", 400),
+    "A success rate from 400 grippers": partial(trials, "grasp", 400),
     "`rg.fit`, real pendulum": fit,
     "The whole `realgap fit`, real pendulum": partial(command, "fit", STUDIES / "pendulum"),
     "The whole `realgap fit`, real arm": partial(command, "fit", STUDIES / "industrial-arm"),

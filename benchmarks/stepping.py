@@ -84,8 +84,9 @@ def both_ways(name: str, worlds: int, clock: Callable[[], float]) -> tuple[float
 def beside_the_engine() -> Iterator[Row]:
     for threads, on in ("", "every core"), ("1", "one thread"):
         os.environ["REALGAP_THREADS"] = threads
-        for name, title in TITLES.items():
-            ours, bare = both_ways(name, WORLDS, time.perf_counter)
+        many = ("randomization", "Cart-pole, in 4,096 worlds", 4 * WORLDS)
+        for name, title, worlds in (many, *((*own, WORLDS) for own in TITLES.items())):
+            ours, bare = both_ways(name, worlds, time.perf_counter)
             yield Row(title, ours, f"The bare batch; {on}", bare, "steps/s", least=0.8)
 
 
