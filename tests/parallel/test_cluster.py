@@ -22,9 +22,11 @@ from realgap.parallel.pieces import CLUSTER, side_by_side, thread_count
 from realgap.progress import logger, progress
 
 ray = pytest.importorskip("ray")
-# Ray leaves files open and child processes unawaited.
+# Ray leaves files open and child processes unawaited, and its threads may trip over a killed node.
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+    "ignore::ResourceWarning",
+    "ignore::pytest.PytestUnraisableExceptionWarning",
+    "ignore::pytest.PytestUnhandledThreadExceptionWarning",
 )
 
 OWN = """
@@ -249,9 +251,9 @@ def test_ppo_from_a_teacher_is_the_local_one_though_a_node_is_killed(both, own, 
     method = rg.PPO(steps=4000, batch=1000, layers=(8,), lessons=12_000, epochs=1)
 
     def kill(policy):  # after an update, with every episode in mid-course
-        if nodes.worker_nodes and any(
-            "ray::Host" in own.name() for own in psutil.Process().children(True)
-        ):
+        ours = set(psutil.Process().children(True))  # any of which may end at any moment
+        names = (own.info["name"] or "" for own in psutil.process_iter(["name"]) if own in ours)
+        if nodes.worker_nodes and any("ray::Host" in name for name in names):
             nodes.remove_node(next(iter(nodes.worker_nodes)), allow_graceful=False)
 
     def trained():
