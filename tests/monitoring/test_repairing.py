@@ -75,3 +75,13 @@ def test_the_demo_on_a_shorter_task(cli, tmp_path, monkeypatch):
     moved = {name: refitted / truth for name, _, refitted, truth in result["moved"]}
     assert moved == pytest.approx(dict.fromkeys(experiment.CHANGES, 1), abs=0.05)
     assert "simulated stand-in" in (tmp_path / "report.html").read_text()
+
+
+def test_a_linear_policy_is_begun_anew_if_training_on_does_not_help(
+    fitted_pole, real_pole, upright, holder, monkeypatch
+):
+    toppler = replace(holder, weights=-holder.weights)
+    monkeypatch.setattr(repairing, "train", lambda *_, start, **__: start or holder)
+    logs = [log for log, _ in attempts(holder, upright, real_pole, Randomness.seeded(0, 1))]
+    found = rg.repair(toppler, upright, fitted_pole, logs)
+    assert found.offered and found.policy is holder

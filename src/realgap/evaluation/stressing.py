@@ -110,7 +110,7 @@ def stress(
         return _in_second_engine(policy, task, twin, keys, engine)
     replays = replay(policy, task, twin, scenarios)
     success, diverged, unsound, first, social = _trials(policy, task, twin, keys, device)
-    logger.info(f"It succeeds in {success}.")  # what follows may take far longer
+    logger.info(f"Simulated success: {success}")  # what follows may take far longer
     found, failures = search(policy, task, twin, first, rarest, seed), trials - success.successes
     if trials > len(first.keys) and (failures >= ENOUGH or not found.chance.value):
         found = replace(found, chance=Chance(1 - success.share, 1 - success.high, 1 - success.low))

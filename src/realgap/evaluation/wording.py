@@ -31,7 +31,7 @@ def one_in(chance: float) -> str:
 def search_sentence(search: Search) -> str:
     chance = search.chance
     if not chance.value and search.depth == 1:
-        return f"None of {search.episodes} episodes failed. No rarer failure was searched for."
+        return f"None of {search.episodes} episodes failed. The search went no further."
     if not chance.value:
         deep = f"It went on to the {one_in(search.depth)} that comes nearest to failing. "
         return (
