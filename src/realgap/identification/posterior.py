@@ -97,6 +97,8 @@ def noise_posterior(
         name, signals = f"{sensor}.noise", [n for n in measurements if sensor_of(n) == sensor]
         if name in unknowns.held:
             continue
+        if sensor.endswith(".orientation"):  # of length 1, so its largest part hardly has noise
+            signals.remove(max(signals, key=lambda n: np.abs(samples(logs, n)).mean()))
         every = [s.measurements[n] for log in logs for s in log.stretches for n in signals]
         size, factors = noise_of(every, SAMPLES, generator)
         size = min(size, *(1.2 * float(errors[signal]) for signal in signals))
