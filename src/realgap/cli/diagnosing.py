@@ -5,6 +5,7 @@ from argparse import Namespace
 from realgap import files
 from realgap.cli.outcome import Outcome
 from realgap.errors import InputError, StorageError
+from realgap.monitoring.repairing import USABLE
 from realgap.progress import logger
 from realgap.project import Project, diagnosing, load, policies, stages
 from realgap.project.arrivals import listed_logs
@@ -37,7 +38,7 @@ def repair(options: Namespace) -> Outcome:
     twin, paths = stages.stored_twin(project, options.fleet), listed_logs(options.logs)
     found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
     place = f"It and its twin are in {project.out / 'repair'}."
-    why = "does worse than the old one somewhere" if found.new.share >= 0.5 else "mostly fails"
+    why = "does worse than the old one somewhere" if found.new.share >= USABLE else "mostly fails"
     verdict = f"The new policy is not offered: it {why}. {place}"
     if found.offered:
         verdict = f"The new policy is no worse anywhere. {place}"

@@ -1,5 +1,6 @@
 """A joint's damping, dry friction and armature, and its spring if the model gives it one."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -54,9 +55,10 @@ class Joint(Effect):
         load = scales[f"{stem}.load"]
         # Each is large when it alone accounts for half of what the joint had to overcome.
         large = (load / scales[f"{stem}.velocity"] / 2, load / 2, scales[f"{stem}.inertia"] / 2)
+        losses = itertools.islice(self.parameters(model), len(_QUANTITIES))  # a spring has its own
         return {
             parameter.name: Amount.around(parameter.nominal, size)
-            for parameter, size in zip(self.parameters(model), large, strict=False)
+            for parameter, size in zip(losses, large, strict=True)
         }
 
     def fields(self, model: mujoco.MjModel, parameters: Named) -> Iterable[Field]:

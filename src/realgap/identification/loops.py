@@ -40,12 +40,13 @@ def with_near_gains(
     explain a heavier part's errors, and the way back is long.
     """
     unknowns = solution.objective.unknowns
+    first = first_gain(unknowns)
     scores = dict(zip(unknowns.names, solution.point.scores, strict=True))
-    gains = [n for n in scores if matches("actuator.*.gain", n) and n != first_gain(unknowns)]
+    gains = [n for n in scores if matches("actuator.*.gain", n) and n != first]
     if all(abs(scores[name]) < _ASTRAY for name in gains):
         return solution
     # Beside gains that are held, the first would no longer seem to need it.
-    held = {name: value for name, value in unknowns.held.items() if name == first_gain(unknowns)}
+    held = {name: value for name, value in unknowns.held.items() if name == first}
     second = replace(solved({**priors, **held}, gains), notes=solution.notes)
     better = _share(second.objective.deviations, solution.objective.deviations) < 1
     return second if better else solution

@@ -12,7 +12,7 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.monitoring.dials import Dial, cost_of, dials_of, turned
-from realgap.monitoring.lens import Lens, Values
+from realgap.monitoring.lens import MISFIT, Lens, Values
 from realgap.parameters.distributions import SCORE_95
 from realgap.parameters.names import matches
 
@@ -23,7 +23,6 @@ _WORTH_TRYING = 1.5  # a straight line understates a large change
 _FLOOR = 0.3  # steps of a dial, by which a sound robot may differ from day to day
 _UNEXPLAINED = 3.0  # the variance of the errors along any one direction
 _PLAIN = 6.0  # nats
-_GROSS = 4.0  # a typical window's misfit
 _FAR = 2.0  # widths of a 90 % interval
 _MOST = 4
 _TRIED = 4
@@ -71,7 +70,7 @@ def _greedy(lens: Lens, most_odds: float) -> Changes:
         promising = (np.abs(shifts) > _WORTH_TRYING * doubts) | (falls > 0.4)
         order = [i for i in np.argsort(-falls) if dials[i] not in kept]
         leads = [dials[i] for i in order if promising[i] and dials[i].odds < most_odds][:_TRIED]
-        if np.median(lens.misfit(errors)) > _GROSS:  # slopes then rank the dials badly
+        if np.median(lens.misfit(errors)) > MISFIT:  # slopes then rank the dials badly
             leads += [dials[i] for i in order if dials[i].odds <= 1 and dials[i] not in leads][:2]
         if len(kept) == _MOST or not (found := _sure_ones(lens, leads, values, errors)):
             break
@@ -121,7 +120,7 @@ def _sure_ones(
         gain = cost_of(lens.misfit(errors)) - cost
         # Beside a second change that is yet to be found, the first cannot be told precisely.
         plain = (
-            np.median(lens.misfit(errors)) > _GROSS and gain > dial.odds + _PLAIN and abs(steps) > 1
+            np.median(lens.misfit(errors)) > MISFIT and gain > dial.odds + _PLAIN and abs(steps) > 1
         )
         needed = min(_SURE + dial.odds, 4.5) - _AGEING * dial.ages(steps)
         if plain or (size > needed * doubt and gain > 0):

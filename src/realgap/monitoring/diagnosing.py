@@ -12,11 +12,10 @@ from realgap.identification.limits import lift_limits
 from realgap.logs import Log, Logs
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.deployed import Deployed, check_deployed
-from realgap.monitoring.lens import Lens, short_windows
+from realgap.monitoring.lens import MISFIT, Lens, short_windows
 from realgap.monitoring.ranking import hypotheses, ranked, with_training
 from realgap.monitoring.reproducing import Reproduction, reproduce
 from realgap.monitoring.runs import Judged, judged
-from realgap.monitoring.watching import MISFIT
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.tasks import Policy, Task

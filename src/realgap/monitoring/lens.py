@@ -14,6 +14,7 @@ from realgap.robot.signals import sensor_of
 from realgap.worlds import Twin
 
 Values = Mapping[str, float]
+MISFIT = 4.0  # a typical window's, past which a robot does not match: twice the expected error
 _SECONDS = 0.2
 _FEW = 20  # windows; with fewer, they overlap
 _SAMPLES = 24  # of the twin's spread

@@ -12,9 +12,9 @@ from realgap.monitoring.causes import Cause
 from realgap.monitoring.changes import find_changes
 from realgap.monitoring.deployed import Deployed
 from realgap.monitoring.dials import cost_of, weight_of
-from realgap.monitoring.lens import Lens
+from realgap.monitoring.lens import MISFIT, Lens
 from realgap.monitoring.runs import Judged, state_at
-from realgap.monitoring.watching import MISFIT, unfamiliar
+from realgap.monitoring.watching import unfamiliar
 from realgap.parameters import Randomness
 from realgap.tasks import Policy, Task
 from realgap.tasks.cases import draw_cases

@@ -13,8 +13,8 @@ from realgap.identification.limits import lift_limits
 from realgap.logs import Log
 from realgap.monitoring.changes import Reading, find_changes
 from realgap.monitoring.diagnosing import Diagnosis, diagnose_part, failed_part
-from realgap.monitoring.lens import Lens, short_windows
-from realgap.monitoring.watching import MISFIT, thinned, updated
+from realgap.monitoring.lens import MISFIT, Lens, short_windows
+from realgap.monitoring.watching import thinned, updated
 from realgap.tasks import Scenario, Task, TrainedPolicy
 from realgap.training import PPO, CrossEntropy, train
 from realgap.training.training import METHODS
@@ -23,7 +23,7 @@ from realgap.worlds.twin import LogRecord
 
 _DIAGNOSED = 3
 _MISTAKES = ("deployment", "convention")
-_USABLE = 0.5  # the least share of successes of a policy that is offered
+USABLE = 0.5  # the least share of successes of a policy that is offered
 _FINE = 0.25  # of PPO's steps
 _ENOUGH = 0.9  # the share of successes at which those will do
 
@@ -92,7 +92,7 @@ def repair(
         new_rate,
         before,
         after,
-        new_rate.share >= max(old_rate.share, _USABLE) and not lost,
+        new_rate.share >= max(old_rate.share, USABLE) and not lost,
         new_twin,
         new,
     )

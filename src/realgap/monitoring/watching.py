@@ -14,13 +14,12 @@ from realgap.identification.limits import lift_limits
 from realgap.identification.windows import Windows
 from realgap.logs import Log, Logs
 from realgap.monitoring.changes import Reading, find_changes
-from realgap.monitoring.lens import Lens, Values, short_windows
+from realgap.monitoring.lens import MISFIT, Lens, Values, short_windows
 from realgap.parameters.distributions import SCORE_95
 from realgap.worlds import Twin
 from realgap.worlds.reach import excursions, outside
 from realgap.worlds.twin import Estimate, LogRecord
 
-MISFIT = 4.0  # a typical window's, past which a robot does not match: twice the expected error
 _FOREIGN = 0.7  # of the error that no physics at all would make
 _FEWEST = 5  # windows
 _MOST = 100

@@ -68,13 +68,13 @@ class Model:
 
     def require(self, kind: str, name: str) -> None:
         names = self.names(kind)
-        balls = np.flatnonzero(self.compiled.jnt_type == mujoco.mjtJoint.mjJNT_BALL)
-        if kind == "joint" and name in (self.compiled.joint(i).name for i in balls):
-            raise InputError(
-                f'"{name}" is a ball joint, which cannot be measured or driven by name. Model it '
-                "as two or three hinges."
-            )
         if name not in names:
+            balls = np.flatnonzero(self.compiled.jnt_type == mujoco.mjtJoint.mjJNT_BALL)
+            if kind == "joint" and name in (self.compiled.joint(i).name for i in balls):
+                raise InputError(
+                    f'"{name}" is a ball joint, which cannot be measured or driven by name. Model '
+                    "it as two or three hinges."
+                )
             plural = "bodies" if kind == "body" else f"{kind}s"
             raise InputError(
                 f'{self.name} has no {kind} "{name}". {choices(name, names, f"Its {plural}")}'
@@ -107,10 +107,26 @@ def speed_limit(model: mujoco.MjModel, joint: str) -> float | None:
     return None if found < 0 else float(model.numeric(found).data[0])
 
 
+def carriers(model: mujoco.MjModel, body: int) -> list[int]:
+    """A body, and each one between it and the world."""
+    return [body, *carriers(model, int(model.body_parentid[body]))] if body else []
+
+
+def couplings(model: mujoco.MjModel) -> list[int]:
+    """The active constraints by which one joint follows another."""
+    coupled = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)
+    return np.flatnonzero(coupled & model.eq_active0.astype(bool)).tolist()
+
+
 def followers(model: mujoco.MjModel) -> set[str]:
     """The joints that follow another through a constraint."""
-    coupled = (model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)
-    return {model.joint(i).name for i in model.eq_obj1id[coupled & model.eq_active0.astype(bool)]}
+    return {model.joint(model.eq_obj1id[i]).name for i in couplings(model)}
+
+
+def independent(model: mujoco.MjModel) -> list[str]:
+    """The hinges and slides that follow no other."""
+    following = followers(model)
+    return [joint for joint in scalar_joints(model) if joint not in following]
 
 
 def motorised(model: mujoco.MjModel) -> list[str]:

@@ -208,8 +208,7 @@ def _gone(
     allowed = 1.5 * tolerance + _slack(points[asked], scans)
     clear, regions = near(points[asked], new.rest, allowed.max(initial=0)) > allowed, []
     # A mat, or a piece that stands for the floor beside a step, looks just like bare ground.
-    rises = np.array([(piece[:, 2] - site.ground_at(piece)).max() for piece in site.pieces])
-    raised = rises[spots.parts[asked]] > min(tolerance, 2 * CLIMBS)
+    raised = site.rises[spots.parts[asked]] > min(tolerance, 2 * CLIMBS)
     for members in things(points[asked], step, flat):
         if clear[members].mean() > _CLEAR and raised[members].any():
             states[asked[members]] = GONE

@@ -32,8 +32,8 @@ def add_site(
     turn = Rotation.from_matrix(pose[:3, :3])
     upright = turn.as_quat(scalar_first=True)
     ground, colours = colours_of(site)
-    rises = ((piece[:, 2] - site.ground_at(piece)).max() for piece in site.pieces if low)
-    bodies: dict[object, Any] = {i: low for i, rise in enumerate(rises) if rise <= CLIMBS}
+    driven_over = np.flatnonzero(site.rises <= CLIMBS).tolist() if low else []
+    bodies: dict[object, Any] = dict.fromkeys(driven_over, low)
 
     def add(name: object, kind: Any, centre: Any, colour: Any, quat: Any, **shape: Any) -> None:
         # The robot's own defaults must neither hide the site nor switch off its contacts.

@@ -107,6 +107,11 @@ class Site:
         return [*self._corners, *self.hulls]
 
     @functools.cached_property
+    def rises(self) -> Array:
+        """(piece,), m: how far each reaches above the ground."""
+        return np.array([(piece[:, 2] - self.ground_at(piece)).max() for piece in self.pieces])
+
+    @functools.cached_property
     def triangles(self) -> Mesh:
         """Its whole surface, with each face's part."""
         count, sides = len(self.boxes), ConvexHull(_CORNERS).simplices

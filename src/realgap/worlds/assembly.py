@@ -107,8 +107,9 @@ class Assembly:
             joint = actuator.trnid[0]
             if command.endswith(".target") and self.model.jnt_limited[joint]:
                 ranges.append(self.model.jnt_range[joint])
-            most = speed_limit(self.model, self.model.joint(joint).name)
-            if command.endswith(".target_velocity") and most:
+            if command.endswith(".target_velocity") and (
+                most := speed_limit(self.model, self.model.joint(joint).name)
+            ):
                 ranges.append((-most, most))
             if command.endswith((".torque", ".force")):
                 if self.model.jnt_actfrclimited[joint]:

@@ -8,16 +8,11 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.robot.model import FREE, HINGE
+from realgap.robot.model import FREE, HINGE, carriers
 
 _CLOSING = (int(mujoco.mjtEq.mjEQ_CONNECT), int(mujoco.mjtEq.mjEQ_WELD))
 _STRIDE = 0.2  # rad or m: short enough that a linkage does not flip into its other assembly
 _ROUNDS = 4
-
-
-def carriers(model: mujoco.MjModel, body: int) -> list[int]:
-    """A body, and each one between it and the world."""
-    return [body, *carriers(model, int(model.body_parentid[body]))] if body else []
 
 
 def looped(model: mujoco.MjModel) -> set[int]:

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.robot.model import FREE, HINGE, SLIDE
+from realgap.robot.model import FREE, HINGE, SLIDE, couplings
 
 UNTURNED = np.array([1.0, 0.0, 0.0, 0.0])
 _SLIGHT = 1e-7  # of what a joint carries: the mass of a link that has none, and must have some
@@ -73,12 +73,12 @@ def inertial(model: mujoco.MjModel, link: Link) -> tuple[float, Array, Array, Ar
 def mimics(model: mujoco.MjModel) -> dict[int, tuple[int, int, float, float]]:
     """By equality: the joint that follows, its leader, and the factor and offset between them."""
     found = {}
-    for i in np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)):
-        if model.eq_active0[i] and not model.eq_data[i, 2:5].any():
+    for i in couplings(model):
+        if not model.eq_data[i, 2:5].any():
             pair = [int(model.eq_obj1id[i]), int(model.eq_obj2id[i])]
             (offset, factor), zeros = model.eq_data[i, :2], model.qpos0[model.jnt_qposadr[pair]]
             offset += zeros[0] - factor * zeros[1]
-            found[int(i)] = pair[0], pair[1], float(factor), float(offset)
+            found[i] = pair[0], pair[1], float(factor), float(offset)
     return found
 
 

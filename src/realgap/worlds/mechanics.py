@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import polynomial
 
 from realgap.arrays import Array, Named
+from realgap.robot.model import couplings
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.linkages import close_loops
 
@@ -15,9 +16,9 @@ from realgap.worlds.linkages import close_loops
 def couple_joints(model: mujoco.MjModel, qpos: Array, qvel: Array, given: Container[str]) -> None:
     """Move each joint that mimics another or closes a loop, and was not given itself, to where
     it belongs."""
-    for i in np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_JOINT) & (model.eq_obj2id >= 0)):
+    for i in couplings(model):
         follower, leader = model.joint(model.eq_obj1id[i]), model.joint(model.eq_obj2id[i])
-        if model.eq_active0[i] and f"joint.{follower.name}.position" not in given:
+        if f"joint.{follower.name}.position" not in given:
             curve = model.eq_data[i, :5]
             moved = qpos[:, leader.qposadr[0]] - leader.qpos0[0]
             slope = polynomial.polyval(moved, polynomial.polyder(curve))

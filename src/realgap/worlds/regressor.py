@@ -6,6 +6,7 @@ from mujoco.batch import Batch
 
 from realgap.arrays import Array
 from realgap.effects.vectors import cross
+from realgap.robot.model import carriers
 
 
 class Regressor:
@@ -31,9 +32,7 @@ class Regressor:
             self._batch.bind(field)
         self._carries = np.zeros((len(bodies), model.nv))
         for row, body in enumerate(bodies):
-            while body:
-                self._carries[row, model.dof_bodyid == body] = 1
-                body = model.body_parentid[body]
+            self._carries[row] = np.isin(model.dof_bodyid, carriers(model, body))
 
     def __call__(self, qpos: Array, qvel: Array, qacc: Array) -> tuple[Array, Array]:
         """The coefficients (state, dof, body, 10), and the torque of springs (state, dof)."""

@@ -9,9 +9,9 @@ from realgap.errors import listed
 from realgap.identification.checks.finding import Finding
 from realgap.identification.checks.reading import Axis, axes_of
 from realgap.parameters.names import split
-from realgap.robot.model import FREE, followers, free_bodies
+from realgap.robot.model import FREE, carriers, followers, free_bodies
 from realgap.worlds.assembly import Assembly
-from realgap.worlds.linkages import carriers, looped
+from realgap.worlds.linkages import looped
 
 _SLIGHT = 0.15  # of the mass that a joint moves
 

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from realgap.identification.checks.finding import Finding
+from realgap.robot.model import carriers
 from realgap.worlds.assembly import Assembly
 
 _LIGHTEST = 0.01  # kg/m³ over the cube of a link's length; a 1 m rod of 10 g
@@ -50,22 +51,17 @@ def _doubts(
     is_link = body.jntnum[0] > 0
     # The sides of the even box that has this mass and inertia.
     sides = np.sqrt(6 * np.maximum(moments.sum() - 2 * moments, 0) / mass)
-    carriers = [model.body_mass[i] for i in _ancestors(model, body.id) if model.body_weldid[i]]
+    above = [model.body_mass[i] for i in carriers(model, body.id)[1:] if model.body_weldid[i]]
     if is_link and mass < _LIGHTEST * length**3:
         yield (
             "mass",
             f"is {length:.2g} m long but weighs {mass:.3g} kg, which looks like a placeholder.",
         )
-    elif (
-        len(carriers)
-        and mass > _HEAVIER * max(carriers) > 0.01 * mass
-        and is_link
-        and len(children)
-    ):
+    elif len(above) and mass > _HEAVIER * max(above) > 0.01 * mass and is_link and len(children):
         yield (
             "mass",
             f"weighs {mass:.3g} kg, though the heaviest link that carries it weighs "
-            f"{max(carriers):.3g} kg.",
+            f"{max(above):.3g} kg.",
         )
     elif extent and gyration > 1.5 * extent:
         yield (
@@ -84,8 +80,3 @@ def _doubts(
                 f"{1000 * sides.max():.2g} mm, denser than any metal."
             ),
         )
-
-
-def _ancestors(model: mujoco.MjModel, body: int) -> Iterator[int]:
-    while body := int(model.body_parentid[body]):
-        yield body

@@ -19,7 +19,7 @@ from realgap.project.loading import NAME, is_bag, open_model
 from realgap.project.mending import mended_entries, spelled
 from realgap.project.signals import parse_signals
 from realgap.robot import Robot
-from realgap.robot.model import followers
+from realgap.robot.model import independent
 
 _CHECKED_LOGS = 5
 _WRAPPING: dict[str, Any] = {
@@ -69,10 +69,7 @@ def init(
             f"No measurement was recognised. Map some by hand; the log has {columns}."
         )
     elif unseen := [
-        joint
-        for joint in model.names("joint")
-        if f"joint.{joint}.position" not in matcher.measurements
-        and joint not in followers(model.compiled)
+        j for j in independent(model.compiled) if f"joint.{j}.position" not in matcher.measurements
     ]:
         matcher.notes.append(f"No position was found for {listed(unseen)}.")
     if matcher.measurements and not matcher.commands:

@@ -17,7 +17,7 @@ from realgap.project.drafting.words import (
     words,
 )
 from realgap.robot import Model
-from realgap.robot.model import FREEING, followers, free_bodies, motorised
+from realgap.robot.model import FREEING, free_bodies, independent, motorised
 
 _STIFFNESS = 400.0  # a guessed kp is this times the joint's inertia: a loop of about 3 Hz
 _DAMPING = 1 / 15  # s: the most that a guessed kd is of kp
@@ -120,7 +120,7 @@ class Matcher:
             if rank > -1 and name in self._behaviour.values:
                 spare.setdefault(role, []).append(name)
         lone = {role: names[0] for role, names in spare.items() if len(names) == 1}
-        free = [joint for joint in found if joint not in followers(compiled)]
+        free = independent(compiled)
         bare = [joint for joint in free if not found[joint]]
         why = "by elimination"
         if len(bare) == 1 and (position := lone.get("position")):

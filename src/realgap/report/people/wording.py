@@ -76,8 +76,9 @@ def _groups(groups: Groups, share: float) -> Verdict:
 
 
 def habit_sentence(habit: Habit) -> str:
-    parts = [f"there for {percent(habit.share)} of the watched time"]
-    parts = [] if habit.usual and habit.share == 1 else parts
+    parts = []
+    if habit.share != 1 or not habit.usual:
+        parts.append(f"there for {percent(habit.share)} of the watched time")
     if habit.usual:
         parts.append("usually from {} to {}".format(*map(time_of_day, habit.usual)))
     if habit.centre:
