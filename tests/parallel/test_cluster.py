@@ -22,11 +22,9 @@ from realgap.parallel.pieces import CLUSTER, side_by_side, thread_count
 from realgap.progress import logger, progress
 
 ray = pytest.importorskip("ray")
-# Ray leaves files open and child processes unawaited, and its threads may trip over a killed node.
+# Ray leaves files open and child processes unawaited.
 pytestmark = pytest.mark.filterwarnings(
-    "ignore::ResourceWarning",
-    "ignore::pytest.PytestUnraisableExceptionWarning",
-    "ignore::pytest.PytestUnhandledThreadExceptionWarning",
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
 
 OWN = """
