@@ -237,6 +237,20 @@ def test_errors_warnings_and_prints_of_a_worker_are_shown_as_if_local(
         assert there[:2] == here[:2] == (2, "") and there[2].endswith(here[2]) and told in here[2]
 
 
+def test_an_error_sends_no_more_pieces_and_cancels_none(joined, tmp_path, monkeypatch):
+    monkeypatch.setattr(ray, "cancel", lambda *_, **__: pytest.fail("Ray may abort on a cancel"))
+
+    def work(number):
+        (tmp_path / str(number)).touch()
+        return 1 // number
+
+    with rg.on_ray("auto"):
+        with pytest.raises(ZeroDivisionError):
+            list(side_by_side(work, range(1000)))
+        assert list(side_by_side(abs, range(-20, 0))) == list(range(20, 0, -1))
+    assert {int(path.name) for path in tmp_path.iterdir()} <= set(range(8))
+
+
 def test_a_node_with_other_software_is_refused_by_name(joined, monkeypatch):
     monkeypatch.setattr("realgap.parallel.cluster.software", lambda: {"mujoco": "1.0"})
     said = r"the node 127.0.0.1 cannot .* it has mujoco \d.* this machine has 1.0"

@@ -24,8 +24,7 @@ from realgap.parallel.worker import Order, Reply, serve
 from realgap.progress import logger
 
 RETRIES = 5  # of a piece whose worker dies
-_AHEAD = 4  # pieces for each CPU that are sent before their turn
-_LEAST_AHEAD = 64  # so that a cluster that can grow sees a reason to
+_AHEAD = 4  # pieces for each CPU that are out at once; a cluster that can grow sees them wait
 _LOOK_EVERY = 1.0  # s
 _HEAD_PATIENCE = 10.0  # s; after 60, Ray would end this process itself
 
@@ -63,22 +62,20 @@ class Cluster:
         self._free = ray.available_resources().get("CPU", 0) / total if total else 1.0
 
     def map(self, work: Callable[[Any], Any], pieces: Sequence[Any]) -> Generator[Any, None, None]:
+        """After an error or Ctrl-C no more is sent, and the pieces that are out run to their end.
+
+        They are never cancelled: Ray aborts this process if a cancel meets the piece's reply.
+        """
         job, (_, threads) = self.parcel(work), self.shares(len(pieces))
         task = self._task.options(num_cpus=threads)
         orders = (task.remote(*self.order(job, piece, threads)) for piece in pieces)
         begun: deque[Any] = deque()
-        try:
-            while True:
-                room = max(_AHEAD * sum(self.cpus), _LEAST_AHEAD) - len(begun)
-                begun.extend(itertools.islice(orders, max(room, 0)))
-                if not begun:
-                    return
-                result = self.result(begun[0])
-                begun.popleft()
-                yield result
-        finally:
-            for order in begun if begun and self.reachable else ():
-                ray.cancel(order)
+        while True:
+            room = _AHEAD * max(sum(self.cpus), 1) - len(begun)
+            begun.extend(itertools.islice(orders, max(room, 0)))
+            if not begun:
+                return
+            yield self.result(begun.popleft())
 
     def close(self) -> None:
         """Let go of what was sent."""
