@@ -101,11 +101,13 @@ def test_a_long_day_and_text_that_stays_text(cli, folder):
         ("run,went\n1,well\n", (), 'give it a column "outcome"'),
         ("outcome,policy\nok,a\nok,\n", (), "line 3 names no policy"),
         ("outcome\nok\n", ("--policy", " "), "--policy needs a name"),
+        ("outcome\nok\n", ("--policy", "policy.ONNX"), "and not a file"),
     ],
 )
 def test_bad_input_adds_nothing(cli, folder, text, more, cause):
     (folder / "good.csv").write_text("outcome\nok\n")
     (folder / "bad.csv").write_text(text)
+    (folder / "policy.ONNX").touch()
     status, _, err = cli("trials", "good.csv", "bad.csv", *more)
     assert status == 2
     assert cause in err

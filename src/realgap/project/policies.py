@@ -10,11 +10,11 @@ from realgap.progress import logger
 from realgap.project.project import Project, task_of
 from realgap.project.teaching import pupil_beside
 from realgap.tasks import EachWorld, Policy, Scenario, TrainedPolicy
+from realgap.tasks.policy import POLICY
 from realgap.tasks.scenario import extended
 from realgap.worlds import Twin
 from realgap.worlds.devices import CPU
 
-POLICY = "policy.json"
 CHECKPOINT = "checkpoint.npz"
 
 

@@ -43,6 +43,11 @@ def record(
     """Add logs and tables of attempts. If one of them cannot be read, none is added."""
     if name is not None and not (name := one_line(name)):
         raise InputError("--policy needs a name, such as v2.")
+    if name and Path(name).suffix.lower() in (".json", ".onnx") and Path(name).is_file():
+        raise InputError(
+            f"--policy {name}: here it takes the name of a version, such as v2, and not a file. "
+            "The prediction is always for the trained policy."
+        )
     trained = project.task is not None and (project.out / policies.POLICY).exists()
     policy = policies.stored_policy(project) if trained else None
     default = name or (version_of(policy) if policy else UNNAMED)

@@ -12,6 +12,7 @@ from realgap import files
 from realgap.arrays import Array, Named, namespace
 from realgap.errors import InputError, listed
 
+POLICY = "policy.json"  # its name in a folder of results
 CLIP = 5.0  # deviations, past which a network's input is cut off
 FRAMES = 3  # the steps that a policy with a memory keeps exactly
 _AVERAGES = (1 / 16, 1 / 4, 1.0)  # their time constants, as shares of the memory
@@ -170,7 +171,7 @@ def through(layers: Sequence[Array], values: Array) -> Array:
 
 
 def _file(path: str | Path) -> Path:
-    return Path(path, "policy.json") if Path(path).is_dir() else Path(path)
+    return Path(path, POLICY) if Path(path).is_dir() else Path(path)
 
 
 def _stored(path: Path) -> TrainedPolicy:
