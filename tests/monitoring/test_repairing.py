@@ -77,6 +77,22 @@ def test_the_demo_on_a_shorter_task(cli, tmp_path, monkeypatch):
     assert "simulated stand-in" in (tmp_path / "report.html").read_text()
 
 
+def test_the_device_is_given_to_training_and_to_the_rates(
+    fitted_pole, real_pole, upright, holder, monkeypatch
+):
+    pytest.importorskip("mujoco_warp")
+    devices, rate = [], rg.success_rate(holder, upright, fitted_pole, trials=4)
+    monkeypatch.setattr(
+        repairing, "train", lambda *_, device, **__: devices.append(device) or holder
+    )
+    monkeypatch.setattr(
+        repairing, "success_rate", lambda *_, device, **__: devices.append(device) or rate
+    )
+    logs = [log for log, _ in attempts(holder, upright, real_pole, Randomness.seeded(0, 1))]
+    rg.repair(holder, upright, fitted_pole, logs, device="warp-cpu")
+    assert devices == ["warp-cpu"] * 3
+
+
 def test_a_linear_policy_is_begun_anew_if_training_on_does_not_help(
     fitted_pole, real_pole, upright, holder, monkeypatch
 ):

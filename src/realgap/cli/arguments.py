@@ -28,7 +28,7 @@ _WITH_PROJECT = {
     "fleet": "fit several units of one design, and a spread for one not yet seen",
     "cycles": "score logged work cycles, and compare two operators",
 }
-_ON_DEVICE = ("demo", "run", "train", "stress")
+_ON_DEVICE = ("demo", "run", "train", "stress", "repair")
 _ON_RAY = (
     *("demo", "run", "fit", "train", "stress", "repair", "fleet"),
     *("vision synth", "vision train", "vision adapt"),

@@ -36,7 +36,7 @@ def repair(options: Namespace) -> Outcome:
         )
     project = load(options.project, out=options.out)
     twin, paths = stages.stored_twin(project, options.fleet), listed_logs(options.logs)
-    found = diagnosing.repair(project, twin, paths, options.seed, options.accept)
+    found = diagnosing.repair(project, twin, paths, options.seed, options.accept, options.device)
     place = f"It and its twin are in {project.out / 'repair'}."
     why = "does worse than the old one somewhere" if found.new.share >= USABLE else "mostly fails"
     verdict = f"The new policy is not offered: it {why}. {place}"

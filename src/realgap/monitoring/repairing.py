@@ -19,6 +19,7 @@ from realgap.tasks import Scenario, Task, TrainedPolicy
 from realgap.training import PPO, CrossEntropy, train
 from realgap.training.training import METHODS
 from realgap.worlds import Twin
+from realgap.worlds.devices import CPU, device_named
 from realgap.worlds.twin import LogRecord
 
 _DIAGNOSED = 3
@@ -53,9 +54,11 @@ def repair(
     *,
     scenarios: Sequence[Scenario] = (),
     seed: int = 0,
+    device: str = CPU,
 ) -> Repair:
     """Diagnose the failed attempts, move what has changed in the twin, and train on from `policy`
-    with the old `scenarios` and the new ones."""
+    with the old `scenarios` and the new ones. Training and the success rates run on `device`."""
+    device_named(device)
     parts = [
         failed_part(twin, log, task) for log in {log.fingerprint: log for log in logs}.values()
     ]
@@ -72,12 +75,14 @@ def repair(
     new_twin = updated(twin, map(LogRecord.of, logs), changes.changed, seed)
     made = [d.reproduction.scenario for d in diagnoses if d.reproduction and d.reproduction.fails]
     scenarios = list({own.name: own for own in (*scenarios, *made)}.values())
-    old_rate = success_rate(policy, task, new_twin, seed=seed)
+    old_rate = success_rate(policy, task, new_twin, seed=seed, device=device)
     before = replay(policy, task, new_twin, scenarios)
     method, tries = method or METHODS[task.method](), []
     for effort, start in _efforts(method, policy):
-        new = train(task, new_twin, effort, seed=seed, scenarios=scenarios, start=start)
-        new_rate = success_rate(new, task, new_twin, seed=seed)
+        new = train(
+            task, new_twin, effort, seed=seed, scenarios=scenarios, start=start, device=device
+        )
+        new_rate = success_rate(new, task, new_twin, seed=seed, device=device)
         after = replay(new, task, new_twin, scenarios)
         lost = any(was.success and not now.success for was, now in zip(before, after, strict=True))
         tries.append((lost, new_rate, new, after))

@@ -29,7 +29,9 @@ def diagnose(
     return found, next(iter(_store(project, [found])), None)
 
 
-def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accept: bool) -> Repair:
+def repair(
+    project: Project, twin: Twin, paths: Sequence[Path], seed: int, accept: bool, device: str
+) -> Repair:
     """The new twin and policy go to `repair/`, and replace the old ones only if accepted."""
     if project._setting:
         raise InputError(
@@ -44,7 +46,14 @@ def repair(project: Project, twin: Twin, paths: Sequence[Path], seed: int, accep
         policies.stored_scenarios(project, varied),
     )
     found = monitoring.repair(
-        old, task_of(project), varied, logs, project.training, scenarios=stored, seed=seed
+        old,
+        task_of(project),
+        varied,
+        logs,
+        project.training,
+        scenarios=stored,
+        seed=seed,
+        device=device,
     )
     new_twin = replace(found.twin, spread=replace(found.twin.spread, rules=twin.spread.rules))
     _store(project, found.diagnoses)
