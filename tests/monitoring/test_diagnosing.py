@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import realgap as rg
@@ -10,6 +11,7 @@ from realgap.monitoring import attempts
 from realgap.monitoring.deployed import check_deployed
 from realgap.monitoring.wiring import swaps
 from realgap.parameters import Randomness
+from realgap.tasks import Balance
 from realgap.tasks.cases import draw_cases
 from realgap.tasks.sensing import observed
 
@@ -44,6 +46,52 @@ def test_the_cause_is_first_and_its_scenario_fails(
     assert found.left_at == pytest.approx(left, abs=0.21)
     assert found.deployed.matches and found.reproduction.same_way
     assert not replay(holder, upright, fitted_pole, [found.reproduction.scenario])[0].success
+
+
+def test_a_push_on_a_link_is_told_from_one_on_a_joint(arm, simulate):
+    noise = {"sensor.*.position.noise": 1e-3, "sensor.*.velocity.noise": 0.01}
+    real = rg.Twin.ideal(arm).randomized(noise)
+    twin = rg.fit(arm, simulate(arm, real.spread.centre(), size=(1, 0.3), count=1, seconds=4))
+    pose = {"joint.shoulder.position": 0.8, "joint.elbow.position": -0.6}
+
+    def held(measured):
+        return {
+            name.replace("position", "torque"): gain
+            * (angle - measured[name] - 0.1 * measured[name.replace("position", "velocity")])
+            for (name, angle), gain in zip(pose.items(), (20, 4), strict=True)
+        }
+
+    for part, more in ("body.lower", {"size": 8, "direction": (1, 0, 0)}), ("joint.elbow", {}):
+        push = rg.Event("push", part, **{"size": 0.8, "time": 0.7, **more})
+        task = Balance(pose=pose, rate=250, seconds=1.5, limit=9, tolerance=1, events=(push,))
+        ((log, _),) = attempts(held, task, real, KEYS)
+        found = rg.diagnose(twin, log)
+        assert (found.causes[0].kind, found.causes[0].name, found.conclusive) == (
+            "push",
+            part,
+            True,
+        )
+        (event,) = found.causes[0].events
+        assert event.time == pytest.approx(0.7, abs=0.05)
+        assert event.size * event.lasts == pytest.approx(push.size * 0.1, rel=0.2)
+
+
+def test_a_start_that_is_a_turn_off_is_not_the_policys_fault(fitted_pole, real_pole, upright):
+    def raw(measured):
+        return {TORQUE: 4 * (np.pi - measured[ANGLE]) - 0.5 * measured[SPEED]}
+
+    cases = draw_cases(upright, real_pole, KEYS)
+    wrapped = replace(cases, start={**cases.start, ANGLE: cases.start[ANGLE] - 2 * np.pi})
+    ((log, success),) = attempts(raw, upright, real_pole, wrapped)
+    first = rg.diagnose(fitted_pole, log, task=upright, policy=raw).causes[0]
+    assert (success, first.where, first.kind, first.name) == (False, "convention", "offset", ANGLE)
+    assert "-6.28" in first.message
+
+    def toppler(measured):
+        return {TORQUE: 2 + 0 * measured[ANGLE]}
+
+    ((log, _),) = attempts(toppler, upright, real_pole, wrapped)
+    assert rg.diagnose(fitted_pole, log, task=upright, policy=toppler).causes[0].kind == "policy"
 
 
 def test_a_failure_is_reproduced_in_a_task_with_goals(fitted_pole, real_pole, upright, holder):

@@ -1,5 +1,6 @@
 """Whether a log would match its twin if it were read another way."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from realgap.arrays import Array
 from realgap.effects import SensorOffset
-from realgap.errors import InputError
+from realgap.errors import InputError, listed
 from realgap.identification.checks.clocks import check_clocks
 from realgap.identification.checks.filtered import filter_logs
 from realgap.identification.checks.frames import check_frames
@@ -17,9 +18,11 @@ from realgap.logs.log import samples
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.dials import cost_of, turned
 from realgap.monitoring.lens import Lens, short_windows
+from realgap.monitoring.runs import usual_starts
 from realgap.monitoring.wiring import UNITS, Wiring, by_part, scalings, swaps
 from realgap.parameters.names import split
 from realgap.robot.signals import sensor_of
+from realgap.tasks import Task
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -59,6 +62,25 @@ def checked(twin: Twin, log: Log) -> Iterator[Cause]:
                 "convention",
                 cost=float(found.severity != "error"),
             )
+
+
+def whole_turns(task: Task, twin: Twin, log: Log) -> Cause | None:
+    """Angles that start whole turns from the task's own starts. The physics cannot show those."""
+    first, starts = log.stretches[0], usual_starts(task, twin)
+    wirings, mended = [], log
+    for name, series in first.measurements.items():
+        if name in starts and twin.robot.unit(name) == "rad":
+            turns = round((series.at(np.array([first.start]))[0] - starts[name].mean()) / math.tau)
+            if turns:
+                wirings.append(Wiring("offset", {name: name}, offset=turns * math.tau))
+                mended = wirings[-1].undone(mended)
+    if not wirings:
+        return None
+    message = (
+        f"Against the task's starts, {listed(map(str, wirings))}, which is whole turns. "
+        "Take those off before the policy is given the angle."
+    )
+    return Cause("offset", listed(w.name for w in wirings), message, "convention", mended=mended)
 
 
 def _cause(wiring: Wiring, twin: Twin, log: Log, misfits: Array) -> Cause:

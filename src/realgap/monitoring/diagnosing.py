@@ -11,6 +11,7 @@ from realgap.identification.comparing import describe_logs
 from realgap.identification.limits import lift_limits
 from realgap.logs import Log, Logs
 from realgap.monitoring.causes import Cause
+from realgap.monitoring.conventions import whole_turns
 from realgap.monitoring.deployed import Deployed, check_deployed
 from realgap.monitoring.lens import MISFIT, Lens, short_windows
 from realgap.monitoring.ranking import hypotheses, ranked, with_training
@@ -100,6 +101,11 @@ def diagnose_part(
             found = _reproduced(causes, policy, task, twin, log, real, seed)
             if causes[0].kind == "policy":
                 causes[0], conclusive = _policy_verdict(found)
+                if found and conclusive and (turned := whole_turns(task, twin, log)):
+                    stretch = (turned.mended or log).stretches[0]
+                    unturned = reproduce(causes[0], policy, task, twin, stretch, real, seed)
+                    if unturned.share < found.share / 2:
+                        causes[0] = turned
         if task and policy:
             causes = with_training(causes, policy, task, twin, log.stretches[0])
     left_at = None if left is None else float(whole.windows.starts[left] - began)

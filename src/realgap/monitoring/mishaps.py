@@ -18,13 +18,15 @@ from realgap.parameters import Parameter, Randomness
 from realgap.parameters.names import whole
 from realgap.robot import Robot
 from realgap.robot.effect import TIME, TIMESTEP, Effect
-from realgap.robot.model import free_bodies
+from realgap.robot.model import carriers, free_bodies
 from realgap.tasks import Event
 
 _ODDS = 5.0  # nats against a push, which has a time, a length and a size to choose
+_AIMED = 2.0  # more against one on a link, whose direction can mimic any two joints' loads
 _LENGTHS = (0.04, 0.1, 0.25)  # s
 _TIMES = 14
 _FROZEN = (4, 0.04)  # the least repeats of a value, and the least seconds
+_Parts = dict[str, dict[str, float]]  # the loads on each part, and the inertia that each meets
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,34 @@ class _Push(Effect):
 
 def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
     """The push on each joint and free body that best accounts for the windows around `onset`."""
-    robot, windows, model = lens.twin.robot, lens.windows, lens.twin.robot.model.compiled
-    parts = {
+    model = lens.twin.robot.model.compiled
+    joints = {
         f"joint.{j}": {f"joint.{j}.load": model.dof_M0[model.joint(j).dofadr[0]]}
-        for j in robot.model.names("joint")
+        for j in lens.twin.robot.model.names("joint")
     }
-    for body in free_bodies(model):
-        parts[f"body.{body}"] = {
-            f"body.{body}.force[{axis}]": model.body(body).subtreemass[0] for axis in "xyz"
-        }
+    return _best(lens, began, onset, joints | _forces(model, free_bodies(model)), _ODDS)
+
+
+def link_pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
+    """The same for each link that would pass a push on to several joints."""
+    model = lens.twin.robot.model.compiled
+    links = [
+        model.body(body).name
+        for body in np.flatnonzero(model.body_jntnum)
+        if model.body_jntnum[carriers(model, body)].sum() > 1 and model.body_mass[body]
+    ]
+    return _best(lens, began, onset, _forces(model, links), _ODDS + _AIMED)
+
+
+def _forces(model: mujoco.MjModel, bodies: Iterable[str]) -> _Parts:
+    return {
+        f"body.{body}": {f"body.{body}.force[{a}]": model.body(body).subtreemass[0] for a in "xyz"}
+        for body in bodies
+    }
+
+
+def _best(lens: Lens, began: float, onset: int, parts: _Parts, odds: float) -> Iterator[Cause]:
+    robot, windows = lens.twin.robot, lens.windows
     loads = tuple(name for own in parts.values() for name in own)
     pushed = replace(robot, effects=(*robot.effects, _Push(loads)))
     base, first = lens.misfit(lens.base), windows.since[TIME][onset]
@@ -89,7 +110,7 @@ def pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
             "surroundings",
             events=(event,),
             cost=float(cost_of(base) - gain),
-            odds=_ODDS,
+            odds=odds,
         )
 
 

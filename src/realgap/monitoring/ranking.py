@@ -13,15 +13,14 @@ from realgap.monitoring.changes import find_changes
 from realgap.monitoring.deployed import Deployed
 from realgap.monitoring.dials import cost_of, weight_of
 from realgap.monitoring.lens import MISFIT, Lens
-from realgap.monitoring.runs import Judged, state_at
+from realgap.monitoring.runs import Judged, state_at, usual_starts
 from realgap.monitoring.watching import unfamiliar
-from realgap.parameters import Randomness
 from realgap.tasks import Policy, Task
-from realgap.tasks.cases import draw_cases
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice, outside
 
 _CONVINCING = 0.6  # of the mismatch
+_ALL = 0.95
 _PHYSICAL = 4
 _AGAIN = 2.0  # nats for each better cause of the same kind
 _OTHER_POLICY = (
@@ -39,6 +38,14 @@ def hypotheses(lens: Lens, log: Log, departed: bool, advance: Callable[[], objec
     base, began = lens.misfit(lens.base), log.stretches[0].start
     changes = find_changes(lens)  # a small change shows only in all the windows together
     found, moved = [*mishaps.freezes(lens, log, began), *physics.several(changes)], changes.changed
+    before, floor = float(cost_of(base)), float(cost_of(np.minimum(base, 0.5)))
+    off = float(np.mean(base > MISFIT))
+
+    def explained(gain: float) -> float:
+        """Of all the excess cost; or, where only a few windows are off, of the error in those."""
+        brief = 1 - np.exp(-gain / (2 * off * weight_of(len(base)))) if 0 < off < 0.4 else 0.0
+        return float(np.clip(max(gain / (before - floor + 1e-9), brief), 0, 1))
+
     if departed or moved:
         onset = int(np.argmax(base > max(min(2 * MISFIT, base.max() / 2), base.max() / 10)))
         worst = int(base.argmax())
@@ -51,14 +58,10 @@ def hypotheses(lens: Lens, log: Log, departed: bool, advance: Callable[[], objec
         ):
             found += more
             advance()
-    before, floor = float(cost_of(base)), float(cost_of(np.minimum(base, 0.5)))
-    off = float(np.mean(base > MISFIT))
-
-    def explained(gain: float) -> float:
-        """Of all the excess cost; or, where only a few windows are off, of the error in those."""
-        brief = 1 - np.exp(-gain / (2 * off * weight_of(len(base)))) if 0 < off < 0.4 else 0.0
-        return float(np.clip(max(gain / (before - floor + 1e-9), brief), 0, 1))
-
+        # Links are slow to try, so only where nothing simpler will do.
+        best = min(found, key=lambda cause: cause.cost + cause.odds)
+        if departed and explained(before - best.cost) < _ALL:
+            found += mishaps.link_pushes(lens, began, worst if worst > onset + 2 else onset)
     kept = [c for c in found if c.cost + c.odds < before or c.name == ", ".join(moved)]
     return [
         replace(cause, explains=explained(before - cause.cost))
@@ -139,7 +142,7 @@ def with_training(
         found.append(
             replace(cause, message=f"{cause.message} Training had {had}.") if had else cause
         )
-    starts = draw_cases(task, twin, Randomness.seeded(0, 200, "starts")).start
+    starts = usual_starts(task, twin)
     for name, value in state_at(stretch, np.array([stretch.start])).items():
         usual = starts.get(name, np.zeros(1) if name.endswith(".velocity") else None)
         if found[0].kind == "policy" and usual is not None:

@@ -6,9 +6,11 @@ import numpy as np
 
 from realgap.arrays import Array, Named, even_indices
 from realgap.logs import Stretch
+from realgap.parameters import Randomness
 from realgap.parameters.names import split, whole
 from realgap.robot.effect import TIME
 from realgap.tasks import Task
+from realgap.tasks.cases import draw_cases
 from realgap.tasks.sensing import each
 from realgap.tasks.task import prepared
 from realgap.worlds import Twin, Worlds
@@ -39,6 +41,11 @@ def state_at(stretch: Stretch, time: Array) -> Named:
             early, late = (np.clip(time + k * half, *series.time[[0, -1]]) for k in (-1, 1))
             state.setdefault(speed, (series.at(late) - series.at(early)) / (late - early + 1e-12))
     return state
+
+
+def usual_starts(task: Task, twin: Twin) -> Named:
+    """A sample of the states from which the task begins."""
+    return draw_cases(task, twin, Randomness.seeded(0, 200, "starts")).start
 
 
 def _poses(task: Task, twin: Twin, state: Named) -> dict[str, Array]:
