@@ -20,6 +20,8 @@ _MODEL = """<mujoco><worldbody><geom name="floor" type="plane" size="9 9 1"/>
 <geom name="PART" size="0.1"/>
 <site name="PART"/></body>
 <body name="GOODS" pos="1 0 1"><freejoint/><geom type="box" size="0.1 0.1 0.1"/></body></worldbody>
+<tendon><fixed name="BELT" damping="1" frictionloss="1" armature="1" stiffness="1">
+<joint joint="PART" coef="1"/></fixed></tendon>
 <actuator><motor name="ROTOR" site="PART" gear="0 0 1 0 0 0.1"/>
 <motor name="VALVE" joint="PART"/></actuator></mujoco>"""
 _PART = "PART"

@@ -19,7 +19,14 @@ _QUANTITIES = {
     "friction": ("dof_frictionloss", "N·m", "N"),
     "armature": ("dof_armature", "kg·m²", "kg"),
 }
-_SPRING_FACTOR = 1.3
+SPRING_FACTOR = 1.3
+
+
+def make_sticking(part: mujoco.MjsJoint | mujoco.MjsTendon, timestep: float) -> None:
+    """Stiffen dry friction that has MuJoCo's default settings, with which it creeps."""
+    if np.allclose(part.solimp_friction[:2], (0.9, 0.95)):
+        part.solimp_friction[:2] = 0.999
+        part.solref_friction[0] = 2 * timestep
 
 
 @dataclass(frozen=True)
@@ -30,10 +37,7 @@ class Joint(Effect):
     stiffness: float = 0.0  # of the model's own spring
 
     def edit(self, spec: mujoco.MjSpec) -> None:
-        joint = spec.joint(self.joint)
-        if np.allclose(joint.solimp_friction[:2], (0.9, 0.95)):  # MuJoCo's default, which creeps
-            joint.solimp_friction[:2] = 0.999
-            joint.solref_friction[0] = 2 * spec.option.timestep
+        make_sticking(spec.joint(self.joint), spec.option.timestep)
 
     def parameters(self, model: mujoco.MjModel) -> Iterable[Parameter]:
         joint = model.joint(self.joint)
@@ -43,7 +47,7 @@ class Joint(Effect):
             yield Parameter(f"joint.{self.joint}.{quantity}", nominal, unit, low=0.0)
         if self.stiffness:
             unit = "N/m" if int(joint.type[0]) == SLIDE else "N·m/rad"
-            prior = Times(self.stiffness, _SPRING_FACTOR)
+            prior = Times(self.stiffness, SPRING_FACTOR)
             yield Parameter(f"joint.{self.joint}.stiffness", self.stiffness, unit, 0.0, prior=prior)
 
     def priors(

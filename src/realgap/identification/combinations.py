@@ -10,13 +10,14 @@ from realgap.parameters import Parameter
 from realgap.robot.inertias import to_matrix
 from realgap.robot.model import SLIDE
 from realgap.worlds.assembly import Assembly
-from realgap.worlds.mechanics import body_poses
+from realgap.worlds.mechanics import body_poses, tendon_rates
 
 
 def combinations(assembly: Assembly, values: Named) -> Iterator[tuple[Parameter, Array]]:
     """What each joint feels of all that it carries, in the model's pose, for sets of values.
 
-    `joint.<name>.inertia` is the inertia or mass that it accelerates, its armature included.
+    `joint.<name>.inertia` is the inertia or mass that it accelerates, with its own armature and
+    that of the tendons that it moves.
     `joint.<name>.moment` is, for a hinge, the carried mass times its distance from the axis.
     """
     model = assembly.model
@@ -29,6 +30,10 @@ def combinations(assembly: Assembly, values: Named) -> Iterator[tuple[Parameter,
         home, slides = int(joint.bodyid[0]), int(joint.type[0]) == SLIDE
         axis, anchor = turns[home] @ joint.axis, places[home] + turns[home] @ joint.pos
         inertia, moment = full[f"joint.{name}.armature"].copy(), np.zeros((count, 3))
+        for tendon in np.flatnonzero(model.tendon_armature):
+            rate = tendon_rates(model, joint.dofadr[0])[tendon]
+            armature = f"tendon.{model.tendon(tendon).name}.armature"
+            inertia += rate**2 * full.get(armature, model.tendon_armature[tendon])
         for index, body in _carried(model.body_parentid, home, bodies):
             mass = full[body.mass]
             centre = np.stack([full[n] for n in body.centre], 1) @ turns[index].T

@@ -170,8 +170,6 @@ def _limits_of_the_fit(solution: Solution, validation: Validation | None) -> Ite
     unset = [name for name in unset if name not in placed]
     if joints := [n.removesuffix(".position") for n in unset if n.endswith(".position")]:
         yield f"No log gives the position of {listed(joints)}, so windows start from the model's."
-    if model.tendon_stiffness.any() or model.tendon_damping.any():
-        yield "The tendons' springs and damping stay as the model has them."
     if len(replay.windows) == MOST:
         yield f"The logs are long, so {MOST} windows spread evenly over them were fitted."
     if validation is None:

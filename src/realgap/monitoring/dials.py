@@ -78,7 +78,7 @@ def dials_of(twin: Twin, values: Values) -> list[Dial]:
             step = _DELAY
             if kind == "sensor":  # one as late as a window is long would only repeat the log
                 parameter = replace(parameter, high=values[name] + _LATEST)
-        elif kind == "joint" and quantity in _SHARES and estimate:
+        elif kind in ("joint", "tendon") and quantity in _SHARES and estimate:
             step = max(step, estimate.prior_high / 30)  # it may have been absent
         odds = _ODDS.get(quantity, 4.0 if quantity == "com" else 3.0) + 2 * (kind == "sensor")
         if step > 0 and (estimate or quantity in _ODDS):

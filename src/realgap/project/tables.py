@@ -12,7 +12,7 @@ from realgap.errors import InputError, at, choices, table_of
 from realgap.parameters.distributions import is_number
 
 MOST_BYTES = 4 << 20
-_KINDS = ("actuator", "body", "camera", "joint", "mount", "people", "sensor", "world")
+_KINDS = ("actuator", "body", "camera", "joint", "mount", "people", "sensor", "tendon", "world")
 _SETTINGS = {"column", "columns", "uniform", "log_uniform", "normal", "choice", "scale", "add"}
 
 

@@ -168,6 +168,7 @@ def _name_the_unnamed(spec: mujoco.MjSpec, notes: list[str]) -> None:
         (spec.bodies, lambda body: f"{body.parent.name}_child"),
         (spec.joints, lambda joint: f"{joint.parent.name}_joint"),
         (spec.sites, lambda site: f"{site.parent.name}_mount"),
+        (spec.tendons, lambda _: "tendon"),
         (spec.actuators, lambda actuator: actuator.target),
     )
     for elements, suggest in groups:

@@ -11,6 +11,7 @@ from realgap.parameters.names import split
 from realgap.robot.effect import UNLIMITED
 from realgap.tasks.task import Task
 from realgap.worlds import Twin
+from realgap.worlds.assembly import assemble
 
 _FACTOR = 4.0  # what cannot be zero, such as a mass, is swept this far either way
 NOISE = {"rad": 0.1, "m": 0.05, "rad/s": 4.0, "m/s": 1.0}
@@ -61,9 +62,12 @@ def _usual(parameter: Parameter, task: Task, twin: Twin) -> float:
         return 1.0
     if parameter.high == 1 and not parameter.unit:  # a share
         return 1.0
-    if kind == "joint" and quantity in ("armature", "damping", "friction"):
-        model = twin.robot.model.compiled
-        inertia = float(model.dof_M0[model.joint(owner).dofadr[0]])
+    if kind in ("joint", "tendon") and quantity in ("armature", "damping", "friction"):
+        model = assemble(twin.robot).model
+        if kind == "joint":
+            inertia = float(model.dof_M0[model.joint(owner).dofadr[0]])
+        else:
+            inertia = 1 / max(float(model.tendon_invweight0[model.tendon(owner).id]), 1e-9)
         # As much again; enough to stop the joint in 0.1 s; and to do so from 1 rad/s or m/s.
         return inertia * (1 if quantity == "armature" else 10)
     return 0.0

@@ -15,6 +15,7 @@ from realgap.effects.joint import Joint
 from realgap.effects.noise import SensorNoise
 from realgap.effects.part import OnPart, Parts
 from realgap.effects.sensors.gps import Gps
+from realgap.effects.tendon import tendons_of
 from realgap.errors import InputError, at
 from realgap.parallel.pieces import sent_once
 from realgap.parameters import Parameter
@@ -183,6 +184,7 @@ def draft(robot: Robot) -> tuple[mujoco.MjSpec, tuple[Effect, ...], dict[str, st
     effects = (
         *(Body(body.name) for body in moving if body.mass[0] > 0),
         *(Joint(n, max(float(plain.joint(n).stiffness[0]), 0)) for n in robot.model.names("joint")),
+        *tendons_of(plain, actuators.values()),
         *(Gain(name) for name in actuators.values() if spec.actuator(name).gaintype in scalable),
         CommandDelay({f"{owner}.ctrl": owner for owner in delays}, delays),
         *(effect for effect in robot.effects if not effect.last),

@@ -48,6 +48,15 @@ def body_poses(model: mujoco.MjModel, qpos: Array) -> tuple[Array, Array]:
     return places, turns.reshape(len(qpos), -1, 3, 3)
 
 
+def tendon_rates(model: mujoco.MjModel, dof: int) -> Array:
+    """How fast each tendon runs, in the model's pose, as one degree of freedom moves at 1."""
+    data = mujoco.MjData(model)
+    data.qvel[dof] = 1
+    mujoco.mj_fwdPosition(model, data)
+    mujoco.mj_fwdVelocity(model, data)
+    return data.ten_velocity.copy()
+
+
 @dataclass(frozen=True)
 class Loads:
     """Forces on each degree of freedom along a motion; each (sample, dof)."""
