@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -82,3 +83,31 @@ def test_an_actuators_own_state_is_started_from_the_log(pole, model_of, simulate
     robot = rg.Robot(model_of(text), ["actuator.m.ctrl"], pole.measurements)
     result = rg.compare(robot, simulate(robot, {}, count=1))
     assert result.gaps[3].gap < 0.1 * result.gaps[3].baseline
+
+
+@pytest.mark.parametrize("stage", [rg.check, rg.compare, rg.fit])
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda s: Series(s.time, np.where(s.time == s.time[7], np.nan, s.values)), "sample 7 is"),
+        (lambda s: Series(s.time[::-1], s.values), "does not rise at sample 1"),
+        (lambda s: Series(s.time[1:], s.values), "times, and"),
+        (lambda s: Series(list(s.time), s.values), "flat array"),
+        (lambda s: None, "joint.hinge.position"),
+    ],
+)
+def test_a_faulty_log_that_a_program_built_is_refused(pole, model_of, simulate, stage, spoil, said):
+    text = pole.model.xml.replace('name="hinge"', 'name="hinge" range="-9 9"')
+    robot = rg.Robot(model_of(text), pole.commands, pole.measurements)
+    (log,) = simulate(pole, {}, count=1, seconds=1)
+    measured = dict(log.stretches[0].measurements)
+    if series := spoil(measured.pop("joint.hinge.position")):
+        measured["joint.hinge.position"] = series
+    with pytest.raises(rg.InputError, match=said):
+        stage(robot, log.edited(lambda stretch: replace(stretch, measurements=measured)))
+
+
+def test_a_twin_and_a_comparison_print_in_a_few_lines(fitted_pole, simulate):
+    logs = simulate(fitted_pole.robot, {}, count=1, seconds=1)
+    assert "joint.hinge.inertia = " in str(fitted_pole) and len(str(fitted_pole)) < 1500
+    assert str(rg.compare(fitted_pole, logs)).splitlines()[1].startswith("joint.hinge.position: ")

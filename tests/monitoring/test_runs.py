@@ -1,11 +1,19 @@
 """Judging a logged run as its task would."""
 
+from dataclasses import replace
+from typing import ClassVar
+
 import numpy as np
 import pytest
 
 import realgap as rg
 from realgap.logs import Series, Stretch
+from realgap.monitoring import attempts
 from realgap.monitoring.runs import judged
+from realgap.parameters import Randomness
+from realgap.project.recording import record_attempts
+
+ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
 
 
 class Raise(rg.Task):
@@ -26,3 +34,52 @@ def test_a_pose_that_the_task_reads_comes_from_the_logged_joints(arm):
     assert found.level == pytest.approx(-0.3 * np.cos(time))
     del joints["joint.shoulder.position"]
     assert judged(task, twin, Stretch(0.0, 1.0, {}, joints)).success is None
+
+
+class Aim(rg.Task):
+    given: ClassVar = {"goal.angle": "rad"}
+
+    def start(self, randomness):
+        return {"goal.angle": randomness.uniform("angle", 0.3, 0.9)}
+
+    def reward(self, state, commands):
+        return -abs(state[ANGLE] - state["goal.angle"])
+
+    def achieved(self, state):
+        return abs(state[ANGLE] - state["goal.angle"]) < 0.1
+
+
+def aiming(seen):
+    error = seen["goal.angle"] - seen[ANGLE]
+    return {TORQUE: 20 * error - seen[SPEED] + 1.2 * np.sin(seen[ANGLE])}
+
+
+def test_a_logged_goal_is_judged_by_given_to_the_policy_and_reproduced(
+    fitted_pole, real_pole, folder
+):
+    task, keys = Aim(seconds=1, rate=100, limit=9), Randomness.seeded(0, 1)
+    project = replace(rg.load(folder), task=task)
+    (path,) = record_attempts(project, aiming, 1, seed=0)
+    log = project.read_log(path)
+    found = rg.diagnose(fitted_pole, log, task=task, policy=aiming)
+    assert (found.outcome, found.deployed.matches, found.reproduction) == (
+        "it succeeds",
+        True,
+        None,
+    )
+    assert not rg.load(folder).read_log(path).stretches[0].goals
+
+    weak = replace(task, events=(rg.Event("weak_motor", size=0.02, time=0),))
+    ((log, _),) = attempts(aiming, weak, real_pole, keys)
+    again = rg.diagnose(fitted_pole, log, task=task, policy=aiming).reproduction
+    assert again.scenario.start["goal.angle"] == log.stretches[0].goals["goal.angle"].values[0]
+
+
+def test_what_a_policy_is_told_in_a_goals_place_does_not_judge_it(real_pole):
+    class Eased(Aim):
+        def goals(self, state):
+            return {"goal.angle": state["goal.angle"] * state["world.time"] / 2}
+
+    task = Eased(seconds=1, rate=100, limit=9)
+    ((log, success),) = attempts(aiming, task, real_pole, Randomness.seeded(0, 1))
+    assert (success, judged(task, real_pole, log.stretches[0]).success) == (False, None)

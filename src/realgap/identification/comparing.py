@@ -47,6 +47,12 @@ class Comparison:
     replayed: Windows = field(repr=False, metadata={"stored": False})
     predicted: Array = field(repr=False, metadata={"stored": False})
 
+    def __str__(self) -> str:
+        units = {gap.signal: gap.unit for gap in self.gaps}
+        gaps = (f"{n}: {gap:.3g} {units.get(n, '')}".rstrip() for n, gap in self.overall.items())
+        title = f"RMS gap of {self.subject} on {self.data}, in windows of {self.seconds:.3g} s:"
+        return "\n".join([title, *gaps])
+
 
 def compare(robot: Robot | Twin, logs: Logs | Log | Iterable[Log]) -> Comparison:
     """Replay the logged commands in short windows, and measure how far the simulation strays.

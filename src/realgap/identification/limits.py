@@ -25,7 +25,8 @@ def false_limits(robot: Robot, logs: Sequence[Log]) -> dict[str, str]:
         for log in logs:
             positions = samples([log], name)
             beyond = np.maximum(low - positions, positions - high)
-            if sum(_passes(s.measurements[name], low, high) for s in log.stretches) >= 3:
+            logged = (s.measurements[name] for s in log.stretches if name in s.measurements)
+            if sum(_passes(series, low, high) for series in logged) >= 3:
                 found[joint] = (
                     f"{log.path.name} takes {joint} to {positions[beyond.argmax()]:.3g} "
                     f"{robot.unit(name)}, past its limits of {low:.3g} to {high:.3g}"

@@ -149,7 +149,7 @@ def cut_windows(
     overlap: int = 1,
 ) -> Windows:
     """Windows over the logs, back to back or overlapping; past `most`, that many, evenly spaced."""
-    _require_signals(robot, logs)
+    require_signals(robot, logs)
     seconds = seconds or default_seconds(logs)
     places: list[tuple[int, Stretch, float]] = []
     for number, log in enumerate(logs):
@@ -196,7 +196,7 @@ def default_seconds(logs: Sequence[Log]) -> float:
     return max(SECONDS, float(f"{5 * sample_period(logs):.1g}"))
 
 
-def _require_signals(robot: Robot, logs: Sequence[Log]) -> None:
+def require_signals(robot: Robot, logs: Sequence[Log]) -> None:
     if not robot.measurements:
         raise InputError("the robot has no [measurements], so there is nothing to compare with.")
     if not any(log.stretches for log in logs):

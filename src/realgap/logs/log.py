@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from realgap.arrays import Array
-from realgap.errors import expect
+from realgap.errors import InputError, at, expect
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,7 @@ class Stretch:
     measurements: Mapping[str, Series]
     _: KW_ONLY
     episode: int = 0
+    goals: Mapping[str, Series] = field(default_factory=dict)  # what a policy was told; held
     whole: "Stretch | None" = field(default=None, repr=False)  # what it was cut from
 
     def cut(self, start: float, end: float) -> "Stretch | None":
@@ -69,8 +70,9 @@ class Stretch:
         enough = all(len(series.time) for series in commands.values()) and all(
             len(series.time) > 1 for series in measurements.values()
         )
+        whole = self.whole or self
         part = Stretch(
-            start, end, commands, measurements, episode=self.episode, whole=self.whole or self
+            start, end, commands, measurements, episode=self.episode, goals=self.goals, whole=whole
         )
         return part if enough else None
 
@@ -130,14 +132,32 @@ class Logs:
     def of(cls, logs: "Logs | Log | Iterable[Log]") -> "Logs":
         if isinstance(logs, Logs):
             return logs
-        each = tuple(logs) if isinstance(logs, Iterable) else (logs,)
-        for log in each:
+        return cls(tuple(logs) if isinstance(logs, Iterable) else (logs,))
+
+    def __post_init__(self) -> None:
+        for log in (*self.fit, *self.holdout, *self.rest):
             expect(log, Log, "`project.read_log(path)` reads one.")
-        return cls(each)
+            for stretch in log.stretches:
+                for name, series in {**stretch.commands, **stretch.measurements}.items():
+                    with at(f'{log.path}: "{name}"'):
+                        _require_sound(series)
 
     @property
     def all(self) -> tuple[Log, ...]:
         return (*self.fit, *self.holdout)
+
+
+def _require_sound(series: Series) -> None:
+    """Logs that a program builds have passed through no reader."""
+    time, values = series.time, series.values
+    if not all(isinstance(own, np.ndarray) and own.ndim == 1 for own in (time, values)):
+        raise InputError("its times and its values must each be a flat array.")
+    if len(time) != len(values):
+        raise InputError(f"it has {len(time)} times, and {len(values)} values.")
+    if not (finite := np.isfinite(time) & np.isfinite(values)).all():
+        raise InputError(f"sample {finite.argmin()} is not a finite number. Leave such ones out.")
+    if not (rising := time[1:] > time[:-1]).all():
+        raise InputError(f"its clock does not rise at sample {rising.argmin() + 1}.")
 
 
 def samples(logs: Iterable[Log], name: str) -> Array:

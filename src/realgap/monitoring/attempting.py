@@ -42,7 +42,8 @@ def attempts(
             | {**measured, **episodes.commands}
         )
         between = {**episodes.trace.measured, **followed}
-        rows += [{**column(between, k * stride - 1), **episodes.commands} for k in range(1, each)]
+        held = {**episodes.commands, **{name: measured[name] for name in task.given}}
+        rows += [{**column(between, k * stride - 1), **held} for k in range(1, each)]
         if episodes.steps <= episodes.length:
             failed = sensing.each(task, "failed", task.failed(episodes.state), len(cases), bool)
             ended = going & (failed | ~episodes.running)
@@ -54,15 +55,14 @@ def attempts(
     found = []
     for world, length in enumerate(lengths):
         time, blank = np.arange(length) / (each * task.rate), np.zeros(len(cases))
-        commands, seen = (
+        commands, seen, goals = (
             {
                 n: Series(time, np.array([row.get(n, blank)[world] for row in rows[:length]]))
                 for n in names
             }
-            for names in (robot.command_names, (*robot.measurements, *robot.prescribed))
+            for names in (robot.command_names, (*robot.measurements, *robot.prescribed), task.given)
         )
-        log = Log(
-            Path(f"attempt-{world + 1}"), (Stretch(0.0, time[-1], commands, seen),), simulated=True
-        )
+        stretch = Stretch(0.0, time[-1], commands, seen, goals=goals)
+        log = Log(Path(f"attempt-{world + 1}"), (stretch,), simulated=True)
         found.append((log, bool(success[world])))
     return found

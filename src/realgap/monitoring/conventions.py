@@ -18,11 +18,11 @@ from realgap.logs.log import samples
 from realgap.monitoring.causes import Cause
 from realgap.monitoring.dials import cost_of, turned
 from realgap.monitoring.lens import Lens, short_windows
-from realgap.monitoring.runs import usual_starts
 from realgap.monitoring.wiring import UNITS, Wiring, by_part, scalings, swaps
 from realgap.parameters.names import split
 from realgap.robot.signals import sensor_of
 from realgap.tasks import Task
+from realgap.tasks.cases import usual_starts
 from realgap.worlds import Twin
 from realgap.worlds.assembly import assemble
 
@@ -179,12 +179,11 @@ def _paces(twin: Twin, log: Log) -> list[float]:
 
 def _paced(log: Log, pace: float) -> Log:
     def edit(stretch: Stretch) -> Stretch:
-        commands, measured = (
+        commands, measured, goals = (
             {name: Series(pace * s.time, s.values) for name, s in of.items()}
-            for of in (stretch.commands, stretch.measurements)
+            for of in (stretch.commands, stretch.measurements, stretch.goals)
         )
-        return Stretch(
-            pace * stretch.start, pace * stretch.end, commands, measured, episode=stretch.episode
-        )
+        span = pace * stretch.start, pace * stretch.end
+        return Stretch(*span, commands, measured, episode=stretch.episode, goals=goals)
 
     return log.edited(edit)

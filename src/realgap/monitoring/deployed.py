@@ -154,6 +154,7 @@ def _commands(
 ) -> Array:
     """What the policy makes of each feed, all at once: (feed, command, step)."""
     logged = {name: stretch.measurements[name].held(time) for name in signals}
+    logged |= {name: series.held(time) for name, series in stretch.goals.items()}
     fed = {name: np.tile(values, (len(feeds), 1)) for name, values in logged.items()}
     for row, feed in enumerate(feeds):
         for name in feed.stale:

@@ -81,7 +81,8 @@ def diagnose_part(
     """`diagnose`, for what `failed_part` gives."""
     began, deployed = log.stretches[0].start, None
     with threadpool_limits(1), progress("Diagnosing", None, "step") as advance:
-        if task and policy and set(blank(task, twin)) == set(twin.robot.measurements):
+        logged = {*twin.robot.measurements, *log.stretches[0].goals}
+        if task and policy and blank(task, twin).keys() <= logged:
             require_same_view(policy, task, twin)
             deployed = check_deployed(policy, task, twin, log.stretches[0])
         lifted = replace(twin, robot=lift_limits(twin.robot, [log]))
@@ -100,7 +101,7 @@ def diagnose_part(
         if task and policy and real and not real.success:
             found = _reproduced(causes, policy, task, twin, log, real, seed)
             if causes[0].kind == "policy":
-                causes[0], conclusive = _policy_verdict(found)
+                causes[0], conclusive = _policy_verdict(found, deployed)
                 if found and conclusive and (turned := whole_turns(task, twin, log)):
                     stretch = (turned.mended or log).stretches[0]
                     unturned = reproduce(causes[0], policy, task, twin, stretch, real, seed)
@@ -188,10 +189,11 @@ def _reproduced(
     )
 
 
-def _policy_verdict(found: Reproduction | None) -> tuple[Cause, bool]:
+def _policy_verdict(found: Reproduction | None, deployed: Deployed | None) -> tuple[Cause, bool]:
     fails = bool(found and found.fails)
     tail = "Yet from this start it does not fail in simulation, so the cause is too faint to see."
     if found and fails:
         tail = f"From this start it also fails in {100 * found.share:.0f} % of simulated tries."
-    message = f"The robot did what the twin predicts, and the policy ran as it should. {tail}"
+    ran = ", and the policy ran as it should" * bool(deployed and deployed.matches)
+    message = f"The robot did what the twin predicts{ran}. {tail}"
     return Cause("policy", "the policy", message, "policy"), fails

@@ -13,9 +13,10 @@ from realgap.monitoring.changes import find_changes
 from realgap.monitoring.deployed import Deployed
 from realgap.monitoring.dials import cost_of, weight_of
 from realgap.monitoring.lens import MISFIT, Lens
-from realgap.monitoring.runs import Judged, state_at, usual_starts
+from realgap.monitoring.runs import Judged, state_at
 from realgap.monitoring.watching import unfamiliar
 from realgap.tasks import Policy, Task
+from realgap.tasks.cases import usual_starts
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice, outside
 

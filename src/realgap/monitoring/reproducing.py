@@ -7,7 +7,7 @@ import numpy as np
 from realgap.arrays import Array, Named
 from realgap.logs import Stretch
 from realgap.monitoring.causes import Cause
-from realgap.monitoring.runs import Judged, state_at
+from realgap.monitoring.runs import Judged, first_goals, state_at
 from realgap.parameters import Randomness
 from realgap.parameters.names import split
 from realgap.robot.signals import sensor_of
@@ -39,7 +39,7 @@ def reproduce(
     plan = Scenario("", about=cause.message, effects=cause.effects)
     twin = extended(twin, [plan])
     task = prepared(task, twin)
-    cases = with_goals(_tries(cause, task, twin, stretch, seed), task)  # a log does not hold them
+    cases = with_goals(_tries(cause, task, twin, stretch, seed), task)  # any that the log lacks
     outcomes = run_episodes(policy, task, twin, cases, trace=True)
     ends = (
         min(task.seconds, stretch.end - stretch.start) if real.failed_at is None else real.failed_at
@@ -105,7 +105,7 @@ def _tries(cause: Cause, task: Task, twin: Twin, stretch: Stretch, seed: int) ->
         else incident
         for incident in draw_incidents(cause.events, task.seconds, twin, keys)
     ]
-    start = {}
+    start = {n: np.full(_TRIES, goal) for n, goal in first_goals(task, twin, stretch).items()}
     for name, (value,) in state_at(stretch, np.array([stretch.start])).items():
         if name in assembly.state:
             noise = usual.get(f"{sensor_of(name)}.noise", 0.0)

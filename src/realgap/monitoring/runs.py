@@ -6,11 +6,9 @@ import numpy as np
 
 from realgap.arrays import Array, Named, even_indices
 from realgap.logs import Stretch
-from realgap.parameters import Randomness
 from realgap.parameters.names import split, whole
 from realgap.robot.effect import TIME
 from realgap.tasks import Task
-from realgap.tasks.cases import draw_cases
 from realgap.tasks.sensing import each
 from realgap.tasks.task import prepared
 from realgap.worlds import Twin, Worlds
@@ -43,11 +41,6 @@ def state_at(stretch: Stretch, time: Array) -> Named:
     return state
 
 
-def usual_starts(task: Task, twin: Twin) -> Named:
-    """A sample of the states from which the task begins."""
-    return draw_cases(task, twin, Randomness.seeded(0, 200, "starts")).start
-
-
 def _poses(task: Task, twin: Twin, state: Named) -> dict[str, Array]:
     """The poses that the task reads, such as a tip's, where the log has every joint."""
     wanted = [name for name in task.reads if split(name).quantity in _POSE]
@@ -66,6 +59,7 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
     time = np.arange(int(min(lasted, task.seconds) * task.rate + 1e-6) + 1) / task.rate
     state, count = _seen(task, twin, stretch, time), len(time)
     commands = {name: s.held(stretch.start + time) for name, s in stretch.commands.items()}
+    failed, level = np.zeros(count, bool), np.zeros(0)
     try:
         failed = each(task, "failed", task.failed(state), count, bool)
         achieved = each(task, "achieved", task.achieved(state), count, bool)
@@ -74,7 +68,8 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
             task, "reward", task.reward(state, commands) if margin is None else margin, count, float
         )
     except KeyError as error:
-        return Judged(None, None, f"the task needs {error}, which the log lacks", time, np.zeros(0))
+        if not failed.any():
+            return Judged(None, None, f"the task needs {error}, which the log lacks", time, level)
     if failed.any():
         when = float(time[failed.argmax()])
         return Judged(False, when, f"it fails its task at {when:.3g} s", time, level)
@@ -90,7 +85,20 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
 
 def _seen(task: Task, twin: Twin, stretch: Stretch, time: Array) -> Named:
     state = {**state_at(stretch, stretch.start + time), TIME: time}
-    return _poses(task, twin, state) | state
+    state = _poses(task, twin, state) | state
+    told = {name: series.held(stretch.start + time) for name, series in stretch.goals.items()}
+    try:  # a task may tell its policy something else than the goal of the same name
+        again = task.goals(state | told) if told else {}
+    except KeyError:
+        return state
+    return state | {n: own for n, own in told.items() if np.allclose(again.get(n, np.nan), own)}
+
+
+def first_goals(task: Task, twin: Twin, stretch: Stretch) -> dict[str, float]:
+    """Those of the prepared task's goals that the log holds."""
+    time = np.linspace(0, min(stretch.end - stretch.start, task.seconds), 20)
+    state = _seen(task, twin, stretch, time)
+    return {name: float(state[name][0]) for name in stretch.goals if name in state}
 
 
 def _failure_after(task: Task, twin: Twin, stretch: Stretch) -> float | None:

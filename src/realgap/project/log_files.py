@@ -1,7 +1,8 @@
 """`[logs]`: which files there are, and reading them."""
 
 import glob
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from realgap.identification.resting import DRIFTING
 from realgap.identification.starts import rotations
 from realgap.logs import Log, Logs, Series, Stretch, read_recording
 from realgap.logs.mapping import read_log
+from realgap.logs.source import Source
 from realgap.parameters.distributions import is_number
 from realgap.parameters.names import split
 from realgap.progress import logger, progress
@@ -22,6 +24,7 @@ from realgap.robot.signals import components
 
 Entry = str | tuple[str, ...]  # a pattern, of which each match is a log; or the files of one log
 Files = tuple[Path, ...]
+Sources = Mapping[str, Source]
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,21 @@ class LogFiles:
             tuple(logs[: len(fitted)]), tuple(logs[len(fitted) :]), window=self.window, rest=rest
         )
 
+    def read_run(self, files: Files, signals: Signals, goals: Sequence[str]) -> Log:
+        """With a policy's `goals` too, if the log has them under their own names."""
+        log = self.read_one(files, signals)
+        if not goals:
+            return log
+        for clock in self, self._as_run:
+            sources = {name: Source({name: 1.0}) for name in goals}
+            with suppress(InputError):
+                told = {
+                    s.episode: (s.whole or s).commands
+                    for s in clock._read(files, sources, {}).stretches
+                }
+                return log.edited(lambda s, told=told: replace(s, goals=told.get(s.episode, {})))  # type: ignore[misc]
+        return log
+
     def read_one(self, files: Files, signals: Signals) -> Log:
         """As the project maps it; or, if it is a runner's log, as the runner wrote it."""
         try:
@@ -89,7 +107,7 @@ class LogFiles:
             if not _is_from_runner(files, signals):
                 raise
             signals = signals.as_run()
-            log = replace(self, time="time", time_unit="s", rate=None)._mapped(files, signals)
+            log = self._as_run._mapped(files, signals)
         for name in signals.in_world:
             log = log.edited(lambda stretch, name=name: _into_body_frame(stretch, name))  # type: ignore[misc]
         spans = [s for key, own in self.exclude.items() if self._names(key, files) for s in own]
@@ -98,11 +116,18 @@ class LogFiles:
             logger.warning(warning)
         return log
 
+    @property
+    def _as_run(self) -> "LogFiles":
+        return replace(self, time="time", time_unit="s", rate=None)
+
     def _mapped(self, files: Files, signals: Signals) -> Log:
+        return self._read(files, signals.command_sources, signals.measurement_sources)
+
+    def _read(self, files: Files, commands: Sources, measurements: Sources) -> Log:
         return read_log(
             files[0] if len(files) == 1 else files,
-            signals.command_sources,
-            signals.measurement_sources,
+            commands,
+            measurements,
             time=self.time,
             time_unit=self.time_unit,
             rate=self.rate,

@@ -90,7 +90,8 @@ class Project:
 
     def read_log(self, path: str | Path) -> Log:
         """Any other log of this robot, read as the project's own are, for `diagnose` or `watch`."""
-        return self._files.read_one((Path(path),), self._signals)
+        goals = list(self.task.given) if self.task else []
+        return self._files.read_run((Path(path),), self._signals, goals)
 
     @functools.cached_property
     def logs(self) -> Logs:

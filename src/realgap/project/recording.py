@@ -1,7 +1,7 @@
 """Recording logs from a stand-in, as an engineer would from a robot."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -120,19 +120,19 @@ def record_attempts(project: Project, policy: Policy, count: int, seed: int) -> 
 
 def _write_log(project: Project, path: Path, log: Log) -> None:
     (stretch,) = log.stretches
-    series = {**stretch.commands, **stretch.measurements}
-    _write(
-        project, path, next(iter(series.values())).time, {n: s.values for n, s in series.items()}
-    )
+    series = {**stretch.commands, **stretch.measurements, **stretch.goals}
+    time, values = next(iter(series.values())).time, {n: s.values for n, s in series.items()}
+    _write(project, path, time, values, list(stretch.goals))
 
 
-def _write(project: Project, path: Path, time: Array, values: Named) -> None:
+def _write(
+    project: Project, path: Path, time: Array, values: Named, goals: Sequence[str] = ()
+) -> None:
     sources = {**project._signals.command_sources, **project._signals.measurement_sources}
     ticks = {None: 1, "s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[project._files.time_unit]
     clock = {project._files.time or "time": time * ticks}
-    files.write(
-        path, csv_text({**clock, **_columns(sources, values), SIMULATED: np.ones(len(time))})
-    )
+    columns = {**_columns(sources, values), **{name: values[name] for name in goals}}
+    files.write(path, csv_text({**clock, **columns, SIMULATED: np.ones(len(time))}))
 
 
 def has_real_logs(project: Project) -> bool:

@@ -37,7 +37,10 @@ def verdicts(found: Diagnosis) -> list[Verdict]:
     ]
     if deployed is None:
         said.append(
-            Verdict("The deployment was not checked.", "That takes the task and its policy.")
+            Verdict(
+                "The deployment was not checked.",
+                "That takes the task, its policy, and a log of all that the policy is given.",
+            )
         )
     elif deployed.matches:
         said.append(

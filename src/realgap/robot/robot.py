@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from realgap.errors import InputError, at
+from realgap.errors import InputError, at, expect
 from realgap.parallel.pieces import sent_once
 from realgap.parameters.names import split
 from realgap.robot.effect import Effect
@@ -51,6 +51,7 @@ class Robot:
         priors: Mapping[str, Any] | None = None,
         prescribed: Iterable[str] = (),
     ) -> None:
+        expect(model, Model, "`rg.read_model(path)` reads one.")
         driven = tuple(Command(c) if isinstance(c, str) else c for c in commands)
         for command in driven:
             with at(f'[commands] "{command.name}"'):

@@ -56,6 +56,11 @@ def draw_cases(
     )
 
 
+def usual_starts(task: Task, twin: Twin) -> Named:
+    """A sample of the states and goals with which the task begins."""
+    return draw_cases(task, twin, Randomness.seeded(0, 200, "starts")).start
+
+
 def with_goals(cases: Cases, task: Task) -> Cases:
     """The prepared task draws any of its goals that the cases lack, from each one's own key."""
     _, goals = apart(task.start(cases.noise.fold("start")))

@@ -121,6 +121,16 @@ class Twin:
         box = "".join(f"{e.box}-box " for e in self.robot.effects if isinstance(e, Learned))
         return f"the {varied}{box}twin" + " of a simulated stand-in" * simulated
 
+    def __str__(self) -> str:
+        found = [
+            f"{name} = {own.value:.3g} {own.unit}".rstrip() + f" ({own.low:.3g} to {own.high:.3g})"
+            for name, own in {**self.combinations, **self.parameters}.items()
+            if own.identified
+        ]
+        verdict = [self.validation.verdict] if self.validation else []
+        told = ["What the logs identify, with 90 % intervals:", *found] if found else []
+        return "\n".join([f"{self.robot.model.name}: {self.origin}.", *verdict, *told])
+
     def randomized(self, entries: Mapping[str, Any]) -> "Twin":
         """This twin with entries as in `[randomize]` applied to its spread."""
         return replace(self, spread=self.spread.randomized(entries))

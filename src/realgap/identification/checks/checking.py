@@ -14,6 +14,7 @@ from realgap.identification.checks.hidden import check_hidden
 from realgap.identification.checks.masses import check_masses
 from realgap.identification.checks.ranges import check_ranges, without_stuck
 from realgap.identification.coverage import beyond, coverage_of
+from realgap.identification.windows import require_signals
 from realgap.logs import Log, Logs
 from realgap.robot import Robot
 from realgap.worlds.assembly import assemble
@@ -32,6 +33,7 @@ def check(robot: Robot, logs: Logs | Log | Iterable[Log] = ()) -> list[Finding]:
     findings = [*check_masses(assembly), *check_clocks(logs.all)]
     findings += check_hidden(assembly) if logs.all else ()
     if any(log.stretches for log in logs.all) and robot.measurements:
+        require_signals(robot, logs.all)
         with threadpool_limits(1):
             if filtered := filter_logs([without_stuck(log) for log in logs.all]):
                 findings += check_conventions(assembly, filtered)
