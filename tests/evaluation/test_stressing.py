@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,12 @@ from scipy.stats import binomtest
 
 import realgap as rg
 from realgap.evaluation import Rate
+from realgap.evaluation.margins import Axis, margins_along
+from realgap.evaluation.shrinking import _Options
+from realgap.parameters import Randomness
+from realgap.report.failures import scenario_section
 from realgap.tasks import Balance
+from realgap.tasks.cases import draw_cases
 
 ANGLE, SPEED, TORQUE = "joint.hinge.position", "joint.hinge.velocity", "joint.hinge.torque"
 UPRIGHT = Balance(pose={ANGLE: np.pi}, rate=200, seconds=3, limit=50)
@@ -50,3 +57,35 @@ def test_the_success_rate_is_the_share_of_the_spread_that_is_stable(pole):
 def test_a_policy_that_always_fails_has_no_margins(pole):
     result = rg.stress(lambda seen: {}, UPRIGHT, pole, trials=10)
     assert (result.success.successes, result.margins) == (0, ())
+
+
+def test_a_margin_below_the_usual_finest_step_is_still_found():
+    axis = Axis.of("delay", "s", 0.0, (0.0, 0.2))
+    (margin,) = margins_along(
+        [axis], 1.0, {}, lambda moves: [float(move["delay"] < 0.001) for move in moves], further=4
+    )
+    assert 0.0005 < margin.holds[1] < 0.001 < margin.fails_above < 0.002
+
+
+def test_one_pattern_of_margins_needs_no_list(pole):
+    short = replace(UPRIGHT, seconds=0.3, hold=0.1)
+    result = rg.stress(pd, short, pole, trials=4, rarest=1, margins="actuator.*.gain")
+    assert [margin.name for margin in result.margins] == ["actuator.hinge.gain"]
+
+
+def test_a_shrunk_case_stays_within_what_the_spread_gives(pole):
+    twin, share = rg.Twin.ideal(pole), np.linspace(0, 1, 500)
+    samples = {"body.pole.mass": 0.3 + share, "joint.hinge.damping": 0.1 * share**6}
+    twin = replace(twin, spread=replace(twin.spread, samples=samples))
+    cases = draw_cases(UPRIGHT.prepare(twin), twin, Randomness.seeded(0, 50))
+    lightest = cases[np.array([cases.values["body.pole.mass"].argmin()])]
+    options = _Options(UPRIGHT.prepare(twin), twin, lightest)
+    alone = options.cases(np.eye(len(options.scores), dtype=bool), 1.0)
+    assert alone.values["joint.hinge.damping"].min() >= 0
+
+
+def test_a_failure_that_its_start_causes_is_shown_beside_the_usual_start(pole):
+    task, twin = replace(UPRIGHT, seconds=0.5, hold=0.1, limit=1), rg.Twin.ideal(pole)
+    hard = rg.tasks.Scenario("hard", start={ANGLE: np.pi, SPEED: 30.0})
+    section = scenario_section(hard, pd, task.prepare(twin), twin)
+    assert section.blocks[1].caption == "Simulated."

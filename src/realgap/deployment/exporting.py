@@ -172,7 +172,7 @@ def _notes(
     if policy.stamp.get("twin", fingerprint) != fingerprint:
         yield "the policy was trained on another twin than this one. Stress-test it on this one."
     if idle := [n for n, (low, high) in limits.items() if low == high or n not in policy.ranges]:
-        yield f"the policy does not use {listed(idle)}. The file gives 0 for it; send that too."
+        yield f"the policy does not use {listed(idle)}. The file gives 0 there; send that too."
     for name, (low, high) in policy.ranges.items():
         least, most = limits[name]
         if least < most and (least > low or most < high):
@@ -181,7 +181,8 @@ def _notes(
                 f"present limits, {least:g} to {most:g}."
             )
     if failures := driven.running.shape[1] - driven.successes:
-        yield f"the policy failed its task in {failures} of these episodes."
+        count = driven.running.shape[1]
+        yield f"the policy failed its task in {failures} of the {count} episodes of this check."
     if driven.rounding > _COARSE:
         yield (
             "rounding the measurements to float32 moved a command by "

@@ -19,6 +19,7 @@ from realgap.worlds import Twin
 TRIALS = 10
 HOLDS = 0.9  # the share of successes at which a policy still holds
 _HALVINGS = 6
+_FURTHER = 4  # halvings of a side on which the policy has held nowhere yet
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,10 @@ class _Side:
     def next(self) -> float:
         return self.end if self.bad is None else (self.good + self.bad) / 2
 
+    @property
+    def untold(self) -> bool:
+        return all(share < HOLDS for _, share in self.points)
+
     def record(self, share: float) -> None:
         self.points.append((self.next, share))
         if share >= HOLDS:
@@ -109,7 +114,7 @@ def sweep(
         if name in swept and (ends := far_ends(name, centre, seen, task, twin)):
             axes[name] = Axis.of(name, parameters[name].unit, centre[name], ends)
     attempt = partial(_try, centre=centre, policy=policy, task=task, twin=twin, keys=keys)
-    margins = margins_along(list(axes.values()), share, trained, attempt)
+    margins = margins_along(list(axes.values()), share, trained, attempt, further=_FURTHER)
     own = sorted((m for m in margins if m.name in parameters), key=lambda margin: margin.room)
     return tuple(own), {m.name: m for m in margins if m.name not in parameters}
 
@@ -120,6 +125,7 @@ def margins_along(
     trained: Mapping[str, tuple[float, float]],
     attempt: Callable[[Sequence[Mapping[str, float]]], Sequence[float]],
     halvings: int = _HALVINGS,
+    further: int = 0,
 ) -> list[Margin]:
     """Try each side of each axis at its far end, and bisect it only if it fails there.
 
@@ -127,12 +133,16 @@ def margins_along(
     """
     sides = [[_Side(axis.moves, axis.centre, end) for end in axis.ends] for axis in axes]
     open_sides = [side for pair in sides for side in pair if side.end != side.good]
-    with progress("Sweeping", 1 + halvings, "pass") as advance:
+    with progress("Sweeping", 1 + halvings + further, "pass") as advance:
         while open_sides:
             shares = attempt([side.moves(side.next) for side in open_sides])
             for side, found in zip(open_sides, shares, strict=True):
                 side.record(found)
-            open_sides = [s for s in open_sides if s.bad is not None and len(s.points) <= halvings]
+            open_sides = [
+                side
+                for side in open_sides
+                if side.bad is not None and len(side.points) <= halvings + further * side.untold
+            ]
             advance()
     return [
         Margin(

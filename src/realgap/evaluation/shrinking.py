@@ -104,6 +104,7 @@ class _Options:
                 centre.get(name, self._usual[i]) if kind == "parameter" else self._usual[i]
             )
         self._levels = [np.unique(column) for column in table.T]
+        self._seen = np.minimum(table.min(axis=0), own), np.maximum(table.max(axis=0), own)
         self._off = (own - self._usual) / self._size
         standard = (table - table.mean(axis=0)) / self._size
         self._ties = standard.T @ standard / _DRAWS
@@ -123,9 +124,8 @@ class _Options:
         pulls = np.broadcast_to(pulls, len(kept))
         off = np.array([self._given(row[:count]) for row in kept]) * pulls[:, None]
         parts = {"parameter": dict(cases.values), "start": dict(cases.start)}
-        for (kind, name), values, levels in zip(
-            self._names, (self._usual + self._size * off).T, self._levels, strict=True
-        ):
+        moved = (self._usual + self._size * off).clip(*self._seen)  # a tie knows of no bounds
+        for (kind, name), values, levels in zip(self._names, moved.T, self._levels, strict=True):
             if len(levels) <= _CHOICES:
                 values = levels[np.abs(values[:, None] - levels).argmin(axis=1)]
             parts[kind][name] = values

@@ -103,7 +103,8 @@ def stress(
         raise InputError("rarest must be a chance from 1e-12 to 1.")
     require_engine(engine)
     with at("margins"):
-        swept = {name for pattern in margins for name in select(pattern, twin.spread.parameters)}
+        patterns = [margins] if isinstance(margins, str) else margins
+        swept = {name for pattern in patterns for name in select(pattern, twin.spread.parameters)}
     if engine != "mujoco":
         if device != CPU:
             raise InputError(f'the engine "{engine}" runs on the device "{CPU}" only.')

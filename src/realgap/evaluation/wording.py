@@ -53,9 +53,8 @@ def failure_sentence(failure: Failure) -> str:
 def loop_sentence(stress: Stress) -> str:
     def edge(margin: Margin, side: int, scale: float = 1.0) -> str:
         failed = (margin.fails_below, margin.fails_above)[side] is not None
-        return (
-            "" if failed else ("at most ", "at least ")[side]
-        ) + f"{float(f'{scale * margin.holds[side]:.3g}'):g}"
+        value = f"{float(f'{scale * margin.holds[side]:.3g}'):g}"
+        return value if failed else (f"{value} (the least tried)", f"at least {value}")[side]
 
     parts = []
     if delay := stress.loop.get("delay"):

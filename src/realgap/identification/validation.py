@@ -36,10 +36,8 @@ def validate(replay: Replay, predicted: Array, data: str, seed: int) -> Validati
     ratios = np.sqrt(twin / model)
     ratio, (low, high) = float(ratios[0]), np.percentile(ratios[1:], [5, 95])
     better = bool(high < _WORTHWHILE and count > 2)
-    figure = (
-        f"its gap is {percent(ratio)} of the model's (90 % interval {percent(low)} to "
-        f"{percent(high)})"
-    )
+    share, least, most = (percent(own, int(high < 0.1)) for own in (ratio, low, high))
+    figure = f"its gap is {share} of the model's (90 % interval {least} to {most})"
     if count <= 2:
         verdict = f"The twin is not shown to be better on {data}: that is too little to tell."
     elif better:

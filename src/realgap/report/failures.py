@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from realgap.errors import several
 from realgap.evaluation import Replay, Stress, wording
 from realgap.report.blocks import Animation, Figure, Section, Table, Text, Tone, Verdict
@@ -11,7 +13,8 @@ from realgap.report.episodes import Shown, animation, curves
 from realgap.report.margins import margin_section
 from realgap.report.page import write_page
 from realgap.report.traces import TWIN
-from realgap.tasks import Policy, Scenario, Task, run_episodes
+from realgap.tasks import Outcomes, Policy, Scenario, Task, run_episodes
+from realgap.tasks.cases import usual_starts
 from realgap.tasks.scenario import extended, scenario_cases
 from realgap.worlds import Twin
 from realgap.worlds.reach import advice
@@ -69,22 +72,24 @@ def stress_sections(stress: Stress, policy: Policy, task: Task, twin: Twin) -> I
 
 
 def scenario_section(scenario: Scenario, policy: Policy, task: Task, twin: Twin) -> Section:
-    """Beside it runs the same start and noise in the usual world, with no event."""
+    """Beside it runs the same noise in the usual world, with no event. That has the same start,
+    unless it would fail too, and from the usual start would not."""
     twin = extended(twin, [scenario])
-    usual = replace(scenario, values={}, events=())
-    runs = {
-        name: Shown(
-            colour, run_episodes(policy, task, twin, scenario_cases([own], task, twin), trace=True)
-        )
-        for name, colour, own in (
-            ("this scenario", _FAILING, scenario),
-            ("the usual world", TWIN, usual),
-        )
-    }
+
+    def run(own: Scenario) -> Outcomes:
+        return run_episodes(policy, task, twin, scenario_cases([own], task, twin), trace=True)
+
+    usual, caption = replace(scenario, values={}, events=()), "Simulated, from the same start."
+    name, beside = "the usual world", run(usual)
+    if not beside.success[0] and task.smooth_starts:
+        start = {n: float(np.median(own)) for n, own in usual_starts(task, twin).items()}
+        if (other := run(replace(usual, start=start))).success[0]:
+            name, beside, caption = "the usual world and start", other, "Simulated."
+    runs = {"this scenario": Shown(_FAILING, run(scenario)), name: Shown(TWIN, beside)}
     case = scenario.case(twin, task.seconds)
     events = tuple(incident.fixed(0) for incident in case.incidents if incident.happens[0])
     blocks: list[Animation | Figure] = [
-        animation(runs, task, twin, "Simulated, from the same start."),
+        animation(runs, task, twin, caption),
         curves(runs, task, twin, events),
     ]
     return Section(f"Scenario {scenario.name}", [Text(scenario.about), *blocks])

@@ -86,13 +86,16 @@ def twin_verdict(twin: Twin) -> Verdict:
             tone="doubt",
         )
     headline, _, figure = found.verdict.partition(": ")
+    worst = sorted(found.model, key=lambda name: found.model[name] / (found.twin[name] + 1e-12))[:4]
+    which = f", in the {len(worst)} of {len(found.model)} signals that gain least"
     gaps = [
         f"{name} {number(found.model[name])} → {number(found.twin[name])} {found.units[name]}"
-        for name in list(found.model)[:4]
+        for name in found.model
+        if name in worst
     ]
     return Verdict(
         f"{headline}.",
         f"{figure[0].upper()}{figure[1:]} RMS error over {several(found.windows, 'window')} of "
-        f"{found.seconds:g} s: {'; '.join(gaps)}. {told}",
+        f"{found.seconds:g} s{which * (len(found.model) > len(worst))}: {'; '.join(gaps)}. {told}",
         tone="good" if found.better else "bad",
     )
