@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 
 import realgap as rg
@@ -162,3 +163,16 @@ def test_a_free_body_with_only_an_imu_and_a_robot_with_no_sensor_are_doubted(mod
     logs = simulate(robot, {}, count=1, seconds=1)
     assert ("warning", "state", "body.b") in summary(rg.check(robot, logs))
     assert ("error", "state", "measurements") in summary(rg.check(rg.Robot(robot.model), logs))
+
+
+def test_degrees_that_slightly_pass_a_limit_are_not_taken_for_milliradians(
+    pole, model_of, simulate, planting
+):
+    names = ["joint.hinge.target", "joint.hinge.position"]
+    loop = [Command(names[0], kp=60, kd=3)]
+    logs = simulate(rg.Robot(pole.model, loop, names[1:]), {}, size=1.6)
+    reach = 0.9 * np.abs(samples(logs, names[1])).max()
+    text = pole.model.xml.replace('name="hinge"', f'name="hinge" range="{-reach} {reach}"')
+    in_degrees = planting.mapped(logs, names, lambda x, t: 57.3 * x)
+    findings = rg.check(rg.Robot(model_of(text), loop, names[1:]), in_degrees)
+    assert "degrees" in next(f for f in findings if f.kind == "unit").message.partition(". ")[0]

@@ -19,6 +19,8 @@ from realgap.worlds.mechanics import body_poses
 
 _CLEAR, _RIVAL = 6.0, 3.0  # nats
 _WEIGHT = 12.0  # half the independent samples that one axis of one comparison counts as
+_FELT = "the accelerometer, beside gravity and the motion,"
+_GROSS = 0.25  # of gravity
 _MOVED = {"position": 0.02, "orientation": 0.05, "velocity": 0.05, "velocimeter": 0.05, "gyro": 0.2}
 
 
@@ -83,8 +85,9 @@ class _Body:
         fixes = [fix for quantity in self.values for fix in fixes_of(quantity)]
         for _ in range(6 if fixes else 0):
             done = [fix for fix, _ in accepted]
-            costs = np.array([self._tell([*done, fix]).cost + fix.odds for fix in fixes])
-            if costs.min() >= self._tell(done).cost:
+            now = self._tell(done)
+            costs = np.array([self._cost(now, self._tell([*done, fix]), fix) for fix in fixes])
+            if costs.min() >= now.cost:
                 break
             best = fixes[costs.argmin()]
             close = [fixes[i] for i in np.argsort(costs)[1:4] if costs[i] < costs.min() + _RIVAL]
@@ -104,9 +107,6 @@ class _Body:
             better = [
                 key for key, misfit in before.misfits.items() if misfit > final.misfits[key] + 0.01
             ]
-            placed = {"position", "velocity"} & self.values.keys()
-            if fix.quantity == "accelerometer" and not (better or placed or fix.kind == "unit"):
-                continue  # the body's own acceleration, which no log has, may account for it
             evidence = "; ".join(
                 f"{key} is off by {100 * before.misfits[key]:.0f} % "
                 f"({100 * final.misfits[key]:.0f} % once mended)"
@@ -128,6 +128,15 @@ class _Body:
                     "error" if sure and clear else "warning",
                 )
                 yield replace(found, is_rival=case is not fix)
+
+    def _cost(self, before: _Story, after: _Story, fix: Fix) -> float:
+        """Where no log has the body's own acceleration, that may account for all but a gross
+        misfit: what balances or flies feels gravity along its own axis, however it leans."""
+        placed = {"position", "velocity"} & self.values.keys()
+        unsure = fix.quantity == "accelerometer" and fix.kind != "unit" and not placed
+        if unsure and before.misfits[_FELT] - after.misfits[_FELT] < _GROSS:
+            return np.inf
+        return after.cost + fix.odds
 
     def _finding(
         self, fix: Fix, rivals: list[Fix], others: list[Fix], evidence: str, severity: Severity
@@ -194,7 +203,7 @@ class _Body:
             )
             if not turned:  # all that is left is the direction of gravity on the whole
                 felt = np.median(felt, axis=0, keepdims=True)
-            pairs["the accelerometer, beside gravity and the motion,"] = (
+            pairs[_FELT] = (
                 np.broadcast_to(expected, felt.shape),
                 felt,
             )

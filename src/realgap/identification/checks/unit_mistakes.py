@@ -27,6 +27,8 @@ _UNITS = {
     },
     True: {"millimetres": 1e-3, "centimetres": 1e-2, "inches": 0.0254, "micrometres": 1e-6},
 }
+# Nats. A smaller unit always keeps within the limits, so it would win wherever a stop gives way.
+_RARE = {"milliradians": 5.0}
 
 
 def unit_mistakes(axes: Sequence[Axis], judge: Judge, reading: Reading) -> Iterator[Mistake]:
@@ -42,9 +44,8 @@ def unit_mistakes(axes: Sequence[Axis], judge: Judge, reading: Reading) -> Itera
         largest = max(np.abs(reading.value(logs, name, rows)).max() for name in names)
         for unit, factor in known.items():
             if 0.003 < largest * factor < 1e5 and (factor < 1 or largest < 3):
-                yield mistake_in(
-                    alike, "unit", names, f"the unit seems to be {unit}", scaling(names, factor)
-                )
+                claim, odds = f"the unit seems to be {unit}", ODDS + _RARE.get(unit, 0.0)
+                yield mistake_in(alike, "unit", names, claim, scaling(names, factor), odds=odds)
         claim = (
             "the unit seems to be another, such as counts or a motor's side of a gear, about "
             "{inverse} to one SI unit"

@@ -150,14 +150,14 @@ def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
 
 
 def _counted(measurements: Mapping[str, Guess], recording: Recording) -> Iterator[str]:
-    """An encoder's counts pass for degrees, unless something else tells their size."""
+    """An encoder's counts pass for degrees or for any other counts, unless something else tells their size."""
     for name, guess in measurements.items():
         column = recording.episodes[0].columns[guess.columns[0]]
-        in_doubt = "unit" in guess.entry and guess.reasons[-1].endswith("a doubt")
+        in_doubt = guess.entry.keys() & {"unit", "scale"} and guess.reasons[-1].endswith("a doubt")
         if in_doubt and name.endswith(".position") and not (column.values % 1 > 0).any():
             yield (
                 f'"{guess.columns[0]}" holds only whole numbers. If they are counts, put scale = '
-                "(the radians or metres in one count) in place of its unit."
+                "(the radians or metres in one count) in place of the guess."
             )
 
 
