@@ -1,7 +1,9 @@
 """Loops whose stated gains are far from the real ones."""
 
 from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import realgap as rg
@@ -9,6 +11,7 @@ from realgap.identification.loops import with_near_gains
 from realgap.identification.scales import scales_of
 from realgap.identification.solving import begin, solve
 from realgap.identification.unknowns import choose_unknowns
+from realgap.logs import Log, Series, Stretch
 from realgap.worlds.assembly import assemble
 
 SERVO = """
@@ -35,6 +38,7 @@ def test_the_real_stiffness_is_found_where_the_model_states_sixty_times_it(model
     assert twin.parameters["actuator.servo.gain"].value * 1000 == pytest.approx(17, rel=0.25)
     assert twin.validation.twin["joint.hinge.position"] < 0.002
     assert any("far unlike their stated gains" in note for note in twin.notes)
+    assert not any("force limit" in note for note in twin.notes)
 
 
 def test_a_gain_that_has_run_astray_is_fitted_again_with_the_gains_last(arm, simulate):
@@ -54,3 +58,24 @@ def test_a_gain_that_has_run_astray_is_fitted_again_with_the_gains_last(arm, sim
     assert found.values[gain] == pytest.approx(1, abs=0.05)
     assert found.objective.unknowns.held == {"actuator.shoulder.gain": 1}
     assert "is held at 1" in found.notes[0]
+
+
+def test_a_stiff_loops_delay_is_found_and_its_jolts_are_noted(model_of):
+    robot = rg.Robot(model_of(SERVO.format(1000)), ["joint.hinge.target"], ["joint.hinge.position"])
+    time = np.arange(1500) * 0.004
+    rows = time[::8]
+    targets = Series(rows, 0.4 * np.sin(2 * rows) * np.sin(0.7 * rows))
+    worlds = rg.Worlds(robot, {"actuator.servo.delay": np.array([0.045])})
+    worlds.reset()
+    trace = worlds.advance({"joint.hinge.target": targets.held(time)[None]}, len(time))
+    angles = Series(rows, np.append(0, trace.measured["joint.hinge.position"][0])[:-1:8])
+    stretch = Stretch(
+        0, rows[-1], {"joint.hinge.target": targets}, {"joint.hinge.position": angles}
+    )
+    twin = rg.fit(
+        robot,
+        Log(Path("stiff"), (stretch,)),
+        priors={"actuator.servo.gain": 1, "joint.hinge.damping": 0.6},
+    )
+    assert twin.parameters["actuator.servo.delay"].value == pytest.approx(0.045, abs=0.008)
+    assert any("throws actuator.servo to the force limit" in note for note in twin.notes)

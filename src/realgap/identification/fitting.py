@@ -11,7 +11,7 @@ from realgap.identification.comparing import describe_logs
 from realgap.identification.coverage import coverage_of
 from realgap.identification.explaining.choosing import explain as explained
 from realgap.identification.limits import lift_limits
-from realgap.identification.loops import with_far_gains, with_near_gains
+from realgap.identification.loops import jolted, with_far_gains, with_near_gains
 from realgap.identification.posterior import Posterior, noise_posterior, posterior
 from realgap.identification.replay import Replay
 from realgap.identification.resting import from_rest
@@ -44,7 +44,7 @@ def fit(
     *,
     priors: Mapping[str, Any] | None = None,
     seed: int = 0,
-    explain: bool | Iterable[Effect] = False,
+    explain: bool | Effect | Iterable[Effect] = False,
 ) -> Twin:
     """Estimate a robot's parameters from logs, with honest uncertainty.
 
@@ -84,7 +84,13 @@ def fit(
         solution = with_far_gains(solution, few, priors, solved)
         validation = explanation = None
         if explain is not False:
-            own = () if explain is True else tuple(explain)
+            own = (
+                ()
+                if explain is True
+                else (explain,)
+                if isinstance(explain, Effect)
+                else tuple(explain)
+            )
             solution, explanation = explained(solution, first, scales, own, stepped)
         if logs.holdout:
             solution = steadied(solution, logs.fit, stepped)
@@ -125,7 +131,7 @@ def _twin(
     errors = dict(zip(robot.measurements, solution.objective.deviations, strict=True))
     dynamics = posterior(unknowns, solution.evidence, solution.point.scores, seed)
     noise = noise_posterior(unknowns, logs, errors, seed)
-    notes = [*solution.notes, *_limits_of_the_fit(solution, validation)]
+    notes = [*solution.notes, *_limits_of_the_fit(solution, logs, validation)]
     return replace(twin_of(unknowns, dynamics, noise, logs, notes), validation=validation)
 
 
@@ -155,7 +161,9 @@ def twin_of(
     )
 
 
-def _limits_of_the_fit(solution: Solution, validation: Validation | None) -> Iterable[str]:
+def _limits_of_the_fit(
+    solution: Solution, logs: Sequence[Log], validation: Validation | None
+) -> Iterable[str]:
     replay = solution.objective.replay
     robot = replay.robot
     if robot.commands:
@@ -170,6 +178,13 @@ def _limits_of_the_fit(solution: Solution, validation: Validation | None) -> Ite
     unset = [name for name in unset if name not in placed]
     if joints := [n.removesuffix(".position") for n in unset if n.endswith(".position")]:
         yield f"No log gives the position of {listed(joints)}, so windows start from the model's."
+    if loops := jolted(solution, logs):
+        yield (
+            f"Each new target throws {listed(loops)} to the force limit, too briefly for these "
+            "logs to show. So do not rely on the values or intervals of their gains and delays, "
+            "or of their joints' friction, damping and inertia. Log faster than the targets "
+            "change, or give the real kp if it is lower."
+        )
     if len(replay.windows) == MOST:
         yield f"The logs are long, so {MOST} windows spread evenly over them were fitted."
     if validation is None:

@@ -44,3 +44,8 @@ def root_mean_square(distance: Array) -> float:
 
 def _by_signal(windows: Windows) -> list[Array]:
     return [windows.measured[:, i][windows.valid[:, i]] for i in range(len(windows.signals))]
+
+
+def share_of(errors: Array, of: Array) -> Array:
+    """The geometric mean, over the signals, of one error as a share of another."""
+    return np.exp(np.log((errors + 1e-9) / (of + 1e-9)).mean(axis=-1))

@@ -9,14 +9,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import mujoco
 import numpy as np
 
-from realgap.arrays import Array
 from realgap.errors import listed
+from realgap.identification.gaps import share_of
 from realgap.identification.replay import Replay
 from realgap.identification.solving import Solution, first_gain
-from realgap.identification.windows import Windows
+from realgap.identification.unknowns import loops_of
+from realgap.identification.windows import Windows, sample_period
+from realgap.logs import Log
 from realgap.parameters.names import matches
 from realgap.parameters.rules import resolve
 
@@ -48,7 +49,7 @@ def with_near_gains(
     # Beside gains that are held, the first would no longer seem to need it.
     held = {name: value for name, value in unknowns.held.items() if name == first}
     second = replace(solved({**priors, **held}, gains), notes=solution.notes)
-    better = _share(second.objective.deviations, solution.objective.deviations) < 1
+    better = share_of(second.objective.deviations, solution.objective.deviations) < 1
     return second if better else solution
 
 
@@ -65,12 +66,8 @@ def with_far_gains(
     unknowns = solution.objective.unknowns
     assembly = unknowns.assembly
     given = resolve(priors, assembly.parameters)
-    loops = [
-        f"actuator.{name}"
-        for name in assembly.actuators.values()
-        if assembly.model.actuator(name).biastype[0] == mujoco.mjtBias.mjBIAS_AFFINE
-        and f"actuator.{name}.gain" in assembly.parameters.keys() - given.keys()
-    ]
+    free = assembly.parameters.keys() - given.keys()
+    loops = [loop for loop in loops_of(assembly) if f"{loop}.gain" in free]
     if not loops:
         return solution
     factors, delays = np.array(list(itertools.product(_FACTORS, _DELAYS))).T
@@ -78,15 +75,15 @@ def with_far_gains(
     tried |= {f"{loop}.gain": factors for loop in loops}
     tried |= {name: delays for loop in loops if (name := f"{loop}.delay") not in given}
     replay = Replay(solution.robot, few)
-    errors, fitted = (_errors(replay, values) for values in (tried, solution.values))
-    shares = _share(errors, fitted)
+    errors, fitted = (replay.errors(values) for values in (tried, solution.values))
+    shares = share_of(errors, fitted)
     if shares.min() > _PROMISING:
         return solution
     factor = float(factors[shares.argmin()])
     prior = {"log_uniform": [factor / _DOUBT, factor * _DOUBT]}
     gains = [f"{loop}.gain" for loop in loops]
     second = solved({**dict.fromkeys(gains, prior), **priors})
-    if _share(second.objective.deviations, solution.objective.deviations) > _BETTER:
+    if share_of(second.objective.deviations, solution.objective.deviations) > _BETTER:
         return solution
     note = (
         f"The loops act far unlike their stated gains, so {listed(gains)} were fitted from "
@@ -95,13 +92,17 @@ def with_far_gains(
     return replace(second, notes=(*second.notes, note))
 
 
-def _errors(replay: Replay, values: Mapping[str, Array]) -> Array:
-    """(set, signal): the mean over windows of the RMS error, which is huge after a blow-up."""
-    misses = (replay.predict(values) - replay.windows.measured) * replay.windows.valid
-    misses = np.nan_to_num(misses, nan=1e9).clip(-1e9, 1e9)
-    return np.sqrt((misses**2).mean(axis=3)).mean(axis=1)
-
-
-def _share(errors: Array, of: Array) -> Array:
-    """The geometric mean, over the signals, of one error as a share of another."""
-    return np.exp(np.log((errors + 1e-9) / (of + 1e-9)).mean(axis=-1))
+def jolted(solution: Solution, logs: Sequence[Log]) -> list[str]:
+    """The loops that a usual step of their target throws to the force limit, in logs that are too
+    slow to show the jolt. Their windows start from a smooth motion that never was."""
+    assembly, values, found = solution.objective.unknowns.assembly, solution.values, []
+    for command, name in assembly.actuators.items():
+        actuator, loop = assembly.model.actuator(name), f"actuator.{name}"
+        if loop in loops_of(assembly) and actuator.forcelimited[0]:
+            sent = [stretch.commands[command] for log in logs for stretch in log.stretches]
+            steps = np.concatenate([[0], *(np.abs(np.diff(series.values)) for series in sent)])
+            force = np.median(steps) * actuator.gainprm[0] * values.get(f"{loop}.gain", 1.0)
+            unseen = sample_period(logs) > np.median([series.period for series in sent]) / 3
+            if unseen and force > np.abs(actuator.forcerange).max():
+                found.append(loop)
+    return found

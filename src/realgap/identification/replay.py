@@ -42,6 +42,12 @@ class Replay:
         """
         return np.concatenate([part for _, part in self.in_parts(values, nudges)], axis=1)
 
+    def errors(self, values: Named) -> Array:
+        """(set, signal): the mean over windows of the RMS error, which is huge after a blow-up."""
+        misses = (self.predict(values) - self.windows.measured) * self.windows.valid
+        misses = np.nan_to_num(misses, nan=1e9).clip(-1e9, 1e9)
+        return np.sqrt((misses**2).mean(axis=3)).mean(axis=1)
+
     def in_parts(
         self,
         values: Named,
@@ -97,7 +103,8 @@ class Replay:
         soon = {n: seen[n] + _MOMENT * tiled(p.rate, memory + 1) for n, p in logged.seen.items()}
         true, later = worlds.undo(seen), worlds.undo(soon)
         now = {name: array[:, memory] for name, array in true.items()}
-        state = self.starts.state(now, {n: (later[n][:, memory] - now[n]) / _MOMENT for n in now})
+        rates = {n: (later[n][:, memory] - now[n]) / _MOMENT for n in now}
+        state = self.starts.state(now, rates, rows)
         if nudges is not None:
             for i, (name, error) in enumerate(self.starts.errors.items()):
                 state[name] = state[name] + (nudges[:, :, i] * error[rows]).ravel()

@@ -10,11 +10,12 @@ import numpy as np
 from realgap.arrays import Array
 from realgap.errors import InputError
 from realgap.identification.evidence import Evidence
+from realgap.identification.gaps import share_of
 from realgap.identification.objective import Objective, Point
 from realgap.identification.optimiser import descend
 from realgap.identification.replay import Replay
 from realgap.identification.slopes import Slopes
-from realgap.identification.unknowns import Unknowns
+from realgap.identification.unknowns import Unknowns, loops_of
 from realgap.identification.windows import cut_windows
 from realgap.logs import Log
 from realgap.parameters.rules import resolve
@@ -24,6 +25,8 @@ _TO_BEGIN = 50  # short windows
 _FEW = 40  # windows; with fewer, they overlap, so that where they fall matters less
 _PLENTY = 400
 _MOST_OVERLAP = 4
+_LATER = np.linspace(0, 3.5, 22)  # standard deviations of the prior
+_CLEARLY = 0.5  # of the errors
 _UNEVEN = 0.3  # the share of the windows that hold the error, in effect
 
 
@@ -63,7 +66,7 @@ def solve(
     everything, usual = unknowns, unknowns.values(np.zeros((1, len(unknowns.names))))
     if len(late) < len(unknowns.names):
         unknowns = replace(unknowns, held={**unknowns.held, **{n: usual[n][0] for n in late}})
-    objective, point = begin(short, unknowns, np.zeros(len(unknowns.names)))
+    objective, point = begin(short, unknowns, _first_scores(short, unknowns))
     if np.isnan(point.errors).any(axis=(1, 2)).mean() > 0.5:
         raise InputError(
             f"{robot.model.name} blows up when the logged commands drive it. Check their units, "
@@ -80,6 +83,20 @@ def solve(
     point, _ = descend(objective, slopes.point, None, 15, 10.0, stepped, slopes)
     scores = everything.scores(dict(zip(objective.unknowns.names, point.scores, strict=True)))
     return _solved(everything, scores, tuple(notes), logs, seconds, stepped)
+
+
+def _first_scores(replay: Replay, unknowns: Unknowns) -> Array:
+    """The priors' middle; but with the commands' delay where a scan finds it, if they drive loops.
+
+    A stiff loop that is far too early is at its force limit, and a little more delay shows no gain.
+    """
+    late = np.isin(unknowns.names, unknowns.alike)
+    if not (late.any() and loops_of(unknowns.assembly)):
+        return np.zeros(len(late))
+    tried = np.outer(_LATER / np.sqrt(late.sum()), late)
+    errors = replay.errors(unknowns.values(tried))
+    shares = share_of(errors, errors[0])
+    return tried[shares.argmin() if shares.min() < _CLEARLY else 0]
 
 
 def refine(

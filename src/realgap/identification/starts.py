@@ -1,12 +1,13 @@
 """The state that a window starts from, as far as its measurements tell."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy
 
 from realgap.arrays import Array, Named
+from realgap.identification.footing import footings, stood
 from realgap.identification.smoothing import Smooth
 from realgap.parameters.names import split
 from realgap.robot.signals import components
@@ -19,9 +20,16 @@ class Starts:
 
     derived: Mapping[str, str]  # a speed: the position or orientation that gives it
     errors: Mapping[str, Array]  # (window,), for every state signal that is set
+    stood: Mapping[str, Array] = field(default_factory=dict)  # (window,): what a footing gives
 
-    def state(self, values: Named, rates: Named) -> dict[str, Array]:
-        """The state, from measured `values` and their `rates` of change."""
+    def state(self, values: Named, rates: Named, rows: slice = slice(None)) -> dict[str, Array]:
+        """The state, from measured `values` and their `rates` of change. Those are of the windows
+        in `rows`, any number of times over."""
+        count = len(next(iter(values.values())))
+        values = {
+            **values,
+            **{name: np.resize(own[rows], count) for name, own in self.stood.items()},
+        }
         state = {name: values[name] for name in self.errors if name not in self.derived}
         for name, source in self.derived.items():
             if split(name).quantity == "gyro":
@@ -45,7 +53,7 @@ def rotations(orientation: str, values: Named) -> "scipy.spatial.transform.Rotat
     return scipy.spatial.transform.Rotation.from_quat(parts, scalar_first=True)
 
 
-def choose_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
+def measured_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
     """Take each speed from its own sensor or from its position, whichever is the less noisy."""
     derived, errors = {}, {}
     for name in assembly.state:
@@ -67,3 +75,19 @@ def choose_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
             if name not in errors or np.median(error) < np.median(errors[name]):
                 derived[name], errors[name] = source, error
     return Starts(derived, {name: error[:, 0] for name, error in errors.items()})
+
+
+def choose_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
+    """What is measured, and what follows from standing on the floor."""
+    starts = measured_starts(assembly, measured)
+    if not footings(assembly):
+        return starts
+    state = starts.state(
+        {name: part.value[:, 0] for name, part in measured.items()},
+        {name: part.rate[:, 0] for name, part in measured.items()},
+    )
+    found = list(stood(assembly, state))
+    doubts = {name: error for name, _, error in found}
+    return Starts(
+        starts.derived, {**starts.errors, **doubts}, {name: own for name, own, _ in found}
+    )

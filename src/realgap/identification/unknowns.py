@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import mujoco
 import numpy as np
 
 from realgap.arrays import Array
@@ -231,6 +232,15 @@ def choose_unknowns(
     delays = [f"actuator.{name}.delay" for name in assembly.actuators.values()]
     alike = [n for n in delays if n not in given and parameters[n].nominal == 0]
     return Unknowns(assembly, rules, tuple(shaped), held, tuple(alike), tied)
+
+
+def loops_of(assembly: Assembly) -> list[str]:
+    """The commanded actuators that are position or velocity loops, as `actuator.<name>`."""
+    return [
+        f"actuator.{name}"
+        for name in assembly.actuators.values()
+        if assembly.model.actuator(name).biastype[0] == mujoco.mjtBias.mjBIAS_AFFINE
+    ]
 
 
 def main_bodies(assembly: Assembly) -> list[Body]:

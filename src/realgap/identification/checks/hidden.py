@@ -8,11 +8,13 @@ import numpy as np
 from realgap.errors import listed
 from realgap.identification.checks.finding import Finding
 from realgap.identification.checks.reading import Axis, axes_of
+from realgap.identification.footing import footings
 from realgap.parameters.names import split
 from realgap.robot.model import FREE, carriers, followers, free_bodies
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.linkages import looped
 
+_BURIED = 0.03  # of the robot's size
 _SLIGHT = 0.15  # of the mass that a joint moves
 
 
@@ -33,12 +35,27 @@ def check_hidden(assembly: Assembly) -> Iterator[Finding]:
         )
         yield Finding("state", f"joint.{model.joint(hidden[0]).name}", "warning", message)
     signals = [split(name) for name in robot.measurements if name.startswith(("body.", "mount."))]
-    for body in free_bodies(model):
+    standing = {footing.body: footing for footing in footings(assembly)}
+    for body, footing in standing.items():
+        message = (
+            f"No log gives the position of {body}. Each window starts with it on the floor, at the "
+            "speed at which its lowest wheels or feet do not slip. If it flew, put it clear of the "
+            "floor in the model."
+        )
+        yield Finding("state", f"body.{body}", "note", message)
+        if footing.clearance < -_BURIED * footing.size:
+            message = (
+                f"The model has {body} {-footing.clearance:.2g} m deep in the floor, and episodes "
+                "would start there. Raise it by that: in a URDF, in its floating joint's <origin>."
+            )
+            yield Finding("state", f"body.{body}", "warning", message)
+    for body in (body for body in free_bodies(model) if body not in standing):
         own = [s.quantity for s in signals if _root_of(model, s.kind, s.owner) == body]
         if own and "position" not in own:
             message = (
                 f"No log gives the position of {body}, so each window starts where the model has "
-                "it. If the robot flew, put it clear of the floor in the model."
+                f"it{', at rest' * ('velocity' not in own)}. If the robot flew, put it clear of "
+                "the floor in the model."
             )
             yield Finding("state", f"body.{body}", "warning", message)
 

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from realgap.arrays import Array, Named
-from realgap.identification.starts import choose_starts
+from realgap.identification.starts import measured_starts
 from realgap.identification.windows import Windows
 from realgap.robot.signals import LOOP_SETTINGS
 from realgap.worlds.assembly import Assembly
@@ -46,7 +46,7 @@ def motion_of(assembly: Assembly, windows: Windows) -> Motion:
     steps = STRIDE * max(2, int(windows.seconds / period / STRIDE + 1e-6))
     offsets = period * np.arange(0, steps + 1, STRIDE)
     logged = windows.around_start(offsets)
-    known = choose_starts(assembly, windows.at_start).state(
+    known = measured_starts(assembly, windows.at_start).state(
         {name: part.value for name, part in logged.items()},
         {name: part.rate for name, part in logged.items()},
     )

@@ -150,7 +150,7 @@ def _mend(matcher: Matcher, recordings: Sequence[Recording]) -> None:
 
 
 def _counted(measurements: Mapping[str, Guess], recording: Recording) -> Iterator[str]:
-    """An encoder's counts pass for degrees or for any other counts, unless something else tells their size."""
+    """An encoder's counts pass for any small unit, unless something else tells their size."""
     for name, guess in measurements.items():
         column = recording.episodes[0].columns[guess.columns[0]]
         in_doubt = guess.entry.keys() & {"unit", "scale"} and guess.reasons[-1].endswith("a doubt")
