@@ -1,4 +1,4 @@
-"""A four-bar linkage of which only the crank is given."""
+"""A four-bar linkage of which only the crank is given, and a pair of coupled joints."""
 
 import mujoco
 import numpy as np
@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import realgap as rg
+from realgap.identification.replay import Replay
+from realgap.identification.windows import cut_windows
 from realgap.worlds.mechanics import state_arrays
 
 FOUR_BAR = """<mujoco><option timestep="0.002"/>
@@ -46,3 +48,26 @@ def test_it_is_checked_and_fitted_from_the_cranks_encoder_alone(model_of, simula
     twin = rg.fit(robot, logs)
     assert twin.parameters["joint.crank.damping"].value == pytest.approx(0.02, rel=0.1)
     assert not any("No log gives" in note for note in twin.notes)
+
+
+FINGERS = """<mujoco><option integrator="implicitfast"/><default><geom size=".01" contype="0"/>
+<joint type="slide" axis="1 0 0" armature="0.1" damping="5"/></default><worldbody>
+<body><joint name="a"/><geom/></body><body><joint name="b" ref="0.1"/><geom/></body></worldbody>
+<equality><joint joint1="a" joint2="b" polycoef="{}" solref="0.005 1"/></equality></mujoco>"""
+
+
+@pytest.mark.parametrize("curve", ["0 1 0 0 0", "0.02 -2 0 0 0", "0 1 0.8 0.3 0"])
+def test_a_leader_is_placed_from_the_joint_that_follows_it(curve):
+    model = mujoco.MjModel.from_xml_string(FINGERS.format(curve))
+    led = {"joint.b.position": np.array([0.05, 0.3]), "joint.b.velocity": np.array([1.0, -2.0])}
+    qpos, qvel = state_arrays(model, led, 2)
+    back = state_arrays(model, {"joint.a.position": qpos[:, 0], "joint.a.velocity": qvel[:, 0]}, 2)
+    assert np.array(back) == pytest.approx(np.array([qpos, qvel]))
+
+
+def test_coupled_joints_that_are_both_measured_start_together(model_of, simulate):
+    signals = ["joint.a.position", "joint.b.position"]
+    robot = rg.Robot(model_of(FINGERS.format("0 1 0 0 0")), ["joint.b.force"], signals)
+    logs = simulate(robot, {"sensor.a.position.noise": 1e-3}, count=1, seconds=1)
+    starts = Replay(robot, cut_windows(robot, logs)).starts
+    assert set(starts.errors) == {"joint.b.position", "joint.b.velocity"}

@@ -26,13 +26,13 @@ from realgap.parameters.rules import resolve
 from realgap.progress import progress
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
-from realgap.robot.model import followers
+from realgap.robot.model import tied_to
 from realgap.worlds import Twin
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.assembly import assemble
 from realgap.worlds.linkages import looped
 from realgap.worlds.storing import best_world
-from realgap.worlds.twin import LogRecord, Validation
+from realgap.worlds.twin import LogRecord, Validation, strays
 
 _FITTED_SHARE = 0.75  # of each log, where there are no held-out ones
 _FEW = 10  # windows, for a rough look
@@ -148,6 +148,7 @@ def twin_of(
         {name: found.value for name, found in estimates.items()},
         [*assembly.notes, *notes],
     )
+    notes += filter(None, [strays(estimates)])
     if lacking := best_world(robot, best)[1]:
         notes.append(f"twin.xml cannot hold {listed(lacking)}; twin.json does.")
     return Twin(
@@ -173,7 +174,10 @@ def _limits_of_the_fit(
         )
     unset = [n for n in state_addresses(robot.model.compiled) if n not in replay.starts.errors]
     model = robot.model.compiled
-    following = (*followers(model), *(model.joint(joint).name for joint in looped(model)))
+    following = (
+        *tied_to(model, robot.measurements),
+        *(model.joint(joint).name for joint in looped(model)),
+    )
     placed = {f"joint.{joint}.position" for joint in following}
     unset = [name for name in unset if name not in placed]
     if joints := [n.removesuffix(".position") for n in unset if n.endswith(".position")]:

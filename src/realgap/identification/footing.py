@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from realgap.arrays import Array, Named
-from realgap.robot.model import carriers, followers, free_bodies
+from realgap.robot.model import carriers, free_bodies, tied_to
 from realgap.robot.signals import components
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.mechanics import state_arrays
@@ -124,6 +124,6 @@ def _is_foot(model: mujoco.MjModel, geom: int, measured: Container[str]) -> bool
     return bool(joints) and all(
         f"joint.{j}.position" in measured
         or f"joint.{j}.velocity" in measured
-        or j in followers(model)
+        or j in tied_to(model, measured)
         for j in joints
     )

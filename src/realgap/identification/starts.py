@@ -10,6 +10,7 @@ from realgap.arrays import Array, Named
 from realgap.identification.footing import footings, stood
 from realgap.identification.smoothing import Smooth
 from realgap.parameters.names import split
+from realgap.robot.model import couplings
 from realgap.robot.signals import components
 from realgap.worlds.assembly import Assembly
 
@@ -55,9 +56,17 @@ def rotations(orientation: str, values: Named) -> "scipy.spatial.transform.Rotat
 
 def measured_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
     """Take each speed from its own sensor or from its position, whichever is the less noisy."""
-    derived, errors = {}, {}
+    derived, errors, model = {}, {}, assembly.model
+    # Two noisy starts would strain a coupling, and its recoil would seem to tell the sides apart.
+    led = {
+        model.joint(model.eq_obj1id[i]).name
+        for i in couplings(model)
+        if f"joint.{model.joint(model.eq_obj2id[i]).name}.position" in measured
+    }
     for name in assembly.state:
         kind, owner, quantity, component = split(name)
+        if kind == "joint" and owner in led:
+            continue
         # A smoothed start is also a little biased, so its error is never taken to be tiny.
         if name in measured:
             share = 0.01 if quantity in ("velocity", "gyro") else 0.001

@@ -1,7 +1,7 @@
 """A robot model after import."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 import mujoco
@@ -121,6 +121,17 @@ def couplings(model: mujoco.MjModel) -> list[int]:
 def followers(model: mujoco.MjModel) -> set[str]:
     """The joints that follow another through a constraint."""
     return {model.joint(model.eq_obj1id[i]).name for i in couplings(model)}
+
+
+def tied_to(model: mujoco.MjModel, signals: Container[str]) -> set[str]:
+    """The joints whose position follows from another's: those that follow, and those whose
+    follower's position is among `signals`."""
+    leaders = (
+        model.joint(model.eq_obj2id[i]).name
+        for i in couplings(model)
+        if f"joint.{model.joint(model.eq_obj1id[i]).name}.position" in signals
+    )
+    return {*followers(model), *leaders}
 
 
 def independent(model: mujoco.MjModel) -> list[str]:

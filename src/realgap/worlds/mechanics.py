@@ -12,14 +12,27 @@ from realgap.robot.model import couplings
 from realgap.worlds.addresses import state_addresses
 from realgap.worlds.linkages import close_loops
 
+_NEWTON = 8  # steps
+
 
 def couple_joints(model: mujoco.MjModel, qpos: Array, qvel: Array, given: Container[str]) -> None:
-    """Move each joint that mimics another or closes a loop, and was not given itself, to where
-    it belongs."""
-    for i in couplings(model):
-        follower, leader = model.joint(model.eq_obj1id[i]), model.joint(model.eq_obj2id[i])
+    """Move each joint that is coupled to another or closes a loop, and was not given itself, to
+    where it belongs."""
+    pairs = [
+        (model.joint(model.eq_obj1id[i]), model.joint(model.eq_obj2id[i]), model.eq_data[i, :5])
+        for i in couplings(model)
+    ]
+    for follower, leader, curve in pairs:
+        known = [f"joint.{joint.name}.position" in given for joint in (follower, leader)]
+        if known == [True, False] and curve[1]:
+            wanted, moved = qpos[:, follower.qposadr[0]] - follower.qpos0[0], np.zeros(len(qpos))
+            for _ in range(_NEWTON if curve[2:].any() else 1):
+                slope = polynomial.polyval(moved, polynomial.polyder(curve))
+                moved = moved + (wanted - polynomial.polyval(moved, curve)) / slope
+            qpos[:, leader.qposadr[0]] = leader.qpos0[0] + moved
+            qvel[:, leader.dofadr[0]] = qvel[:, follower.dofadr[0]] / slope
+    for follower, leader, curve in pairs:
         if f"joint.{follower.name}.position" not in given:
-            curve = model.eq_data[i, :5]
             moved = qpos[:, leader.qposadr[0]] - leader.qpos0[0]
             slope = polynomial.polyval(moved, polynomial.polyder(curve))
             qpos[:, follower.qposadr[0]] = follower.qpos0[0] + polynomial.polyval(moved, curve)

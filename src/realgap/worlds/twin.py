@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from realgap.effects import Effect, Learned
-from realgap.errors import expect
+from realgap.errors import expect, listed
 from realgap.logs import Log
 from realgap.parallel.pieces import sent_once
 from realgap.parameters import Spread
+from realgap.parameters.names import split
 from realgap.robot import Robot
 from realgap.worlds.assembly import assemble
+
+_FAR = 10.0  # times an end of the prior's interval
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,22 @@ class Estimate:
     nominal: float
     prior_low: float
     prior_high: float
+
+
+def strays(estimates: Mapping[str, Estimate]) -> str:
+    """A warning of masses, inertias and gains that ended far outside their priors, if any did."""
+    far = [
+        f"{name} ({own.nominal:.3g} → {own.value:.3g})"
+        for name, own in estimates.items()
+        if split(name).quantity in ("mass", "inertia", "gain") and own.prior_low > 0
+        if not own.prior_low / _FAR < own.value < own.prior_high * _FAR
+    ]
+    told = (
+        f"Far outside their priors: {listed(far)}. Unless the model's values are placeholders, the "
+        "fit is using them to mimic something else, such as a wrong kp or kd, or a contact. Give "
+        "what you know in [fit], and fit again."
+    )
+    return told if far else ""
 
 
 @dataclass(frozen=True)

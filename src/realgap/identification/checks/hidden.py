@@ -1,6 +1,6 @@
 """Motion that no log gives. A replay starts it from the model's pose in every window."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import mujoco
 import numpy as np
@@ -10,7 +10,7 @@ from realgap.identification.checks.finding import Finding
 from realgap.identification.checks.reading import Axis, axes_of
 from realgap.identification.footing import footings
 from realgap.parameters.names import split
-from realgap.robot.model import FREE, carriers, followers, free_bodies
+from realgap.robot.model import FREE, carriers, free_bodies, tied_to
 from realgap.worlds.assembly import Assembly
 from realgap.worlds.linkages import looped
 
@@ -60,10 +60,10 @@ def check_hidden(assembly: Assembly) -> Iterator[Finding]:
             yield Finding("state", f"body.{body}", "warning", message)
 
 
-def felt_by(model: mujoco.MjModel, joint: int, axes: Iterable[Axis]) -> list[int]:
+def felt_by(model: mujoco.MjModel, joint: int, axes: Sequence[Axis]) -> list[int]:
     """The joints that no log places, and that carry this one or move much of its load."""
     seen = {a.joint for a in axes if "position" in a.signals or is_wheel(model, a)}
-    seen |= followers(model)
+    seen |= tied_to(model, {name for axis in axes for name in axis.signals.values()})
     own, masses = model.jnt_bodyid[joint], model.body_subtreemass
     return [
         other
