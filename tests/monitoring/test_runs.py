@@ -1,6 +1,6 @@
 """Judging a logged run as its task would."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -75,11 +75,27 @@ def test_a_logged_goal_is_judged_by_given_to_the_policy_and_reproduced(
     assert again.scenario.start["goal.angle"] == log.stretches[0].goals["goal.angle"].values[0]
 
 
-def test_what_a_policy_is_told_in_a_goals_place_does_not_judge_it(real_pole):
+@pytest.mark.parametrize("told", [lambda goal, time: goal * time / 2, lambda goal, _: goal.round()])
+def test_what_a_policy_is_told_in_a_goals_place_does_not_judge_it(real_pole, told):
     class Eased(Aim):
         def goals(self, state):
-            return {"goal.angle": state["goal.angle"] * state["world.time"] / 2}
+            return {"goal.angle": told(state["goal.angle"], state["world.time"])}
 
     task = Eased(seconds=1, rate=100, limit=9)
     ((log, success),) = attempts(aiming, task, real_pole, Randomness.seeded(0, 1))
-    assert (success, judged(task, real_pole, log.stretches[0]).success) == (False, None)
+    found = judged(task, real_pole, log.stretches[0])
+    assert (success, found.success) == (False, None) and "was told" in found.reason
+
+
+def test_goals_that_a_task_names_when_it_is_prepared_are_read(folder):
+    @dataclass(frozen=True, kw_only=True)
+    class Late(Aim):
+        named: bool = False
+        given = property(lambda self: Aim.given if self.named else {})
+
+        def prepare(self, twin):
+            return replace(self, named=True)
+
+    project = replace(rg.load(folder), task=Late(seconds=0.3, hold=0.1, rate=100, limit=9))
+    (path,) = record_attempts(project, aiming, 1, seed=0)
+    assert list(project.read_log(path).stretches[0].goals) == ["goal.angle"]

@@ -247,3 +247,22 @@ def test_wear_is_named_though_it_was_never_fitted(fitted_pole, real_pole, simula
     seen = rg.watch(replace(fitted_pole, robot=robot, spread=spread), log)
     assert seen.changed == ("joint.hinge.wear",)
     assert seen.readings["joint.hinge.wear"].value == pytest.approx(0.5, abs=0.05)
+
+
+def test_one_bad_episode_among_sound_ones_is_named(fitted_pole, real_pole, simulate):
+    best = real_pole.spread.best
+    logs = [
+        simulate(real_pole.robot, {**best, **own}, 0.4, 1, 3, seed=seed)[0]
+        for seed, own in enumerate([{}, {GAIN: 0.1}, {}, {}])
+    ]
+    episodes = [replace(log.stretches[0], episode=number) for number, log in enumerate(logs)]
+    seen = rg.watch(fitted_pole, replace(logs[0], stretches=tuple(episodes)))
+    assert (seen.verdict, seen.drift) == ("unexplained", True) and "episode 1" in seen.message
+    sound = replace(logs[0], stretches=tuple(episodes[2:]))
+    assert rg.watch(fitted_pole, sound).verdict == "matches"
+
+
+@pytest.mark.parametrize("command", ["watch", "repair"])
+def test_several_logs_need_no_project_before_them(cli, folder, monkeypatch, command):
+    monkeypatch.chdir(folder)
+    assert "Run `realgap fit` first" in cli(command, "a.csv", "b.csv")[2]

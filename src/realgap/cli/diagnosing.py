@@ -9,6 +9,7 @@ from realgap.monitoring.repairing import USABLE
 from realgap.progress import logger
 from realgap.project import Project, diagnosing, load, policies, stages
 from realgap.project.arrivals import listed_logs
+from realgap.project.loading import apart_from_logs
 from realgap.project.project import task_of
 from realgap.report import terminal
 from realgap.report.diagnosis import show_diagnosis, show_repair, write_diagnosis
@@ -34,8 +35,9 @@ def repair(options: Namespace) -> Outcome:
             "a repair suits one unit, so it cannot replace the fleet's policy. Leave out --accept, "
             "and give the folder of its results to `realgap export --out`."
         )
-    project = load(options.project, out=options.out)
-    twin, paths = stages.stored_twin(project, options.fleet), listed_logs(options.logs)
+    home, logs = apart_from_logs(options.project, options.logs)
+    project = load(home, out=options.out)
+    twin, paths = stages.stored_twin(project, options.fleet), listed_logs(logs)
     found = diagnosing.repair(project, twin, paths, options.seed, options.accept, options.device)
     place = f"It and its twin are in {project.out / 'repair'}."
     why = "does worse than the old one somewhere" if found.new.share >= USABLE else "mostly fails"

@@ -1,13 +1,12 @@
 """The command that records attempts, and says what they show."""
 
 from argparse import Namespace
-from pathlib import Path
 
 from realgap import files
 from realgap.cli.outcome import Outcome
 from realgap.monitoring.trials.results import results
 from realgap.project import load
-from realgap.project.loading import NAME
+from realgap.project.loading import apart_from_logs
 from realgap.project.trials import ledger_of, record
 from realgap.report import terminal
 from realgap.report.trial_verdicts import change_sentence, trial_verdicts
@@ -15,9 +14,7 @@ from realgap.report.trials import write_attempts, write_trials
 
 
 def trials(options: Namespace) -> Outcome:
-    home, paths = options.project, list(options.files)
-    if not _is_project(home):  # with PROJECT left out, the first FILE lands in its place
-        home, paths = Path(NAME), [home, *paths]
+    home, paths = apart_from_logs(options.project, options.files)
     project = load(home, out=options.out)
     changes = record(project, paths, options.policy, options.note, options.seed, options.fleet)
     ledger = ledger_of(project)
@@ -31,7 +28,3 @@ def trials(options: Namespace) -> Outcome:
         f"Report: {page}\nAll attempts: {table}",
     )
     return Outcome({**files.plain(result), "added": changes, "report": page, "table": table}, text)
-
-
-def _is_project(path: Path) -> bool:
-    return path.suffix.lower() == ".toml" or (path / NAME).is_file()

@@ -15,6 +15,7 @@ from realgap.monitoring import Watched
 from realgap.progress import logger, progress
 from realgap.project import Project, load, stages, versions, watching
 from realgap.project.arrivals import arriving
+from realgap.project.loading import apart_from_logs
 from realgap.project.photo_watching import Camera, is_photo, stands_for_photos
 from realgap.report import terminal
 from realgap.report.ageing import forecasts, show_watched, write_watch
@@ -69,6 +70,8 @@ class _Watcher:
 
 
 def watch(options: Namespace) -> Outcome:
+    if not stands_for_photos(options.project):
+        options.project, options.logs = apart_from_logs(options.project, options.logs)
     watcher = _Watcher(options)
     seen = _follow(watcher, options.logs) if options.follow else []
     # Logs count as seen only with their update, or --new would pass them by after an interrupt.

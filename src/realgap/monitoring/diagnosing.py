@@ -22,6 +22,7 @@ from realgap.robot import Robot
 from realgap.tasks import Policy, Task
 from realgap.tasks.sensing import blank
 from realgap.tasks.stamps import require_same_view
+from realgap.tasks.task import prepared
 from realgap.worlds import Twin
 
 LASTING = MISFIT / 2  # three windows in a row with this misfit leave the twin
@@ -82,7 +83,7 @@ def diagnose_part(
     began, deployed = log.stretches[0].start, None
     with threadpool_limits(1), progress("Diagnosing", None, "step") as advance:
         logged = {*twin.robot.measurements, *log.stretches[0].goals}
-        if task and policy and blank(task, twin).keys() <= logged:
+        if task and policy and blank(prepared(task, twin), twin).keys() <= logged:
             require_same_view(policy, task, twin)
             deployed = check_deployed(policy, task, twin, log.stretches[0])
         lifted = replace(twin, robot=lift_limits(twin.robot, [log]))
@@ -100,7 +101,7 @@ def diagnose_part(
         found = None
         if task and policy and real and not real.success:
             found = _reproduced(causes, policy, task, twin, log, real, seed)
-            if causes[0].kind == "policy":
+            if causes[0].kind == "policy" and (real.success is False or (found and found.fails)):
                 causes[0], conclusive = _policy_verdict(found, deployed)
                 if found and conclusive and (turned := whole_turns(task, twin, log)):
                     stretch = (turned.mended or log).stretches[0]

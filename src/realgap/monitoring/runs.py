@@ -6,11 +6,12 @@ import numpy as np
 
 from realgap.arrays import Array, Named, even_indices
 from realgap.logs import Stretch
+from realgap.parameters import Randomness
 from realgap.parameters.names import split, whole
 from realgap.robot.effect import TIME
 from realgap.tasks import Task
 from realgap.tasks.sensing import each
-from realgap.tasks.task import prepared
+from realgap.tasks.task import apart, prepared
 from realgap.worlds import Twin, Worlds
 from realgap.worlds.addresses import state_addresses
 
@@ -69,7 +70,9 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
         )
     except KeyError as error:
         if not failed.any():
-            return Judged(None, None, f"the task needs {error}, which the log lacks", time, level)
+            told = " (it has only what the policy was told)" * (error.args[0] in stretch.goals)
+            reason = f"the task needs {error}, which the log lacks{told}"
+            return Judged(None, None, reason, time, level)
     if failed.any():
         when = float(time[failed.argmax()])
         return Judged(False, when, f"it fails its task at {when:.3g} s", time, level)
@@ -86,12 +89,17 @@ def judged(task: Task, twin: Twin, stretch: Stretch) -> Judged:
 def _seen(task: Task, twin: Twin, stretch: Stretch, time: Array) -> Named:
     state = {**state_at(stretch, stretch.start + time), TIME: time}
     state = _poses(task, twin, state) | state
-    told = {name: series.held(stretch.start + time) for name, series in stretch.goals.items()}
-    try:  # a task may tell its policy something else than the goal of the same name
-        again = task.goals(state | told) if told else {}
+    if not stretch.goals:
+        return state
+    # A task may tell its policy something else than the goal of that name, so try some of its own.
+    _, drawn = apart(task.start(Randomness.seeded(0, len(time), "goals")))
+    drawn = {name: np.broadcast_to(goal, len(time)) for name, goal in drawn.items()}
+    try:
+        told = task.goals(state | drawn)
     except KeyError:
         return state
-    return state | {n: own for n, own in told.items() if np.allclose(again.get(n, np.nan), own)}
+    plain = [n for n in stretch.goals if n in drawn and np.allclose(told[n], drawn[n])]
+    return state | {name: stretch.goals[name].held(stretch.start + time) for name in plain}
 
 
 def first_goals(task: Task, twin: Twin, stretch: Stretch) -> dict[str, float]:

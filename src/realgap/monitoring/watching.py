@@ -16,6 +16,7 @@ from realgap.logs import Log, Logs
 from realgap.monitoring.changes import Reading, find_changes
 from realgap.monitoring.lens import MISFIT, Lens, Values, short_windows
 from realgap.parameters.distributions import SCORE_95
+from realgap.parameters.names import matches
 from realgap.worlds import Twin
 from realgap.worlds.reach import excursions, outside
 from realgap.worlds.twin import Estimate, LogRecord
@@ -95,10 +96,25 @@ def watch(twin: Twin, log: Log) -> Watched:
         )
     if found.changed:
         rivals = f" {listed(found.rivals)} would explain it about as well." * bool(found.rivals)
+        gains = [name for name in twin.parameters if matches("actuator.*.gain", name)]
+        if gains[1:] and set(gains) <= found.changed.keys():
+            rivals += " Another payload would look much the same."
         return result("changed", f"{moved}.{rivals}", changed=tuple(found.changed), **figures)
+    if odd := _odd_episode(lens.windows, found.before):
+        return result("unexplained", f"{odd} Try `realgap diagnose`.", **figures)
     if not found.readings:
         return result("too little", "The robot moves too little to tell.", **figures)
     return result("matches", "It matches the twin.", **figures)
+
+
+def _odd_episode(windows: Windows, misfits: Array) -> str:
+    """Of a log that matches on the whole: its worst episode, in words, if that does not."""
+    episodes = np.array([stretch.episode for stretch in windows.stretches])
+    numbers, counts = np.unique(episodes, return_counts=True)
+    each = [(np.median(misfits[episodes == n]), n) for n in numbers[counts >= _FEWEST]]
+    worst, number = max(each, default=(0.0, 0))
+    told = f"In episode {number}, errors are {worst**0.5:.1f} times the usual; the rest matches."
+    return told if worst > MISFIT else ""
 
 
 _NOT_OURS = (

@@ -1,6 +1,7 @@
 """Reading a project file."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -175,3 +176,10 @@ def _experiment(entries: Any) -> Experiment:
             settings["aim"] = [settings["aim"]]
         plugins.check_settings(Experiment, settings)
         return Experiment(**settings)
+
+
+def apart_from_logs(first: Path, rest: Sequence[Path]) -> tuple[Path, list[Path]]:
+    """The project and the logs on a command line. With no project, a log lands in its place."""
+    if first.suffix.lower() == ".toml" or (first / NAME).is_file():
+        return first, list(rest)
+    return Path(NAME), [first, *rest]

@@ -2,8 +2,8 @@
 
 import glob
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,6 @@ from realgap.robot.signals import components
 
 Entry = str | tuple[str, ...]  # a pattern, of which each match is a log; or the files of one log
 Files = tuple[Path, ...]
-Sources = Mapping[str, Source]
 
 
 @dataclass(frozen=True)
@@ -85,29 +84,27 @@ class LogFiles:
         )
 
     def read_run(self, files: Files, signals: Signals, goals: Sequence[str]) -> Log:
-        """With a policy's `goals` too, if the log has them under their own names."""
-        log = self.read_one(files, signals)
-        if not goals:
+        """With a policy's `goals` too, if the log has them all under their own names."""
+        try:
+            return self.read_one(files, signals, goals)
+        except InputError as error:
+            if not goals:
+                raise
+            log = self.read_one(files, signals)
+            logger.info(f"The task's goals are not read. {error}")
             return log
-        for clock in self, self._as_run:
-            sources = {name: Source({name: 1.0}) for name in goals}
-            with suppress(InputError):
-                told = {
-                    s.episode: (s.whole or s).commands
-                    for s in clock._read(files, sources, {}).stretches
-                }
-                return log.edited(lambda s, told=told: replace(s, goals=told.get(s.episode, {})))  # type: ignore[misc]
-        return log
 
-    def read_one(self, files: Files, signals: Signals) -> Log:
+    def read_one(self, files: Files, signals: Signals, goals: Sequence[str] = ()) -> Log:
         """As the project maps it; or, if it is a runner's log, as the runner wrote it."""
         try:
-            log = self._mapped(files, signals)
+            log = self._mapped(files, signals, goals)
         except InputError:
             if not _is_from_runner(files, signals):
                 raise
             signals = signals.as_run()
-            log = self._as_run._mapped(files, signals)
+            log = replace(self, time="time", time_unit="s", rate=None)._mapped(
+                files, signals, goals
+            )
         for name in signals.in_world:
             log = log.edited(lambda stretch, name=name: _into_body_frame(stretch, name))  # type: ignore[misc]
         spans = [s for key, own in self.exclude.items() if self._names(key, files) for s in own]
@@ -116,22 +113,16 @@ class LogFiles:
             logger.warning(warning)
         return log
 
-    @property
-    def _as_run(self) -> "LogFiles":
-        return replace(self, time="time", time_unit="s", rate=None)
-
-    def _mapped(self, files: Files, signals: Signals) -> Log:
-        return self._read(files, signals.command_sources, signals.measurement_sources)
-
-    def _read(self, files: Files, commands: Sources, measurements: Sources) -> Log:
-        return read_log(
+    def _mapped(self, files: Files, signals: Signals, goals: Sequence[str]) -> Log:
+        log = read_log(
             files[0] if len(files) == 1 else files,
-            commands,
-            measurements,
+            {**signals.command_sources, **{name: Source({name: 1.0}) for name in goals}},
+            signals.measurement_sources,
             time=self.time,
             time_unit=self.time_unit,
             rate=self.rate,
         )
+        return log.edited(partial(_goals_apart, goals)) if goals else log
 
     def _names(self, pattern: str, files: Files) -> bool:
         """Whether a key of `exclude` means this log, by its path or its file's name alone."""
@@ -145,6 +136,14 @@ class LogFiles:
         names = sorted(other.name for other in path.parent.iterdir())
         hint = choices(path.name, names, f"The files in {path.parent}")
         raise InputError(f'no file matches "{pattern}". {hint}')
+
+
+def _goals_apart(goals: Sequence[str], stretch: Stretch) -> Stretch:
+    """They were read among the commands, since they too hold until the next value."""
+    commands = {name: series for name, series in stretch.commands.items() if name not in goals}
+    told = {name: stretch.commands[name] for name in goals}
+    whole = stretch.whole and _goals_apart(goals, stretch.whole)
+    return replace(stretch, commands=commands, goals=told, whole=whole)
 
 
 def _is_from_runner(files: Files, signals: Signals) -> bool:

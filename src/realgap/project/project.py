@@ -24,6 +24,7 @@ from realgap.project.teaching import pupil
 from realgap.robot import Robot
 from realgap.robot.effect import Effect
 from realgap.tasks import Task, TrainedPolicy
+from realgap.tasks.task import prepared
 from realgap.training import PPO, CrossEntropy, train
 from realgap.worlds import Twin
 from realgap.worlds.devices import CPU, device_named
@@ -90,8 +91,17 @@ class Project:
 
     def read_log(self, path: str | Path) -> Log:
         """Any other log of this robot, read as the project's own are, for `diagnose` or `watch`."""
-        goals = list(self.task.given) if self.task else []
-        return self._files.read_run((Path(path),), self._signals, goals)
+        return self._files.read_run((Path(path),), self._signals, self._goals)
+
+    @functools.cached_property
+    def _goals(self) -> list[str]:
+        """A task may name them only once it has seen the robot."""
+        if self.task is None or type(self.task).given is Task.given:
+            return []
+        try:
+            return list(prepared(self.task, Twin.ideal(self._declared)).given)
+        except InputError:  # it needs the twin or the site, and says so where it runs
+            return list(self.task.given)
 
     @functools.cached_property
     def logs(self) -> Logs:
