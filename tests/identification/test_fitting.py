@@ -7,6 +7,7 @@ import realgap as rg
 from realgap.identification.replay import Replay
 from realgap.identification.windows import cut_windows
 from realgap.logs import Logs, Series
+from realgap.report.verdicts import twin_verdict
 from realgap.robot import Command
 
 NOISE = {
@@ -229,3 +230,11 @@ def test_a_spring_that_the_model_has_is_fitted(pole, model_of, simulate):
     twin = rg.fit(robot, simulate(robot, real, size=2, count=1))
     assert twin.parameters["joint.hinge.stiffness"].value == pytest.approx(3, rel=0.05)
     assert "joint.hinge.stiffness" not in rg.Twin.ideal(pole).spread.parameters
+
+
+def test_a_value_far_outside_its_prior_is_named_in_the_verdict(pole, simulate, fitted_pole):
+    logs = simulate(pole, {"body.pole.mass": 20, "sensor.hinge.position.noise": 1e-4}, 20, 1)
+    twin = rg.fit(pole, logs)
+    assert any("priors: body.pole.mass (0.5 → " in note for note in twin.notes)
+    astray = replace(fitted_pole, parameters=twin.parameters)
+    assert (twin_verdict(astray).tone, twin_verdict(fitted_pole).tone) == ("doubt", "good")

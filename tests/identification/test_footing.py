@@ -93,3 +93,17 @@ def test_the_check_accepts_its_accelerometer_and_finds_it_sunk_in_the_floor(bala
     (note,) = raised(balancer())
     assert "do not slip" in note
     assert "0.05 m deep in the floor" in raised(balancer(height=0))[0]
+
+
+def test_a_heading_with_another_zero_than_the_position_is_named(balancer):
+    robot = balancer(signals=[*SENSED, "body.base.position", "body.base.velocimeter"])
+    task = Roam(seconds=4, rate=100, limit=1)
+    ((log, _),) = attempts(roaming, task, rg.Twin.ideal(robot), Randomness.seeded(0, 1))
+    measured, names = log.stretches[0].measurements, [f"body.base.position[{a}]" for a in "xy"]
+    place = (measured[names[0]].values + 1j * measured[names[1]].values) * np.exp(0.7j)
+    parts = zip(names, (place.real, place.imag), strict=True)
+    turned = {**measured, **{n: replace(measured[n], values=own) for n, own in parts}}
+    askew = log.edited(lambda stretch: replace(stretch, measurements=turned))
+    assert not [found for found in rg.check(robot, log) if found.kind == "frame"]
+    (found,) = (found for found in rg.check(robot, askew) if found.kind == "frame")
+    assert "disagree by 40° in heading" in found.message

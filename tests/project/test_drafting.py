@@ -269,3 +269,10 @@ def test_a_unit_of_length_in_a_name_tells_a_position_or_a_speed():
         "position": "Z_act_mm",
         "velocity": "Z_mm_s",
     }
+
+
+def test_a_pose_comes_whole_from_one_topic():
+    turns = [f"{stem}orientation.{a}" for stem in ("/imu/", "/odom/pose.") for a in "xyzw"]
+    places = [f"/odom/pose.position.{axis}" for axis in "xyz"]
+    assert body_vectors(turns)["orientation"].columns[0] == "/imu/orientation.w"
+    assert body_vectors(turns + places)["orientation"].columns[0] == "/odom/pose.orientation.w"

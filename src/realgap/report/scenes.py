@@ -14,7 +14,8 @@ from realgap.worlds.urdf_shapes import matrix_of
 
 FRAME_RATE = 50
 MOST_SECONDS = 8.0
-_MOST_RODS = 80
+_MOST_RODS = 120
+_SIDES = 10  # of a squat cylinder's rim
 _Rod = tuple[int, Array, Array, float]  # its body, its ends in that body's frame, and its radius
 
 
@@ -62,7 +63,7 @@ def scene(
 
 
 def _shapes(model: mujoco.MjModel) -> Iterator[_Rod]:
-    """Each shape as a rod along its longest side; a squat box or cylinder as its edges."""
+    """Each shape as a rod along its longest side; a squat box as its edges, a disc as its rim."""
     for i in range(model.ngeom):
         body, kind = int(model.geom_bodyid[i]), mujoco.mjtGeom(int(model.geom_type[i]))
         if kind in (mujoco.mjtGeom.mjGEOM_PLANE, mujoco.mjtGeom.mjGEOM_HFIELD):
@@ -75,6 +76,11 @@ def _shapes(model: mujoco.MjModel) -> Iterator[_Rod]:
             for a, b in itertools.combinations(corners, 2):
                 if (a != b).sum() == 1:
                     yield body, centre + turn @ (a * half), centre + turn @ (b * half), 0.0
+        elif kind == mujoco.mjtGeom.mjGEOM_CYLINDER and half[2] < half[0]:
+            angles = np.linspace(0, 2 * np.pi, _SIDES + 1)
+            rim = centre + np.column_stack([np.cos(angles), np.sin(angles)]) * half[0] @ turn.T[:2]
+            spoke = centre, rim[0]  # shows a wheel's turning
+            yield from ((body, a, b, 0.0) for a, b in (spoke, *itertools.pairwise(rim)))
         else:
             reach = turn[:, half.argmax()] * (long - middle)
             yield body, centre - reach, centre + reach, float(middle)

@@ -12,6 +12,7 @@ from realgap.report.explanation import explanation_verdict
 from realgap.report.failures import stress_verdicts, tone_of
 from realgap.report.page import number
 from realgap.worlds import Twin
+from realgap.worlds.twin import strays
 
 
 def verdicts(run: Run) -> Iterator[Verdict]:
@@ -78,7 +79,8 @@ def twin_verdict(twin: Twin) -> Verdict:
         f"The logs identify {sum(f.identified for f in fitted)} of "
         f"{several(len(fitted), 'fitted parameter')}."
     )
-    found = twin.validation
+    found, far = twin.validation, strays(twin.parameters)
+    told += f" {far}" * bool(far)
     if found is None:
         return Verdict(
             "The twin is not validated: the logs are too short to keep a part out.",
@@ -97,5 +99,5 @@ def twin_verdict(twin: Twin) -> Verdict:
         f"{headline}.",
         f"{figure[0].upper()}{figure[1:]} RMS error over {several(found.windows, 'window')} of "
         f"{found.seconds:g} s{which * (len(found.model) > len(worst))}: {'; '.join(gaps)}. {told}",
-        tone="good" if found.better else "bad",
+        tone=("doubt" if far else "good") if found.better else "bad",
     )

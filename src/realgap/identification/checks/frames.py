@@ -10,6 +10,7 @@ from realgap.arrays import Array
 from realgap.identification.checks.filtered import Filtered
 from realgap.identification.checks.finding import Finding, Remap, Severity
 from realgap.identification.checks.frame_fixes import Fix, combined, fixes_of
+from realgap.identification.scales import rms
 from realgap.identification.starts import body_rates
 from realgap.parameters.names import split
 from realgap.robot.model import FREEING
@@ -20,6 +21,7 @@ from realgap.worlds.mechanics import body_poses
 _CLEAR, _RIVAL = 6.0, 3.0  # nats
 _WEIGHT = 12.0  # half the independent samples that one axis of one comparison counts as
 _FELT = "the accelerometer, beside gravity and the motion,"
+_STEADY, _ASKEW = 0.95, 15.0  # a correlation, and degrees
 _GROSS = 0.25  # of gravity
 _MOVED = {"position": 0.02, "orientation": 0.05, "velocity": 0.05, "velocimeter": 0.05, "gyro": 0.2}
 
@@ -81,6 +83,13 @@ class _Body:
             )
 
     def findings(self) -> Iterator[Finding]:
+        if angle := self._heading():
+            message = (
+                f"{self.stem}.orientation and its position disagree by {angle:.0f}° in heading, as "
+                "where one is an IMU's and the other is odometry's. Take both from one source."
+            )
+            yield Finding("frame", f"{self.stem}.orientation", "error", message)
+            return
         accepted: list[tuple[Fix, list[Fix]]] = []
         fixes = [fix for quantity in self.values for fix in fixes_of(quantity)]
         for _ in range(6 if fixes else 0):
@@ -128,6 +137,22 @@ class _Body:
                     "error" if sure and clear else "warning",
                 )
                 yield replace(found, is_rival=case is not fix)
+
+    def _heading(self) -> float:
+        """The degrees by which a velocimeter, turned by the orientation, steadily misses the
+        position's rate; or 0. Quarter turns are left to the swaps of axes."""
+        if not {"position", "orientation", "velocimeter"} <= self.values.keys():
+            return 0.0
+        turn = scipy.spatial.transform.Rotation.from_quat(
+            self.values["orientation"], scalar_first=True
+        )
+        own, moved = (
+            v @ [1, 1j, 0] for v in (turn.apply(self.values["velocimeter"]), self.rates["position"])
+        )
+        shared, sizes = np.vdot(own, moved), np.linalg.norm(own) * np.linalg.norm(moved)
+        angle = float(np.degrees(np.angle(shared)))
+        steady = abs(shared) > _STEADY * sizes and rms(np.abs(moved)) > _MOVED["velocity"]
+        return abs(angle) if steady and abs((angle + 45) % 90 - 45) > _ASKEW else 0.0
 
     def _cost(self, before: _Story, after: _Story, fix: Fix) -> float:
         """Where no log has the body's own acceleration, that may account for all but a gross

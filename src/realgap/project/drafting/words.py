@@ -197,6 +197,7 @@ def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict
         if match := re.fullmatch(r"(.*?)[\W_]*(?:([xyzwXYZW])|\[?([0-3]))\]?", column):
             groups.setdefault(match[1], {})[(match[2] or match[3]).lower()] = column
     guesses: dict[str, Guess] = {}
+    turns: dict[str, Guess] = {}  # the plainest orientation of each topic
     for stem, parts in sorted(
         groups.items(),
         key=lambda item: (
@@ -210,12 +211,16 @@ def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict
         # The last word counts: `velocity_controller/odom/position` is a position.
         ends = {q: m.end() for q, pattern in _VECTORS.items() for m in re.finditer(pattern, said)}
         quantity = max(ends, key=ends.__getitem__, default=None)
-        if (
-            quantity
-            and quantity not in guesses
-            and not _has(words(stem), f"{_COMMANDED} {_DERIVED}")
-        ):
-            guesses |= _vector(quantity, parts)
+        if quantity and not _has(words(stem), f"{_COMMANDED} {_DERIVED}"):
+            if not (own := _vector(quantity, parts).get(quantity)):
+                continue
+            guesses.setdefault(quantity, own)
+            if quantity == "orientation":
+                turns.setdefault(stem.rpartition("/")[0], own)
+    # An IMU's heading has another zero than odometry's or motion capture's.
+    topic = guesses["position"].columns[0].rpartition("/")[0] if "position" in guesses else ""
+    if topic and topic in turns:
+        guesses["orientation"] = turns[topic]
     return guesses if "orientation" in guesses else guesses | _angles(columns)
 
 
