@@ -4,6 +4,8 @@ Each job runs in a process of its own. Its memory is the peak above what that pr
 the imports were done, so that the interpreter's fixed share does not flatter the ratio.
 """
 
+import ctypes
+import gc
 import json
 import sys
 import tempfile
@@ -54,6 +56,8 @@ JOBS = {
 
 def cost(job: Job) -> tuple[float, float]:
     """Seconds of wall time, and megabytes."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or a small job would live unseen in what its inputs freed
     process, done = psutil.Process(), threading.Event()
     held = [process.memory_info().rss]
 
