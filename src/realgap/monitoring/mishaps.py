@@ -60,7 +60,7 @@ def link_pushes(lens: Lens, began: float, onset: int) -> Iterator[Cause]:
     model = lens.twin.robot.model.compiled
     links = [
         model.body(body).name
-        for body in np.flatnonzero(model.body_jntnum)
+        for body in np.flatnonzero(model.body_jntnum).tolist()
         if model.body_jntnum[carriers(model, body)].sum() > 1 and model.body_mass[body]
     ]
     return _best(lens, began, onset, _forces(model, links), _ODDS + _AIMED)

@@ -92,8 +92,8 @@ def _seen(task: Task, twin: Twin, stretch: Stretch, time: Array) -> Named:
     if not stretch.goals:
         return state
     # A task may tell its policy something else than the goal of that name, so try some of its own.
-    _, drawn = apart(task.start(Randomness.seeded(0, len(time), "goals")))
-    drawn = {name: np.broadcast_to(goal, len(time)) for name, goal in drawn.items()}
+    _, own = apart(task.start(Randomness.seeded(0, len(time), "goals")))
+    drawn = {name: np.broadcast_to(goal, len(time)) for name, goal in own.items()}
     try:
         told = task.goals(state | drawn)
     except KeyError:

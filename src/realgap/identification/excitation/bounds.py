@@ -37,8 +37,10 @@ def choose_limits(twin: Twin, experiment: Experiment) -> dict[str, Limit]:
         if not own and split(name).quantity == "target":  # it should not aim past the joint's limit
             own = given.get(name.removesuffix("target") + "position")
         if own:
-            source = "given" if own[0] >= low or own[1] <= high else "model"
-            limits[name] = Limit(max(own[0], low), min(own[1], high), unit, source)
+            binds = own[0] >= low or own[1] <= high
+            limits[name] = Limit(
+                max(own[0], low), min(own[1], high), unit, "given" if binds else "model"
+            )
             if limits[name].low >= limits[name].high:
                 raise InputError(
                     f'[excite] limits: "{name}" lies outside the model\'s {low:.3g} to {high:.3g}.'
