@@ -25,15 +25,19 @@ def combinations(assembly: Assembly, values: Named) -> Iterator[tuple[Parameter,
     full = assembly.complete(values, count)
     (places,), (turns,) = body_poses(model, model.qpos0[None])
     bodies = {model.body(e.body).id: e for e in assembly.effects if isinstance(e, Body)}
+    armatures = {
+        i: full.get(f"tendon.{model.tendon(i).name}.armature", model.tendon_armature[i])
+        for i in np.flatnonzero(model.tendon_armature)
+    }
     for name in assembly.robot.model.names("joint"):
         joint = model.joint(name)
         home, slides = int(joint.bodyid[0]), int(joint.type[0]) == SLIDE
         axis, anchor = turns[home] @ joint.axis, places[home] + turns[home] @ joint.pos
         inertia, moment = full[f"joint.{name}.armature"].copy(), np.zeros((count, 3))
-        for tendon in np.flatnonzero(model.tendon_armature):
-            rate = tendon_rates(model, joint.dofadr[0])[tendon]
-            armature = f"tendon.{model.tendon(tendon).name}.armature"
-            inertia += rate**2 * full.get(armature, model.tendon_armature[tendon])
+        if armatures:
+            rates = tendon_rates(model, joint.dofadr[0])
+            for tendon, armature in armatures.items():
+                inertia += rates[tendon] ** 2 * armature
         for index, body in _carried(model.body_parentid, home, bodies):
             mass = full[body.mass]
             centre = np.stack([full[n] for n in body.centre], 1) @ turns[index].T

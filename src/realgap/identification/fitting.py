@@ -57,6 +57,7 @@ def fit(
     """
     expect(robot, Robot, "A twin has one, as `twin.robot`.")
     logs, priors = Logs.of(logs), {**robot.priors, **(priors or {})}
+    explain = [explain] if isinstance(explain, Effect) else explain
     robot = lift_limits(robot, logs.all)
     cut_windows(robot, logs.fit, logs.window, most=1)  # says what is lacking, before any work
     notes: list[str] = []
@@ -84,13 +85,7 @@ def fit(
         solution = with_far_gains(solution, few, priors, solved)
         validation = explanation = None
         if explain is not False:
-            own = (
-                ()
-                if explain is True
-                else (explain,)
-                if isinstance(explain, Effect)
-                else tuple(explain)
-            )
+            own = () if explain is True else tuple(explain)
             solution, explanation = explained(solution, first, scales, own, stepped)
         if logs.holdout:
             solution = steadied(solution, logs.fit, stepped)

@@ -38,14 +38,15 @@ def footings(assembly: Assembly) -> tuple[Footing, ...]:
     model, measured = assembly.model, assembly.robot.measurements
     solid = np.flatnonzero(model.geom_contype | model.geom_conaffinity)
     fixed = model.body_weldid[model.geom_bodyid] == 0
-    data, found = mujoco.MjData(model), []
+    found = []
     for body, joint in free_bodies(model).items():
+        if f"body.{body}.position[z]" in measured:
+            continue
         root = model.body(body).id
         shapes = [int(g) for g in solid if model.body_rootid[model.geom_bodyid[g]] == root]
-        feet = [g for g in shapes if _is_foot(model, g, measured)]
-        if not feet or f"body.{body}.position[z]" in measured:
+        if not (feet := [g for g in shapes if _is_foot(model, g, measured)]):
             continue
-        data.qpos = model.qpos0
+        data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
         apart = np.linalg.norm(data.geom_xpos[shapes] - data.xpos[root], axis=1)
         size = float((apart + model.geom_rbound[shapes]).max())

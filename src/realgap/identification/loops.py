@@ -96,13 +96,16 @@ def jolted(solution: Solution, logs: Sequence[Log]) -> list[str]:
     """The loops that a usual step of their target throws to the force limit, in logs that are too
     slow to show the jolt. Their windows start from a smooth motion that never was."""
     assembly, values, found = solution.objective.unknowns.assembly, solution.values, []
+    if not (loops := loops_of(assembly)):
+        return []
+    period = sample_period(logs)
     for command, name in assembly.actuators.items():
         actuator, loop = assembly.model.actuator(name), f"actuator.{name}"
-        if loop in loops_of(assembly) and actuator.forcelimited[0]:
+        if loop in loops and actuator.forcelimited[0]:
             sent = [stretch.commands[command] for log in logs for stretch in log.stretches]
             steps = np.concatenate([[0], *(np.abs(np.diff(series.values)) for series in sent)])
             force = np.median(steps) * actuator.gainprm[0] * values.get(f"{loop}.gain", 1.0)
-            unseen = sample_period(logs) > np.median([series.period for series in sent]) / 3
+            unseen = period > np.median([series.period for series in sent]) / 3
             if unseen and force > np.abs(actuator.forcerange).max():
                 found.append(loop)
     return found

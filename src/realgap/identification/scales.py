@@ -36,10 +36,7 @@ def sample_motion(assembly: Assembly, logs: Sequence[Log], count: int = 200) -> 
     seconds = min(seconds, max(s.end - s.start for log in logs for s in log.stretches))
     windows = cut_windows(assembly.robot, logs, seconds)
     measured, model = windows.at_start, assembly.model
-    state = choose_starts(assembly, measured).state(
-        {name: part.value[:, 0] for name, part in measured.items()},
-        {name: part.rate[:, 0] for name, part in measured.items()},
-    )
+    state = choose_starts(assembly, measured).first(measured)
     qpos, qvel = state_arrays(model, state, len(windows))
     qacc, ctrl = np.zeros_like(qvel), np.zeros((len(windows), model.nu))
     for joint in assembly.robot.model.names("joint"):

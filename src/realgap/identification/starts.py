@@ -10,7 +10,7 @@ from realgap.arrays import Array, Named
 from realgap.identification.footing import footings, stood
 from realgap.identification.smoothing import Smooth
 from realgap.parameters.names import split
-from realgap.robot.model import couplings
+from realgap.robot.model import coupled_joints
 from realgap.robot.signals import components
 from realgap.worlds.assembly import Assembly
 
@@ -39,6 +39,13 @@ class Starts:
                 state[name] = rates[source]
         return state
 
+    def first(self, measured: Mapping[str, Smooth]) -> dict[str, Array]:
+        """The state at the start of every window, as it was measured."""
+        return self.state(
+            {name: part.value[:, 0] for name, part in measured.items()},
+            {name: part.rate[:, 0] for name, part in measured.items()},
+        )
+
 
 def body_rates(orientation: str, values: Named, rates: Named) -> Array:
     """Angular velocity in the body's frame, (3, ...), from a quaternion and its derivative."""
@@ -56,13 +63,10 @@ def rotations(orientation: str, values: Named) -> "scipy.spatial.transform.Rotat
 
 def measured_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
     """Take each speed from its own sensor or from its position, whichever is the less noisy."""
-    derived, errors, model = {}, {}, assembly.model
+    derived, errors = {}, {}
     # Two noisy starts would strain a coupling, and its recoil would seem to tell the sides apart.
-    led = {
-        model.joint(model.eq_obj1id[i]).name
-        for i in couplings(model)
-        if f"joint.{model.joint(model.eq_obj2id[i]).name}.position" in measured
-    }
+    pairs = coupled_joints(assembly.model)
+    led = {follower for follower, leader in pairs if f"joint.{leader}.position" in measured}
     for name in assembly.state:
         kind, owner, quantity, component = split(name)
         if kind == "joint" and owner in led:
@@ -91,11 +95,7 @@ def choose_starts(assembly: Assembly, measured: Mapping[str, Smooth]) -> Starts:
     starts = measured_starts(assembly, measured)
     if not footings(assembly):
         return starts
-    state = starts.state(
-        {name: part.value[:, 0] for name, part in measured.items()},
-        {name: part.rate[:, 0] for name, part in measured.items()},
-    )
-    found = list(stood(assembly, state))
+    found = list(stood(assembly, starts.first(measured)))
     doubts = {name: error for name, _, error in found}
     return Starts(
         starts.derived, {**starts.errors, **doubts}, {name: own for name, own, _ in found}

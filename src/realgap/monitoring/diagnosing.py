@@ -103,11 +103,8 @@ def diagnose_part(
             found = _reproduced(causes, policy, task, twin, log, real, seed)
             if causes[0].kind == "policy" and (real.success is False or (found and found.fails)):
                 causes[0], conclusive = _policy_verdict(found, deployed)
-                if found and conclusive and (turned := whole_turns(task, twin, log)):
-                    stretch = (turned.mended or log).stretches[0]
-                    unturned = reproduce(causes[0], policy, task, twin, stretch, real, seed)
-                    if unturned.share < found.share / 2:
-                        causes[0] = turned
+                if found and conclusive:
+                    causes[0] = _or_turned(causes[0], found, policy, task, twin, log, real, seed)
         if task and policy:
             causes = with_training(causes, policy, task, twin, log.stretches[0])
     left_at = None if left is None else float(whole.windows.starts[left] - began)
@@ -188,6 +185,23 @@ def _reproduced(
         best,
         scenario=replace(best.scenario, name=name, about=f"{log.path.name}: {best.scenario.about}"),
     )
+
+
+def _or_turned(
+    cause: Cause,
+    found: Reproduction,
+    policy: Policy,
+    task: Task,
+    twin: Twin,
+    log: Log,
+    real: Judged,
+    seed: int,
+) -> Cause:
+    """Whole turns in the start take the policy's blame, if it fails far less without them."""
+    if not (turned := whole_turns(task, twin, log)):
+        return cause
+    unturned = reproduce(cause, policy, task, twin, (turned.mended or log).stretches[0], real, seed)
+    return turned if unturned.share < found.share / 2 else cause
 
 
 def _policy_verdict(found: Reproduction | None, deployed: Deployed | None) -> tuple[Cause, bool]:

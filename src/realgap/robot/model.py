@@ -118,19 +118,24 @@ def couplings(model: mujoco.MjModel) -> list[int]:
     return np.flatnonzero(coupled & model.eq_active0.astype(bool)).tolist()
 
 
+def coupled_joints(model: mujoco.MjModel) -> list[tuple[str, str]]:
+    """For each of those, the joint that follows and the one that leads."""
+    return [
+        (model.joint(model.eq_obj1id[i]).name, model.joint(model.eq_obj2id[i]).name)
+        for i in couplings(model)
+    ]
+
+
 def followers(model: mujoco.MjModel) -> set[str]:
     """The joints that follow another through a constraint."""
-    return {model.joint(model.eq_obj1id[i]).name for i in couplings(model)}
+    return {follower for follower, _ in coupled_joints(model)}
 
 
 def tied_to(model: mujoco.MjModel, signals: Container[str]) -> set[str]:
     """The joints whose position follows from another's: those that follow, and those whose
     follower's position is among `signals`."""
-    leaders = (
-        model.joint(model.eq_obj2id[i]).name
-        for i in couplings(model)
-        if f"joint.{model.joint(model.eq_obj1id[i]).name}.position" in signals
-    )
+    pairs = coupled_joints(model)
+    leaders = (leader for follower, leader in pairs if f"joint.{follower}.position" in signals)
     return {*followers(model), *leaders}
 
 

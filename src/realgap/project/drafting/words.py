@@ -211,9 +211,9 @@ def body_vectors(columns: Iterable[str], sparse: Set[str] = frozenset()) -> dict
         # The last word counts: `velocity_controller/odom/position` is a position.
         ends = {q: m.end() for q, pattern in _VECTORS.items() for m in re.finditer(pattern, said)}
         quantity = max(ends, key=ends.__getitem__, default=None)
-        if quantity and not _has(words(stem), f"{_COMMANDED} {_DERIVED}"):
-            if not (own := _vector(quantity, parts).get(quantity)):
-                continue
+        if not quantity or _has(words(stem), f"{_COMMANDED} {_DERIVED}"):
+            continue
+        if own := _vector(quantity, parts):
             guesses.setdefault(quantity, own)
             if quantity == "orientation":
                 turns.setdefault(stem.rpartition("/")[0], own)
@@ -240,15 +240,15 @@ def _angles(columns: Iterable[str]) -> dict[str, Guess]:
     return {}
 
 
-def _vector(quantity: str, parts: Mapping[str, str]) -> dict[str, Guess]:
+def _vector(quantity: str, parts: Mapping[str, str]) -> Guess | None:
     for keys in ("wxyz", "0123") if quantity == "orientation" else ("xyz", "012"):
         if set(keys) == set(parts):
             guess = Guess({"columns": [parts[key] for key in keys]}, ["by name"])
             if quantity == "orientation":
                 guess.entry["order"] = "wxyz"
                 guess.reasons += ["the order of the components is unknown"] * (keys == "0123")
-            return {quantity: guess}
-    return {}
+            return guess
+    return None
 
 
 def setting_column(setting: str, names: Iterable[str], joint: str) -> str | None:
